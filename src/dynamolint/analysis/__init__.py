@@ -1,0 +1,1 @@
+"""Follows a program as Dynamo would, on LibCST trees, without running it."""

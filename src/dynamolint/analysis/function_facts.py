@@ -1,0 +1,132 @@
+"""What one function's own text says about its names."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import libcst as cst
+
+from dynamolint.analysis.tables.tensors import TENSOR_ATTRIBUTES, TENSOR_ONLY_METHODS, returns_of
+from dynamolint.project.trees import children, dotted_name, walk
+
+FunctionNode = cst.FunctionDef | cst.Lambda
+
+_SCOPES = (cst.FunctionDef, cst.ClassDef, cst.Lambda)
+_ONE_TARGET = (cst.AnnAssign, cst.AugAssign, cst.For, cst.NamedExpr)
+# The first argument of these is a size, a list or a plain number as often as a tensor.
+_NOT_ON_A_TENSOR = frozenset(
+    {"arange", "as_tensor", "asarray", "block_diag", "cat", "column_stack", "concat", "concatenate"}
+    | {"dstack", "einsum", "empty", "eye", "from_numpy", "frombuffer", "full", "hstack", "linspace"}
+    | {"logspace", "meshgrid", "normal", "ones", "pow", "rand", "randint", "randn", "randperm"}
+    | {"scalar_tensor", "stack", "tensor", "tril_indices", "triu_indices", "vstack", "zeros"}
+    | {"hann_window", "hamming_window", "range", "sparse_coo_tensor", "empty_strided"}
+)
+
+
+def assigned_targets(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    """Yield the names, attributes and items that this one node assigns to."""
+    pending: list[cst.CSTNode] = []
+    if type(node) is cst.Assign:
+        pending = [assigned.target for assigned in node.targets]
+    elif type(node) in _ONE_TARGET:
+        pending = [node.target]  # type: ignore[attr-defined]
+    elif type(node) is cst.With:
+        pending = [item.asname.name for item in node.items if item.asname]
+    for target in pending:
+        if isinstance(target, cst.Tuple | cst.List):
+            pending += [element.value for element in target.elements]
+        else:
+            yield target
+
+
+class FunctionFacts:
+    def __init__(self, node: FunctionNode) -> None:
+        self._node = node
+        parameters = node.params
+        self.positional = (*parameters.posonly_params, *parameters.params)
+        self.named = (*self.positional, *parameters.kwonly_params)
+        self.keyword_names = frozenset(
+            parameter.name.value for parameter in (*parameters.params, *parameters.kwonly_params)
+        )
+        self.targets: list[cst.CSTNode] = []
+        self.global_names: set[str] = set()
+        self.nonlocal_names: set[str] = set()
+        self.is_generator = False
+        pending: list[cst.CSTNode] = [node.body]
+        while pending:
+            below = pending.pop()
+            kind = type(below)
+            if kind is cst.Name or kind in _SCOPES:
+                continue
+            if type(below) is cst.Global:
+                self.global_names.update(item.name.value for item in below.names)
+            elif type(below) is cst.Nonlocal:
+                self.nonlocal_names.update(item.name.value for item in below.names)
+            elif kind is cst.Yield:
+                self.is_generator = True
+            elif kind is cst.Assign or kind is cst.With or kind in _ONE_TARGET:
+                self.targets += assigned_targets(below)
+            pending += children(below)
+
+    @cached_property
+    def local_names(self) -> frozenset[str]:
+        names = {target.value for target in self.targets if isinstance(target, cst.Name)}
+        names.update(p.name.value for p in children(self._node.params) if type(p) is cst.Param)
+        return frozenset(names - self.global_names - self.nonlocal_names)
+
+    @cached_property
+    def free_names(self) -> list[str]:
+        """The names that it takes from an enclosing function or from its module."""
+        names: dict[str, None] = {}
+        pending: list[cst.CSTNode] = [self._node.body]
+        for below in pending:
+            if type(below) is cst.Name:
+                names[below.value] = None
+            elif type(below) is cst.Attribute or type(below) is cst.Arg:
+                pending.append(below.value)
+            else:
+                pending += children(below)
+        return [name for name in names if name not in self.local_names]
+
+    @cached_property
+    def tensor_evidence(self) -> dict[str, bool]:
+        """Whether a name is used as only a tensor can be (true), or as no tensor can (false)."""
+        like: set[str] = set()
+        unlike: set[str] = set()
+        stored = {dotted_name(target) for target in self.targets}
+        other_uses: Counter[str] = Counter()
+        for below in walk(self._node.body):
+            if type(below) is cst.Name:
+                other_uses[below.value] += 1
+            elif type(below) is cst.Attribute and type(below.value) is cst.Name:
+                name, attribute = below.value.value, below.attr.value
+                if attribute not in TENSOR_ATTRIBUTES:
+                    other_uses[name] -= 1
+                    if f"{name}.{attribute}" not in stored:
+                        unlike.add(name)
+            elif type(below) is cst.Subscript and type(below.value) is cst.Name:
+                index = below.slice[0].slice
+                if isinstance(index, cst.Index) and isinstance(index.value, cst.BaseString):
+                    unlike.add(below.value.value)
+            elif type(below) is cst.Call:
+                _note_call(below, like, unlike)
+        unlike.update(name for name, uses in other_uses.items() if uses == 0)
+        rebound = {target.value for target in self.targets if isinstance(target, cst.Name)}
+        return dict.fromkeys(like, True) | dict.fromkeys(unlike - (like - rebound), False)
+
+
+def _note_call(call: cst.Call, like: set[str], unlike: set[str]) -> None:
+    if isinstance(call.func, cst.Name):
+        unlike.add(call.func.value)
+    elif isinstance(call.func, cst.Attribute) and isinstance(call.func.value, cst.Name):
+        receiver, function = call.func.value.value, call.func.attr.value
+        if receiver not in ("torch", "F"):
+            if function in TENSOR_ONLY_METHODS:
+                like.add(receiver)
+        elif call.args and function not in _NOT_ON_A_TENSOR:
+            first = call.args[0]
+            takes_tensor = receiver == "F" or returns_of(f"torch.{function}") == "tensor"
+            if takes_tensor and isinstance(first.value, cst.Name) and not first.star:
+                like.add(first.value.value)

@@ -1,0 +1,176 @@
+"""What can be read off a tree without following the program. Each fact is computed once."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import libcst as cst
+
+from dynamolint.analysis.function_facts import FunctionFacts, FunctionNode, assigned_targets
+from dynamolint.project.trees import children, dotted_name, walk
+
+Guard = tuple[cst.BaseExpression | None, bool]
+"""A test and the outcome that a statement needs. An `except` clause has no test."""
+
+# Statements that change how Dynamo treats a function, or that start with `torch.` and so have no
+# name of the project to hang on.
+_MARKING_CALLS = frozenset({"allow_in_graph", "assume_constant_result"})
+_SWITCH_WORDS = frozenset({"_dynamo", "set_detect_anomaly"})
+
+
+def statements_of(suite: cst.BaseSuite | cst.Module) -> Iterator[cst.CSTNode]:
+    for statement in suite.body:
+        if type(statement) is cst.SimpleStatementLine:
+            yield from statement.body
+        else:
+            yield statement
+
+
+def is_import(node: cst.CSTNode) -> bool:
+    # Lazy imports have no class before LibCST 1.9.
+    return type(node).__name__ in ("Import", "ImportFrom", "LazyImport", "LazyImportFrom")
+
+
+def imported_aliases(node: Any) -> Sequence[cst.ImportAlias]:
+    return () if type(node.names) is cst.ImportStar else tuple(node.names)
+
+
+def alias_name(alias: cst.ImportAlias) -> str:
+    """Return the name that an import binds."""
+    return (dotted_name(alias.asname.name if alias.asname else alias.name) or "").split(".")[0]
+
+
+def root_name(node: cst.CSTNode) -> cst.Name | None:
+    """Return `a` for `a.b[0].c()`."""
+    while isinstance(node, cst.Attribute | cst.Subscript | cst.Call):
+        node = node.func if isinstance(node, cst.Call) else node.value
+    return node if isinstance(node, cst.Name) else None
+
+
+@dataclass(frozen=True, eq=False)
+class TopStatement:
+    index: int
+    node: cst.CSTNode
+    guards: tuple[Guard, ...]
+    binds: tuple[str, ...]
+
+
+@dataclass
+class TopLevel:
+    """A module's statements by the global that they concern, so that one can be evaluated alone."""
+
+    statements: list[TopStatement] = field(default_factory=list)
+    binders: dict[str, list[TopStatement]] = field(default_factory=lambda: defaultdict(list))
+    mutators: dict[str, list[TopStatement]] = field(default_factory=lambda: defaultdict(list))
+    switches: list[TopStatement] = field(default_factory=list)
+    star_imports: list[cst.ImportFrom] = field(default_factory=list)
+    has_relative_import: bool = False
+
+    def add_suite(self, suite: cst.BaseSuite | cst.Module, guards: tuple[Guard, ...]) -> None:
+        for node in statements_of(suite):
+            if isinstance(node, cst.If):
+                self._add_branches(node, guards)
+            elif isinstance(node, cst.Try | cst.TryStar):
+                self.add_suite(node.body, guards)
+                for handler in node.handlers:
+                    self.add_suite(handler.body, (*guards, (None, False)))
+                for clause in filter(None, (node.orelse, node.finalbody)):
+                    self.add_suite(clause.body, guards)
+            else:
+                self._add(node, guards)
+
+    def _add_branches(self, branch: cst.If | cst.Else | None, guards: tuple[Guard, ...]) -> None:
+        while isinstance(branch, cst.If):
+            self.add_suite(branch.body, (*guards, (branch.test, True)))
+            guards, branch = (*guards, (branch.test, False)), branch.orelse
+        if branch is not None:
+            self.add_suite(branch.body, guards)
+
+    def _add(self, node: cst.CSTNode, guards: tuple[Guard, ...]) -> None:
+        statement = TopStatement(len(self.statements), node, guards, _bound_names(node))
+        self.statements.append(statement)
+        for name in statement.binds:
+            self.binders[name].append(statement)
+        for name in _mutated_names(node):
+            self.mutators[name].append(statement)
+        if isinstance(node, cst.ImportFrom):
+            self.has_relative_import |= bool(node.relative)
+            if isinstance(node.names, cst.ImportStar):
+                self.star_imports.append(node)
+        elif isinstance(node, cst.Assign | cst.Expr):
+            head = node.targets[0].target if isinstance(node, cst.Assign) else node.value
+            parts = (dotted_name(head.func if isinstance(head, cst.Call) else head) or "").split(".")
+            if _SWITCH_WORDS.intersection(parts) or any("config" in part for part in parts[:-1]):
+                self.switches.append(statement)
+
+
+def _bound_names(node: cst.CSTNode) -> tuple[str, ...]:
+    if isinstance(node, cst.FunctionDef | cst.ClassDef):
+        return (node.name.value,)
+    if is_import(node):
+        return tuple(map(alias_name, imported_aliases(node)))
+    names = [target.value for target in assigned_targets(node) if isinstance(target, cst.Name)]
+    if isinstance(node, cst.BaseCompoundStatement | cst.BaseSuite | cst.Else | cst.MatchCase) or (
+        isinstance(node, cst.SimpleStatementLine)
+    ):
+        names += [name for child in children(node) for name in _bound_names(child)]
+    return tuple(dict.fromkeys(names))
+
+
+def _mutated_names(node: cst.CSTNode) -> set[str]:
+    changed: list[cst.CSTNode] = [t for t in assigned_targets(node) if type(t) is not cst.Name]
+    call = node.value if isinstance(node, cst.Expr | cst.Assign) else None
+    if isinstance(node, cst.For):
+        changed.append(node.iter)
+    elif isinstance(call, cst.Call):
+        called = call.func.attr if isinstance(call.func, cst.Attribute) else call.func
+        verb = dotted_name(called) or ""
+        if verb in _MARKING_CALLS:
+            changed += [argument.value for argument in call.args]
+        elif called is not call.func and (type(node) is cst.Expr or verb.startswith("register_")):
+            changed.append(call.func)
+    return {root.value for root in map(root_name, changed) if root is not None}
+
+
+class Syntax:
+    def __init__(self, tree: cst.Module) -> None:
+        self.tree = tree
+        self.literals: dict[int, Any] = {}
+        self._functions: dict[int, FunctionFacts] = {}
+        self._identifiers: dict[int, frozenset[str]] = {}
+        self._reassigned: dict[int, frozenset[str]] = {}
+
+    @cached_property
+    def top_level(self) -> TopLevel:
+        top_level = TopLevel()
+        top_level.add_suite(self.tree, ())
+        return top_level
+
+    def function(self, node: FunctionNode) -> FunctionFacts:
+        facts = self._functions.get(id(node))
+        if facts is None:
+            facts = self._functions[id(node)] = FunctionFacts(node)
+        return facts
+
+    def identifiers(self, node: cst.CSTNode) -> frozenset[str]:
+        """Return every name and attribute name that is written in `node`."""
+        if id(node) not in self._identifiers:
+            names = (below.value for below in walk(node) if type(below) is cst.Name)
+            self._identifiers[id(node)] = frozenset(names)
+        return self._identifiers[id(node)]
+
+    def reassigned_attributes(self, node: cst.ClassDef) -> frozenset[str]:
+        """Return the attributes that the methods of a class set outside `__init__`."""
+        if id(node) not in self._reassigned:
+            self._reassigned[id(node)] = frozenset(
+                target.attr.value
+                for method in statements_of(node.body)
+                if isinstance(method, cst.FunctionDef) and method.name.value != "__init__"
+                for target in self.function(method).targets
+                if isinstance(target, cst.Attribute)
+            )
+        return self._reassigned[id(node)]

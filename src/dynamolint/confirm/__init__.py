@@ -1,0 +1,1 @@
+"""Runs code on real torch, to measure what the rules claim."""

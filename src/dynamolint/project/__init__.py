@@ -1,0 +1,1 @@
+"""Files, settings, target releases, source text and positions."""

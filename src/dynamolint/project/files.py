@@ -1,0 +1,125 @@
+"""Finding a project's Python files."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from dynamolint.project.errors import UsageError
+from dynamolint.project.root import is_project_root
+
+_SKIPPED_FOLDERS = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages"})
+_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+_Ignores = tuple[tuple[Path, GitIgnoreSpec], ...]
+
+
+class Patterns:
+    """Patterns in the syntax of .gitignore, relative to a project's root."""
+
+    def __init__(self, root: Path, patterns: Iterable[str]) -> None:
+        self._root = root
+        try:
+            self._spec = GitIgnoreSpec.from_lines([p.removeprefix("./") for p in patterns])
+        except ValueError as error:
+            raise UsageError(f"bad path pattern in the settings: {error}") from None
+
+    def match(self, path: Path, *, is_folder: bool = False) -> bool:
+        if not self._spec.patterns or not path.is_relative_to(self._root):
+            return False
+        return self._spec.match_file(path.relative_to(self._root).as_posix() + "/" * is_folder)
+
+
+@dataclass
+class Listing:
+    files: list[Path] = field(default_factory=list)
+    nested_projects: list[Path] = field(default_factory=list)
+    unreadable_folders: dict[Path, str] = field(default_factory=dict)
+
+
+def list_files(top: Path, excluded: Patterns, *, split_projects: bool) -> Listing:
+    """List the files below `top`. A file with several names is listed once, by its real one."""
+    listing = Listing()
+    seen: set[str] = set()
+    pending: list[tuple[Path, _Ignores]] = [(top, _ignores_above(top))]
+    links: list[tuple[Path, _Ignores]] = []
+    while pending or links:
+        path, ignores = (pending or links).pop()
+        real = os.path.realpath(path)
+        if real in seen or (path != top and top.resolve().is_relative_to(real)):
+            continue
+        seen.add(real)
+        if not _is_folder(path):
+            listing.files.append(path)
+            continue
+        try:
+            entries = sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True)
+        except OSError as error:
+            listing.unreadable_folders[path] = error.strerror or str(error)
+            continue
+        if path != top and any(entry.name in _ENVIRONMENT_MARKERS for entry in entries):
+            continue
+        if path != top and split_projects and is_project_root(path):
+            listing.nested_projects.append(path)
+            continue
+        ignores += _ignores_in(path)
+        for entry in entries:
+            child = Path(entry.path)
+            is_folder = _is_folder(entry)
+            wanted = _is_source_folder(entry.name) if is_folder else entry.name.endswith(".py")
+            if wanted and not (
+                excluded.match(child, is_folder=is_folder) or _is_ignored(child, is_folder, ignores)
+            ):
+                (links if entry.is_symlink() else pending).append((child, ignores))
+    listing.files.sort()
+    return listing
+
+
+def _is_folder(entry: Path | os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that leads to itself
+        return False
+
+
+def _is_source_folder(name: str) -> bool:
+    return not name.startswith(".") and name not in _SKIPPED_FOLDERS
+
+
+def _ignores_above(top: Path) -> _Ignores:
+    """Return the patterns of the enclosing repository, unless they hide `top`, which was named."""
+    ignores: _Ignores = ()
+    folder = top
+    while not (folder / ".git").exists():
+        if folder.parent == folder:
+            return ()
+        folder = folder.parent
+        ignores = _ignores_in(folder) + ignores
+    return () if _is_ignored(top, True, ignores) else ignores
+
+
+def _ignores_in(folder: Path) -> _Ignores:
+    try:
+        text = (folder / ".gitignore").read_text("utf-8-sig", errors="surrogateescape")
+    except OSError:
+        return ()
+    return ((folder, GitIgnoreSpec.from_lines(filter(_is_valid, text.splitlines()))),)
+
+
+def _is_valid(pattern: str) -> bool:
+    """Git passes over a malformed pattern, where pathspec raises."""
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except ValueError:
+        return False
+    return True
+
+
+def _is_ignored(path: Path, is_folder: bool, ignores: _Ignores) -> bool:
+    for folder, spec in reversed(ignores):
+        verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
+        if verdict is not None:
+            return verdict
+    return False

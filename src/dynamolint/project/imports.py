@@ -1,0 +1,110 @@
+"""Which file an import names."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from dynamolint.project.root import above_top_package
+
+# A neighbour called math.py or torch.py is far more often a submodule than a replacement.
+_NEVER_LOCAL = sys.stdlib_module_names | {"torch", "functorch", "numpy"}
+
+
+class ImportResolver:
+    """Maps module names to a `.py` file, or to the folder of a package without `__init__.py`."""
+
+    def __init__(self, root: Path, files: Sequence[Path], search_paths: Sequence[Path]) -> None:
+        self._root = root
+        self._files = files
+        self._search_paths = search_paths
+        self._listings: dict[Path, frozenset[str]] = {}
+        self._bases: dict[tuple[Path, bool], list[Path]] = {}
+
+    def absolute(self, name: str, importer: Path, *, may_be_script: bool) -> Iterator[Path]:
+        """Yield the modules that `name` may mean in `importer`, the likeliest first."""
+        parts = name.split(".")
+        if parts[0] in _NEVER_LOCAL:
+            return
+        bases = self._import_bases(importer.parent, may_be_script)
+        namespaces = []
+        for base in (*bases, *self._package_homes.get(parts[0], ())):
+            found = self._descend(base, parts)
+            if found is not None and found != importer:
+                if found.suffix == ".py":
+                    yield found
+                else:
+                    namespaces.append(found)
+        yield from namespaces
+
+    def relative(self, name: str, level: int, importer: Path) -> Path | None:
+        if level > len(importer.parents):
+            return None
+        package = importer.parents[level - 1]
+        return self._descend(package, name.split(".")) if name else self._package(package)
+
+    def submodule(self, module: Path, name: str) -> Path | None:
+        if module.suffix == ".py" and module.name != "__init__.py":
+            return None
+        return self._descend(module.parent if module.suffix == ".py" else module, [name])
+
+    def module_names(self, path: Path) -> list[str]:
+        """Return the dotted names under which a file can be imported, the usual one first."""
+        module = path.parent if path.name == "__init__.py" else path.with_suffix("")
+        bases = self._import_bases(path.parent, may_be_script=False)
+        names = [".".join(module.relative_to(b).parts) for b in bases if b in module.parents]
+        return list(dict.fromkeys(names)) or [module.name]
+
+    def _import_bases(self, folder: Path, may_be_script: bool) -> list[Path]:
+        key = (folder, may_be_script)
+        if key not in self._bases:
+            # Any folder on the way up can be on sys.path, but a package only for a script in it.
+            upward = [
+                above
+                for above in (folder, *folder.parents)
+                if above.is_relative_to(self._root)
+                and (may_be_script or "__init__.py" not in self._list(above))
+            ]
+            bases = [above_top_package(folder), self._root, self._root / "src", *upward]
+            self._bases[key] = list(dict.fromkeys([*bases, *self._search_paths]))
+        return self._bases[key]
+
+    @cached_property
+    def _package_homes(self) -> dict[str, list[Path]]:
+        """The folders that hold each top package, as in a repository of several libraries."""
+        homes: dict[str, list[Path]] = {}
+        for file in self._files:
+            home = file.parent.parent
+            if file.name == "__init__.py" and "__init__.py" not in self._list(home):
+                homes.setdefault(file.parent.name, []).append(home)
+        return {name: folders for name, folders in homes.items() if len(folders) == 1}
+
+    def _descend(self, folder: Path, parts: Sequence[str]) -> Path | None:
+        for part in parts[:-1]:
+            if part not in self._list(folder):
+                return None
+            folder = folder / part
+        names, last = self._list(folder), parts[-1]
+        if last in names and "__init__.py" in self._list(folder / last):
+            return folder / last / "__init__.py"
+        if f"{last}.py" in names:
+            return folder / f"{last}.py"
+        return self._package(folder / last) if last in names else None
+
+    def _package(self, folder: Path) -> Path | None:
+        names = self._list(folder)
+        if "__init__.py" in names:
+            return folder / "__init__.py"
+        holds_code = any(name.endswith(".py") for name in names) or any(
+            file.is_relative_to(folder) for file in self._files
+        )
+        return folder if holds_code else None
+
+    def _list(self, folder: Path) -> frozenset[str]:
+        if folder not in self._listings:
+            try:
+                self._listings[folder] = frozenset(os.listdir(folder))  # noqa: PTH208
+            except OSError:
+                self._listings[folder] = frozenset()
+        return self._listings[folder]

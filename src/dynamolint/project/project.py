@@ -1,0 +1,100 @@
+"""The projects that a list of paths belongs to."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dynamolint.project.errors import UsageError, nearest
+from dynamolint.project.files import Listing, Patterns, list_files
+from dynamolint.project.root import find_root
+from dynamolint.project.settings import Settings, read_settings
+
+
+@dataclass
+class Project:
+    root: Path
+    settings: Settings
+    files: list[Path]
+    """All of its files. They are analysed together, whichever were named."""
+    nested: list[Path]
+    """The roots of other projects inside it. Their code is followed as third-party code is."""
+    search_paths: list[Path]
+    selected: set[Path] = field(default_factory=set)
+    """The files to report on."""
+    unreadable_folders: dict[Path, str] = field(default_factory=dict)
+    buffers: Mapping[Path, bytes] = field(default_factory=dict)
+    """Contents that stand in for what is on disk."""
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Make a path absolute but keep its links, so that findings name it as the user did."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def load_projects(
+    paths: Iterable[str | os.PathLike[str]],
+    overrides: Mapping[str, object],
+    *,
+    isolated: bool = False,
+    buffers: Mapping[Path, bytes] | None = None,
+) -> list[Project]:
+    buffers = buffers or {}
+    working_directory = Path.cwd()
+    projects: dict[Path, Project] = {}
+    pending = [_existing(path, buffers) for path in paths]
+    while pending:
+        path = pending.pop(0)
+        root = working_directory if isolated else find_root(path, working_directory)
+        if root not in projects:
+            settings = (Settings() if isolated else read_settings(root)).updated(overrides)
+            projects[root] = _open(root, settings, isolated)
+            projects[root].buffers = buffers
+        pending += _select(projects[root], path, isolated)
+    return list(projects.values())
+
+
+def _existing(given: str | os.PathLike[str], buffers: Mapping[Path, bytes]) -> Path:
+    path = absolute(given)
+    if path in buffers or os.path.lexists(path):
+        return path
+    missing = Path(given)
+    while not os.path.lexists(missing.parent):
+        missing = missing.parent
+    sibling = nearest(missing.name, (entry.name for entry in missing.parent.glob("[!.]*")))
+    hint = f"; did you mean `{missing.with_name(sibling)}`?" if sibling else ""
+    raise UsageError(f"no such file or folder: `{given}`{hint}")
+
+
+def _open(root: Path, settings: Settings, isolated: bool) -> Project:
+    search_paths = [absolute(root / Path(folder).expanduser()) for folder in settings.search_paths]
+    for folder in search_paths:
+        if not folder.is_dir():
+            raise UsageError(f"`search-paths` names `{folder}`, which is not a folder")
+    listing = _list(root, root, settings, isolated)
+    third_party = [folder for folder in search_paths if root in folder.parents]
+    files = [file for file in listing.files if not any(map(file.is_relative_to, third_party))]
+    project = Project(root, settings, files, listing.nested_projects, search_paths)
+    project.unreadable_folders = listing.unreadable_folders
+    return project
+
+
+def _list(top: Path, root: Path, settings: Settings, isolated: bool) -> Listing:
+    return list_files(top, Patterns(root, settings.exclude), split_projects=not isolated)
+
+
+def _select(project: Project, path: Path, isolated: bool) -> list[Path]:
+    """Select the files at or below `path`, and return the roots of the projects nested there."""
+    inside = [file for file in project.files if file.is_relative_to(path)]
+    nested = [folder for folder in project.nested if folder.is_relative_to(path)]
+    excluded = Patterns(project.root, project.settings.exclude)
+    if not inside and not nested and not excluded.match(path, is_folder=path.is_dir()):
+        # What the walk passes over, such as an ignored folder, is checked when it is named.
+        listing = Listing([path])
+        if path.is_dir():
+            listing = _list(path, project.root, project.settings, isolated)
+        inside, nested = listing.files, listing.nested_projects
+        project.files = sorted([*project.files, *inside])
+        project.unreadable_folders |= listing.unreadable_folders
+    project.selected.update(inside)
+    return nested

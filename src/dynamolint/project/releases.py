@@ -1,0 +1,113 @@
+"""Torch releases, and which of them a run is about."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from dynamolint.project.errors import UsageError, unknown_choice
+
+_VERSION = re.compile(r"v?(\d+)\.(\d+)(?:[.+a-z][\w.+*]*)?")
+_PATCHES_TRIED = range(10)
+
+
+class Release(NamedTuple):
+    major: int
+    minor: int
+
+    @classmethod
+    def parse(cls, version: str) -> "Release":
+        """Read `2.7`, `2.7.1+cu126` or the nightly `2.13.0a0`."""
+        match = _VERSION.fullmatch(version)
+        if match is None:
+            raise ValueError(version)
+        return cls(int(match[1]), int(match[2]))
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+
+OLDEST_BY_DEFAULT = Release(2, 7)
+
+
+@dataclass(frozen=True)
+class Target:
+    releases: tuple[Release, ...]
+    origin: str
+    is_default: bool = False
+    """Nobody named the releases, so what harms only older ones is still shown."""
+
+
+def default_target(newest: Release, origin: str = "the default") -> Target:
+    releases = tuple(release for release in up_to(newest) if release >= OLDEST_BY_DEFAULT)
+    return Target(releases, origin, is_default=True)
+
+
+def named_target(text: str, newest: Release, origin: str) -> Target:
+    """Read the value of `--torch-version`."""
+    text = text.strip()
+    if text == "all":
+        return Target(up_to(newest), origin)
+    if text == "installed":
+        text, origin = _installed_version(), "the installed torch"
+    if _VERSION.fullmatch(text):
+        release = Release.parse(text)
+        if release.major == newest.major:
+            return Target((release,), origin)
+        closest = min(max(release, up_to(newest)[0]), newest)
+        raise UsageError(f"unknown torch release `{text}`; did you mean `{closest}`?")
+    try:
+        releases = admitted(SpecifierSet(text), newest) if text else ()
+    except InvalidSpecifier:
+        releases = ()
+    if not releases:
+        raise unknown_choice("torch release", text, ["all", "installed", *map(str, up_to(newest))])
+    return Target(releases, origin)
+
+
+def up_to(newest: Release) -> tuple[Release, ...]:
+    return tuple(Release(newest.major, minor) for minor in range(newest.minor + 1))
+
+
+def admitted(specifiers: SpecifierSet, newest: Release) -> tuple[Release, ...]:
+    """Return the releases in a range. One newer than all known counts only if it is alone."""
+    named = [Release.parse(s.version) for s in specifiers if _VERSION.fullmatch(s.version)]
+    # A pin may name a local or nightly build, which no plain version would match.
+    pins = [s.version for s in specifiers if s.operator in ("==", "===")]
+    if pinned := [Release.parse(pin) for pin in pins if _VERSION.fullmatch(pin)]:
+        return tuple(release for release in pinned[:1] if release.major == newest.major)
+
+    def within(releases: Iterable[Release]) -> tuple[Release, ...]:
+        return tuple(
+            release
+            for release in releases
+            if release.major == newest.major
+            and any(specifiers.contains(f"{release}.{patch}") for patch in _PATCHES_TRIED)
+        )
+
+    return within(up_to(newest)) or within(sorted(named))[:1]
+
+
+def describe_releases(releases: Sequence[Release]) -> str:
+    """Write sorted releases as ranges: `2.0-2.4, 2.7`."""
+    runs: list[list[Release]] = []
+    for release in releases:
+        if runs and runs[-1][-1] == (release.major, release.minor - 1):
+            runs[-1].append(release)
+        else:
+            runs.append([release])
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
+def _installed_version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("torch")
+    except metadata.PackageNotFoundError:
+        raise UsageError(
+            "the torch version is `installed`, but torch is not installed beside dynamolint; "
+            "name the release, as in `--torch-version 2.13`"
+        ) from None

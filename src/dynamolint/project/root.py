@@ -1,0 +1,32 @@
+"""Where a project begins."""
+
+from pathlib import Path
+
+_MARKERS = ("pyproject.toml", "setup.cfg", ".git")
+
+
+def is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").is_file()
+
+
+def is_project_root(folder: Path) -> bool:
+    if any((folder / marker).exists() for marker in _MARKERS):
+        return True
+    # Inside a package, setup.py is just a module with that name.
+    return (folder / "setup.py").is_file() and not is_package(folder)
+
+
+def above_top_package(folder: Path) -> Path:
+    while is_package(folder) and folder.parent != folder:
+        folder = folder.parent
+    return folder
+
+
+def find_root(path: Path, working_directory: Path) -> Path:
+    folder = path if path.is_dir() else path.parent
+    for candidate in (folder, *folder.parents):
+        if is_project_root(candidate):
+            return candidate
+    if path.is_relative_to(working_directory):
+        return working_directory
+    return above_top_package(folder)
