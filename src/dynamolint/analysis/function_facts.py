@@ -77,6 +77,17 @@ class FunctionFacts:
         return frozenset(names - self.global_names - self.nonlocal_names)
 
     @cached_property
+    def is_stub(self) -> bool:
+        """Whether its body is only a docstring, `pass` or `...`, so that subclasses override it."""
+        return not any(isinstance(below, cst.Name | cst.Return) for below in walk(self._node.body))
+
+    @cached_property
+    def assigned_once(self) -> frozenset[str]:
+        counts = Counter(target.value for target in self.targets if isinstance(target, cst.Name))
+        counts.update(parameter.name.value for parameter in self.named)
+        return frozenset(name for name, count in counts.items() if count == 1)
+
+    @cached_property
     def free_names(self) -> list[str]:
         """The names that it takes from an enclosing function or from its module."""
         names: dict[str, None] = {}

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from dynamolint.analysis.values import (
+    BOOL,
     COMPILING,
+    FLOAT,
+    INT,
     NOT_COMPILING,
+    STR,
     UNKNOWN,
     Bound,
     Class,
     Compiled,
     Constant,
+    Dtype,
     Either,
     Function,
     Instance,
     Lazy,
     Module,
     Opaque,
+    Origin,
     Partial,
     Scalar,
     Series,
@@ -34,7 +40,9 @@ _MAX_STRINGS = 8
 _MAX_TUPLE_DEPTH = 3
 _ALWAYS_TRUE = (Function, Bound, Class, Module, Partial, Compiled, Transform)
 _KINDS = ("bool", "int", "float")
-_ORIGINS = ("python", "shape", "tensor")
+_ORIGINS = get_args(Origin)
+
+_WIDE: dict[type, Value] = {bool: BOOL, int: INT, float: FLOAT, str: STR}
 
 _Kind = TypeVar("_Kind", bound=Value)
 
@@ -56,7 +64,7 @@ def join(first: Value, second: Value, depth: int = 0) -> Value:
     if len(merged) > _MAX_STRINGS:
         strings = [value for value in merged if isinstance(constant_of(value), str)]
         if len(strings) > _MAX_STRINGS:
-            merged = [*(value for value in merged if value not in strings), Scalar("str")]
+            merged = [*(value for value in merged if value not in strings), STR]
         if len(merged) > _MAX_OPTIONS:
             merged[_MAX_OPTIONS - 1 :] = [UNKNOWN]
     return merged[0] if len(merged) == 1 else Either(tuple(merged))
@@ -76,9 +84,11 @@ def _merge(old: Value, new: Value, depth: int) -> Value | None:
         return old
     if type(old) is Tensor and type(new) is Tensor:
         return Tensor(
-            old.is_boolean and new.is_boolean,
+            old.dtype if old.dtype == new.dtype else _partly_known(old, new),
             old.is_parameter and new.is_parameter,
             old.is_intermediate or new.is_intermediate,
+            new.history or old.history,
+            old.is_on_cpu and new.is_on_cpu,
         )
     if isinstance(old, Constant | Scalar) and isinstance(new, Constant | Scalar):
         return _merge_scalars(old, new)
@@ -87,6 +97,11 @@ def _merge(old: Value, new: Value, depth: int) -> Value | None:
     if old.key() == new.key():
         return new if old is UNKNOWN else old
     return None
+
+
+def _partly_known(old: Tensor, new: Tensor) -> Dtype:
+    """What is a mask on one path, and not known to be anything else on the other, is a mask."""
+    return "bool" if {old.dtype, new.dtype} == {"bool", None} else None
 
 
 def _merge_scalars(old: Constant | Scalar, new: Constant | Scalar) -> Value | None:
@@ -103,13 +118,15 @@ def _merge_scalars(old: Constant | Scalar, new: Constant | Scalar) -> Value | No
     if not isinstance(first, Scalar) or not isinstance(second, Scalar):
         return None
     if first.kind not in _KINDS or second.kind not in _KINDS:
-        return first if first == second else None
+        is_same = first.kind == second.kind
+        return Scalar(first.kind, varies=first.varies or second.varies) if is_same else None
     return wider_number(first, second)
 
 
 def wider_number(first: Scalar, second: Scalar) -> Scalar:
     kind = max(first.kind, second.kind, key=_KINDS.index)
-    return Scalar(kind, max(first.origin, second.origin, key=_ORIGINS.index))
+    origin = max(first.origin, second.origin, key=_ORIGINS.index)
+    return Scalar(kind, origin, first.varies or second.varies)
 
 
 def _merge_tuples(old: Series, new: Series, depth: int) -> Value | None:
@@ -126,13 +143,22 @@ def _merge_tuples(old: Series, new: Series, depth: int) -> Value | None:
 def widened(value: Value) -> Value:
     """Forget the content of a constant, but keep its kind."""
     if type(value) is Constant:
-        kind = type(value.value).__name__
-        if kind == "bool" or kind == "int" or kind == "float" or kind == "str":  # noqa: SIM109
-            return _WIDE[kind]
+        return _WIDE.get(type(value.value), value)
     return value
 
 
-_WIDE = {scalar.kind: scalar for scalar in map(Scalar, ("bool", "int", "float", "str"))}  # type: ignore[arg-type]
+def is_text(value: Value) -> bool:
+    wide = widened(value)
+    return isinstance(wide, Scalar) and wide.kind == "str"
+
+
+def text_from(parts: Iterable[Value]) -> Scalar:
+    """Return a string that is made from these values, and so differs whenever one does."""
+    inner = [item for part in parts for item in (part.items if type(part) is Series else [part])]
+    scalars = [scalar for part in inner for scalar in options_of(part, Scalar)]
+    is_numbered = any(scalar.origin == "length" for scalar in scalars)
+    varies = next((scalar.varies for scalar in scalars if scalar.varies), None)
+    return Scalar("str", "length" if is_numbered else "python", varies)
 
 
 def constant_of(value: Value | None, otherwise: object = None) -> object:
@@ -165,7 +191,7 @@ def truth(value: Value) -> bool | None:
         return agreed(map(truth, value.choices))
     if type(value) is Series and value.kind == "tuple":
         return True if value.items else None if value.rest else False
-    if type(value) is Table and value.is_exact:
+    if type(value) is Table and value.is_exact and value.is_keywords:
         return bool(value.entries)
     if type(value) is Instance:
         sized = any({"__len__", "__bool__"} & c.attributes.keys() for c in value.cls.ancestors)

@@ -12,10 +12,10 @@ from dynamolint.analysis.syntax import Syntax
 from dynamolint.analysis.tables import SUMMARY_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.imports import ImportResolver
-from dynamolint.project.parsing import parse
+from dynamolint.project.parsing import check_syntax, parse
 from dynamolint.project.positions import Positions, Span
 from dynamolint.project.project import Project
-from dynamolint.project.text import code_only, decode, read_text
+from dynamolint.project.text import code_only
 
 # A tree takes about a hundred times the memory of its text.
 _CHARACTERS_KEPT_PARSED = 3_000_000
@@ -55,17 +55,26 @@ class Sources:
         self.project = project
         self.imports = ImportResolver(project.root, project.files, project.search_paths)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
-        self.star_exports: dict[tuple[Path, str], bool] = {}
+        self._resolved: dict[tuple[str, Path, bool], list[Path]] = {}
+        self.compile_words = frozenset(
+            {"compile", *(name.rpartition(".")[2] for name in project.settings.compile_functions)}
+        )
         self._own_files = frozenset(project.files)
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, Source] = {}
 
+    def absolute(self, name: str, importer: Path, *, may_be_script: bool) -> list[Path]:
+        key = (name, importer, may_be_script)
+        if key not in self._resolved:
+            found = self.imports.absolute(name, importer, may_be_script=may_be_script)
+            self._resolved[key] = list(dict.fromkeys(found))
+        return self._resolved[key]
+
     def text(self, path: Path) -> str:
         """Return a file's text, which is empty if the file cannot be read."""
         if path not in self._texts:
-            buffer = self.project.buffers.get(path)
             try:
-                self._texts[path] = read_text(path) if buffer is None else decode(buffer)
+                self._texts[path] = self.project.text(path)
             except UnreadableSourceError as error:
                 self.unreadable[path] = error
                 self._texts[path] = ""
@@ -86,8 +95,18 @@ class Sources:
         self._parsed[path] = source
         return source
 
-    def is_parsed(self, path: Path) -> bool:
-        return path in self._parsed
+    def check_syntax(self, path: Path) -> None:
+        """Find out whether a file is unreadable, without the cost of its tree."""
+        text = self.text(path)
+        if path not in self._parsed and path not in self.unreadable:
+            try:
+                check_syntax(text, code_only(text))
+            except UnreadableSourceError as error:
+                self.unreadable[path] = error.with_traceback(None)
+
+    def mentions(self, text: str) -> bool:
+        """Whether any file of the project holds this text."""
+        return any(text in self.text(path) for path in self.project.files)
 
     def trim(self) -> None:
         """Drop the trees that were used longest ago. Call it only between roots."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, ParamSpec, Protocol
 
 import libcst as cst
 
@@ -18,9 +18,11 @@ from dynamolint.analysis.sources import Site, Source, Sources
 from dynamolint.analysis.values import (
     Class,
     Compiled,
+    Dtype,
     Function,
     Hook,
     Instance,
+    Loop,
     Module,
     Mutable,
     Opaque,
@@ -32,13 +34,13 @@ from dynamolint.analysis.values import (
 )
 
 STATEMENT_BUDGET = 300_000
-MAX_CALL_DEPTH = 250
+BEFORE_ALL = -sys.maxsize
 
-_BEFORE_ALL = -sys.maxsize
+_Fields = ParamSpec("_Fields")
 
 
 class OutOfBudgetError(Exception):
-    """A root has walked more statements than one root may."""
+    """A walk has taken more statements than it may."""
 
 
 @dataclass(slots=True, eq=False)
@@ -46,8 +48,10 @@ class Scope:
     variables: dict[str, Value] = field(default_factory=dict)
     parent: Scope | None = None
     name: str = ""
+    """Empty at the top level of a module."""
     owner: Class | None = None
     """The class whose body this is."""
+    born: int = BEFORE_ALL
 
 
 @dataclass(eq=False)
@@ -61,15 +65,29 @@ class Entry:
     flags: Switches = field(default_factory=dict)
     is_guess: bool = False
     """No call of the wrapper is visible from this root."""
+    began: int = 0
     calls: dict[tuple[Function | None, Function], None] = field(default_factory=dict)
+
+
+class Region(NamedTuple):
+    """A stretch of traced code that runs on behalf of something."""
+
+    kind: Literal["hook", "checkpoint", "cache"]
+    began: int
+    subject: Hook | Value
 
 
 class Mode(NamedTuple):
     entry: Entry | None = None
-    hook: Hook | None = None
-    hook_began: int = 0
+    regions: tuple[Region, ...] = ()
     transforms: tuple[Transform, ...] = ()
     """The transforms in force on this side of the entry."""
+
+    def key(self) -> Hashable:
+        if not self.regions and not self.transforms:
+            return self.entry
+        regions = tuple(r.subject if r.kind == "hook" else r.kind for r in self.regions)
+        return (self.entry, regions, tuple(id(t.site.node) for t in self.transforms))
 
 
 EAGER = Mode()
@@ -84,22 +102,39 @@ class Attachment(NamedTuple):
     is_traced: bool
 
 
+class Block(NamedTuple):
+    """A loop, `try` or `with` that is being walked, or a test whose outcome is only assumed."""
+
+    node: cst.CSTNode
+    outcome: bool | None = None
+
+
+Observer = Callable[[Any, "Frame", cst.CSTNode], None]
+
+
+class Observers(Protocol):
+    @property
+    def by_type(self) -> Mapping[Any, Sequence[Observer]]: ...
+
+    def of_call(self, name: str) -> Sequence[Observer]: ...
+
+
 class Frame:
     __slots__ = (
+        "blocks",
         "call_node",
         "caller",
         "entry",
         "facts",
         "function",
         "horizon",
-        "is_updating",
-        "loop_exits",
+        "jumps",
         "module",
+        "observers",
         "results",
         "run",
         "scope",
         "source",
-        "stored",
         "values",
         "yield_switches",
         "yields",
@@ -122,64 +157,92 @@ class Frame:
         self.call_node = call_node
         self.function: Function | None = None
         self.facts: FunctionFacts | None = None
-        self.entry: Entry | None = None
+        self.entry = run.mode.entry
+        self.observers = (run.eager if self.entry is None else run.traced).by_type
         self.horizon = sys.maxsize  # top-level statements from this index on have not run yet
         self.values: dict[int, Value] = {}
-        self.stored: Value | None = None
-        self.is_updating = False
+        self.blocks: list[Block] = []
         self.results: list[Value] = []
         self.yields: list[Value] = []
         self.yield_switches: Switches | None = None
-        self.loop_exits: list[dict[str, Value]] = []
+        self.jumps: list[dict[str, Value]] = []  # the variables at each `break` and `continue`
+
+    def at(self, node: cst.CSTNode) -> Frame:
+        """Return a frame for what happens at `node` in the run's present mode."""
+        return Frame(self.run, self.module, self.source, self.scope, self, node)
 
     def site(self, node: cst.CSTNode) -> Site:
         return Site(self.source, node)
 
-    def unknown(self, parent: Value | None = None, name: str = "") -> Opaque:
-        return Opaque(self.run.tick(), parent, name)
+    def unknown(self, parent: Value | None = None, name: str = "", made_by: str = "") -> Opaque:
+        return Opaque(self.run.tick(), parent, name, made_by)
 
-    def tensor(self, *, is_boolean: bool = False) -> Tensor:
-        return Tensor(is_boolean, False, self.entry is not None)
+    def tensor(self, dtype: Dtype = None) -> Tensor:
+        return Tensor(dtype, False, self.entry is not None)
 
     def tuple_of(self, *items: Value, rest: Value | None = None) -> Series:
         return Series(self.run.tick(), "tuple", list(items), rest)
 
-    def emit(self, subject: cst.CSTNode | Event, node: cst.CSTNode) -> None:
-        run = self.run
-        observers = run.eager_observers if run.mode.entry is None else run.traced_observers
-        for observer in observers.get(type(subject), ()):
-            observer(subject, self, node)
+    def list_of(self, *items: Value, rest: Value | None = None) -> Series:
+        return Series(self.run.tick(), "list", list(items), rest)
 
+    def emit(
+        self,
+        node: cst.CSTNode,
+        kind: Callable[_Fields, Event],
+        *fields: _Fields.args,
+        **named: _Fields.kwargs,
+    ) -> None:
+        """Tell the rules that ask for this kind of event. It is built only if one does."""
+        observers = self.observers.get(kind)
+        if observers:
+            event = kind(*fields, **named)
+            for observer in observers:
+                observer(event, self, node)
 
-Observers = Mapping[type, Sequence[Callable[[Any, Frame, cst.CSTNode], None]]]
+    def show(self, node: cst.CSTNode) -> None:
+        """Tell the rules that ask for this type of node that it has been walked."""
+        for observer in self.observers.get(type(node), ()):
+            observer(node, self, node)
 
 
 class Run:
     def __init__(self, sources: Sources, eager: Observers, traced: Observers) -> None:
         self.sources = sources
-        self.eager_observers = eager
-        self.traced_observers = traced
+        self.eager = eager
+        self.traced = traced
         self.mode = EAGER
         self.switches: Switches = {}
         self.budget = STATEMENT_BUDGET
+        self.spare_budget = 0  # withheld from a decorator, but not from the imports that it needs
+        self.extensions = 0
         self.depth = 0
-        self.was_too_deep = False
+        self.is_incomplete = False
+        self.is_assuming = False
+        self.is_guessing = False
 
         self.clock = 0
-        self.branch_began = _BEFORE_ALL
+        self.branch_began = BEFORE_ALL
         self.is_backdated = False
-        self.is_guessing = False
-        self._early_clock = _BEFORE_ALL // 2
+        self._early_clock = BEFORE_ALL // 2
         self.eager_changes = 0
+        self.global_changes = 0
         self.oldest_changed = sys.maxsize
+        self.loops: list[Loop] = []
+        self.loop_depth = 0
+        self.idle_depth = 0  # nested calls whose results are thrown away
 
         self.modules: dict[Path, Module] = {}
         self.library_classes: dict[str, Class] = {}
         self.unseen_instances: dict[Class, Instance] = {}
-        self.memo: dict[Hashable, tuple[int, Value]] = {}
+        self.memo: dict[Hashable, Value] = {}
         self.active: Counter[Hashable] = Counter()
+        self.eager_calls: Counter[int] = Counter()
         self.attachments: dict[str, list[Attachment]] = {}
+        self.saved: list[Value] = []
 
+        self.invocations = 0
+        self.assumed_entry: Entry | None = None
         self.entries: dict[Hashable, Entry] = {}
         self.wrappers: list[Compiled] = []
         self.pending: list[Compiled | Transform] = []
@@ -193,9 +256,15 @@ class Run:
 
     def change(self, changed: Mutable) -> bool:
         """Note that an object changes. Return whether that is certain, and so replaces the old."""
-        self.oldest_changed = min(self.oldest_changed, changed.born)
-        self.eager_changes += self.mode.entry is None
+        if changed.born < self.oldest_changed:
+            self.oldest_changed = changed.born
+        if self.mode.entry is None and not self.is_backdated:
+            self.eager_changes += 1
         return changed.born > self.branch_began
+
+    def forbid_memo(self) -> None:
+        """Note an effect that must happen again each time that the calls under way are made."""
+        self.oldest_changed = BEFORE_ALL
 
     @contextmanager
     def perhaps(self) -> Iterator[None]:
@@ -218,12 +287,18 @@ class Run:
     def backdated(self) -> Iterator[None]:
         """Walk, on demand, code that really ran earlier: an import, or an unseen constructor."""
         saved = self.mode, self.clock, self.branch_began, self.oldest_changed, self.is_backdated
+        place = self.loops, self.loop_depth, self.idle_depth
+        spare, self.spare_budget = self.spare_budget, 0
+        self.budget += spare
         if not self.is_backdated:
             self.clock = self._early_clock
-        self.mode, self.branch_began, self.is_backdated = EAGER, _BEFORE_ALL, True
+        self.mode, self.branch_began, self.is_backdated = EAGER, BEFORE_ALL, True
+        self.loops, self.loop_depth, self.idle_depth = [], 0, 0
         try:
             yield
         finally:
             self.mode, clock, self.branch_began, self.oldest_changed, self.is_backdated = saved
+            self.loops, self.loop_depth, self.idle_depth = place
+            self.budget, self.spare_budget = self.budget - spare, spare
             if not self.is_backdated:
                 self._early_clock, self.clock = self.clock, clock

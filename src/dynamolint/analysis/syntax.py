@@ -20,6 +20,13 @@ Guard = tuple[cst.BaseExpression | None, bool]
 # name of the project to hang on.
 _MARKING_CALLS = frozenset({"allow_in_graph", "assume_constant_result"})
 _SWITCH_WORDS = frozenset({"_dynamo", "set_detect_anomaly"})
+_HOLDERS_OF_STATEMENTS = (
+    cst.BaseCompoundStatement,
+    cst.BaseSuite,
+    cst.Else,
+    cst.MatchCase,
+    cst.SimpleStatementLine,
+)
 
 
 def statements_of(suite: cst.BaseSuite | cst.Module) -> Iterator[cst.CSTNode]:
@@ -78,8 +85,9 @@ class TopLevel:
                 self.add_suite(node.body, guards)
                 for handler in node.handlers:
                     self.add_suite(handler.body, (*guards, (None, False)))
-                for clause in filter(None, (node.orelse, node.finalbody)):
-                    self.add_suite(clause.body, guards)
+                for clause in (node.orelse, node.finalbody):
+                    if clause is not None:
+                        self.add_suite(clause.body, guards)
             else:
                 self._add(node, guards)
 
@@ -103,7 +111,9 @@ class TopLevel:
                 self.star_imports.append(node)
         elif isinstance(node, cst.Assign | cst.Expr):
             head = node.targets[0].target if isinstance(node, cst.Assign) else node.value
-            parts = (dotted_name(head.func if isinstance(head, cst.Call) else head) or "").split(".")
+            parts = (dotted_name(head.func if isinstance(head, cst.Call) else head) or "").split(
+                "."
+            )
             if _SWITCH_WORDS.intersection(parts) or any("config" in part for part in parts[:-1]):
                 self.switches.append(statement)
 
@@ -114,9 +124,7 @@ def _bound_names(node: cst.CSTNode) -> tuple[str, ...]:
     if is_import(node):
         return tuple(map(alias_name, imported_aliases(node)))
     names = [target.value for target in assigned_targets(node) if isinstance(target, cst.Name)]
-    if isinstance(node, cst.BaseCompoundStatement | cst.BaseSuite | cst.Else | cst.MatchCase) or (
-        isinstance(node, cst.SimpleStatementLine)
-    ):
+    if isinstance(node, _HOLDERS_OF_STATEMENTS):
         names += [name for child in children(node) for name in _bound_names(child)]
     return tuple(dict.fromkeys(names))
 
@@ -142,6 +150,7 @@ class Syntax:
         self.literals: dict[int, Any] = {}
         self._functions: dict[int, FunctionFacts] = {}
         self._identifiers: dict[int, frozenset[str]] = {}
+        self._quoted: dict[int, cst.BaseExpression | None] = {}
         self._reassigned: dict[int, frozenset[str]] = {}
 
     @cached_property
@@ -163,9 +172,20 @@ class Syntax:
             self._identifiers[id(node)] = frozenset(names)
         return self._identifiers[id(node)]
 
-    def reassigned_attributes(self, node: cst.ClassDef) -> frozenset[str]:
+    def quoted(self, node: cst.SimpleString) -> cst.BaseExpression | None:
+        """Return the annotation that is written in a string."""
+        if id(node) not in self._quoted:
+            text = node.raw_value.strip()
+            try:
+                self._quoted[id(node)] = cst.parse_expression(text) if len(text) < 200 else None
+            except (cst.ParserSyntaxError, cst.CSTValidationError):
+                self._quoted[id(node)] = None
+        return self._quoted[id(node)]
+
+    def reassigned_attributes(self, node: cst.CSTNode) -> frozenset[str]:
         """Return the attributes that the methods of a class set outside `__init__`."""
         if id(node) not in self._reassigned:
+            assert isinstance(node, cst.ClassDef)
             self._reassigned[id(node)] = frozenset(
                 target.attr.value
                 for method in statements_of(node.body)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import libcst as cst
 
@@ -78,30 +78,80 @@ COMPILING, NOT_COMPILING = Constant(True), Constant(False)
 """What `is_compiling()` and its negation give in traced code."""
 
 
+@dataclass(slots=True, eq=False)
+class Loop:
+    """A loop in eager code that runs often enough for a changing value to matter."""
+
+    site: Site
+    began: int
+    is_running: bool = True
+
+
+Origin = Literal["python", "length", "comparison", "shape", "random", "address", "tensor"]
+"""Where a scalar came from. One that is computed from two has the later of their origins."""
+
+
 @dataclass(slots=True, frozen=True)
 class Scalar(Value):
     """A number, truth value or string whose content is not known."""
 
     kind: Literal["bool", "int", "float", "str", "torch-version"]
-    origin: Literal["python", "shape", "tensor"] = "python"
+    origin: Origin = "python"
+    varies: Loop | None = None
+    """The loop in each round of which it is different."""
 
 
 BOOL, INT, FLOAT, STR = Scalar("bool"), Scalar("int"), Scalar("float"), Scalar("str")
 SHAPE_INT = Scalar("int", "shape")
 TORCH_VERSION = Scalar("torch-version")
+COMPARISON = Scalar("bool", "comparison")
+"""An unknown value was compared, so this is a truth value or else a mask."""
+
+
+@dataclass(slots=True, eq=False)
+class Invocation:
+    """One call of a compiled object."""
+
+    wrapper: Compiled
+    site: Site
+    began: int
+    loops: tuple[Loop, ...]
+
+
+class History(NamedTuple):
+    """What autograd remembers about a tensor in eager code."""
+
+    outputs: frozenset[tuple[Invocation, int]] = frozenset()
+    """The compiled calls that it was computed from, and which output of each."""
+    is_output: bool = False
+    """It is such an output itself, or shares its memory."""
+    gradient_through: Invocation | None = None
+    """It was computed from a gradient that was taken through this call with `create_graph`."""
+    is_dual: bool = False
+
+
+Dtype = Literal["bool", "int", "float"] | None
 
 
 @dataclass(slots=True, frozen=True)
 class Tensor(Value):
-    is_boolean: bool = False
+    dtype: Dtype = None
     is_parameter: bool = False
     is_intermediate: bool = False
     """It was made in traced code, where an input or a module's weight was not."""
+    history: History | None = None
+    is_on_cpu: bool = False
+    """It was moved there explicitly."""
+
+
+TENSOR, PARAMETER = Tensor(), Tensor(is_parameter=True)
 
 
 @dataclass(slots=True, frozen=True)
 class Array(Value):
     """A NumPy array or NumPy scalar."""
+
+    is_boolean: bool = False
 
 
 @dataclass(slots=True, frozen=True)
@@ -126,13 +176,18 @@ class Series(Mutable):
     rest: Value | None = None
     switches: Switches | None = None
     """For a generator, what it had switched when it yielded."""
+    is_emptied: bool = False
+    """Some code takes items out of it again."""
+    length: int | None = None
+    """How many there are in all, where `rest` stands for a known number."""
 
     def key(self) -> Hashable:
         if self.kind != "tuple":
             return self
-        # One level only: tuples that hold each other twice would take exponential time.
-        parts = [*self.items, self.rest]
-        return tuple(p if p is None or type(p) in (Series, Either) else p.key() for p in parts)
+        return tuple(map(_shallow_key, (*self.items, self.rest)))
+
+
+SHAPE = Series(0, "tuple", [], SHAPE_INT)
 
 
 @dataclass(slots=True, eq=False)
@@ -142,7 +197,19 @@ class Table(Mutable):
     entries: dict[Hashable, Value]
     rest: Value | None = None
     is_exact: bool = False
-    """It holds `**kwargs`, and has exactly the keys of `entries`."""
+    """It has exactly the keys of `entries`."""
+    is_keywords: bool = False
+    """It holds `**kwargs`."""
+
+    def key(self) -> Hashable:
+        if self.is_keywords:
+            return (self.is_exact, *((name, _shallow_key(v)) for name, v in self.entries.items()))
+        return self
+
+
+def _shallow_key(value: Value | None) -> Hashable:
+    """One level only: containers that hold each other twice would take exponential time."""
+    return value if value is None or type(value) in (Series, Table, Either) else value.key()
 
 
 @dataclass(slots=True, eq=False)
@@ -151,7 +218,8 @@ class Object(Mutable):
     hooks: tuple[Hook, ...] = field(default=(), kw_only=True)
     compiled: Compiled | None = field(default=None, kw_only=True)
     """Set by `module.compile()`."""
-    was_traced: bool = field(default=False, kw_only=True)
+    traced_by: Compiled | None = field(default=None, kw_only=True)
+    """The wrapper under which it was last called."""
 
 
 @dataclass(slots=True, eq=False)
@@ -160,11 +228,18 @@ class Opaque(Object):
 
     parent: Value | None = None
     name: str = ""
-    """The attribute of `parent` that it is, or the external call that made it."""
+    """The attribute of `parent` that it is."""
+    made_by: str = ""
+    """The external call that made it, such as `logging.getLogger`."""
+    wraps: Value | None = None
+    """The module that that call was given. Calling this is taken to call that."""
     is_module: bool = False
+    is_written: bool = False
 
     def key(self) -> Hashable:
-        return self if self.hooks or self.compiled or self.is_module else UNKNOWN
+        if self.hooks or self.compiled or self.is_module or self.is_written or self.wraps:
+            return self
+        return self.made_by or UNKNOWN
 
 
 @dataclass(slots=True, eq=False)
@@ -177,6 +252,8 @@ class Class(Object):
     """The classes with source, this one first, in the order of method resolution."""
     external_bases: tuple[str, ...] = ()
     annotations: dict[str, cst.BaseExpression] = field(default_factory=dict)
+    is_module: bool | None = None
+    """Remembers the answer of `is_module_subclass`."""
     is_record: bool = False
     """A dataclass or named tuple, whose annotations are its constructor's parameters."""
 
@@ -189,8 +266,22 @@ class Instance(Object):
     """Code that the analysis did not see made it, and may have changed it since."""
     construct: Callable[[], object] | None = None
     """Runs `__init__` when an unseen instance is first used."""
-    is_computed: bool = False
-    """It was made in traced code."""
+    is_building: bool = False
+
+
+@dataclass(slots=True, frozen=True)
+class StateDict(Value):
+    """The weights of a module by name. Changing it in any way makes it unknown."""
+
+    owner: Value
+    site: Site
+
+
+@dataclass(slots=True, frozen=True)
+class MemberName(Value):
+    """A name from `named_parameters()` or its kin."""
+
+    owner: Value
 
 
 @dataclass(slots=True, eq=False)
@@ -214,6 +305,7 @@ class Function(Value):
     closure: Scope | None
     owner: Class | None = None
     is_untraced: bool = False
+    is_cached: bool = False
     attributes: dict[str, Value] = field(default_factory=dict)
 
 
@@ -285,7 +377,8 @@ class Untraced(Value):
     """A function that Dynamo does not look into."""
 
     function: Value
-    traces_callees: bool = False
+    breaks: bool = False
+    """Dynamo ends the graph at it, where it would put a custom operator into the graph."""
 
 
 @dataclass(slots=True, eq=False)
@@ -295,10 +388,23 @@ class Compiled(Value):
     label: str
     keywords: Mapping[str, Value]
     made_in: Frame
+    is_in_place: bool = False
+    """It was made by `module.compile()`."""
+    is_in_loop: bool = False
+    is_copy: bool = False
     is_called: bool = False
-    is_bypassed: bool = False
-    """It was thrown away, or a method that it does not compile was called on it."""
+    is_discarded: bool = False
+    bypass: tuple[str, Site] | None = None
+    """A method that it does not compile, and where that was called on it."""
     has_escaped: bool = False
+    receiver: Value | None = None
+    """For a compiled method that nothing visibly calls, the instance to call it on."""
+
+    @property
+    def is_unused(self) -> bool:
+        """Whether all its uses are visible, and none is a call."""
+        is_passed_over = self.is_discarded or self.bypass is not None
+        return is_passed_over and not (self.is_called or self.has_escaped or self.is_in_place)
 
 
 @dataclass(slots=True, eq=False)
@@ -330,10 +436,17 @@ class Hook:
     module: Value
     site: Site
     made_in: Frame
-    runs_before: bool
+    kind: Literal["pre", "forward", "backward"]
+    takes_keywords: bool = False
     is_late: bool = False
     """It was added after the module was traced, or while it was."""
     was_traced: bool = False
+    is_removed: bool = False
+
+
+@dataclass(slots=True, frozen=True)
+class HookHandle(Value):
+    hook: Hook
 
 
 @dataclass(slots=True, frozen=True)
@@ -352,6 +465,4 @@ class Switcher(Value):
     """A context manager or decorator that holds switches for a while."""
 
     switches: Switches
-    restores: Switches | None = None
-    """What was in force before, for one that took effect as soon as it was made."""
     function: Value | None = None

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import libcst as cst
 from libcst.metadata import CodePosition, MetadataWrapper, PositionProvider
 
+from dynamolint.project.text import line_at
 from dynamolint.project.trees import children
 
 _DEFINITION = re.compile(r"\b(?:def|class)[\s\\]+([^\s(:\[\\]+)")
@@ -84,6 +85,11 @@ class Positions:
         end_line, last_column = self._ruler.character(max(after - 1, first))
         return Span(*self._ruler.character(first), end_line, last_column + 1)
 
+    def line_of_definition(self, node: cst.CSTNode) -> int | None:
+        """Return the line of a `def` or a `class`, at far less cost than its span."""
+        offset = self._name_offsets.get(id(node))
+        return None if offset is None else line_at(self._text, offset)
+
     def _index(self, written: dict[str, list[int]]) -> None:
         seen: Counter[str] = Counter()
         current = _Segment()
@@ -109,7 +115,7 @@ class Positions:
     def _measure(self, segment: _Segment) -> None:
         offset = self._name_offsets.get(id(segment.anchor))
         if segment.anchor is not None and offset is not None:
-            module = cst.Module(body=segment.statements)
+            module = cst.Module(body=[]).with_changes(body=segment.statements)
         else:
             module = self._tree.with_changes(body=self._up_to(segment.statements[-1]))
         ranges = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)

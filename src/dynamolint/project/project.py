@@ -9,6 +9,7 @@ from dynamolint.project.errors import UsageError, nearest
 from dynamolint.project.files import Listing, Patterns, list_files
 from dynamolint.project.root import find_root
 from dynamolint.project.settings import Settings, read_settings
+from dynamolint.project.text import decode, read_text
 
 
 @dataclass
@@ -20,11 +21,18 @@ class Project:
     nested: list[Path]
     """The roots of other projects inside it. Their code is followed as third-party code is."""
     search_paths: list[Path]
+    is_isolated: bool = False
+    """No configuration was read for it."""
+    named: list[Path] = field(default_factory=list)
     selected: set[Path] = field(default_factory=set)
     """The files to report on."""
     unreadable_folders: dict[Path, str] = field(default_factory=dict)
     buffers: Mapping[Path, bytes] = field(default_factory=dict)
     """Contents that stand in for what is on disk."""
+
+    def text(self, path: Path) -> str:
+        buffer = self.buffers.get(path)
+        return read_text(path) if buffer is None else decode(buffer)
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -54,6 +62,14 @@ def load_projects(
     return list(projects.values())
 
 
+def shown_path(path: str | Path) -> str:
+    """Return a path as findings give it: from the working directory, with forward slashes."""
+    try:
+        return Path(os.path.relpath(path)).as_posix()
+    except ValueError:  # it is on another drive
+        return Path(path).as_posix()
+
+
 def _existing(given: str | os.PathLike[str], buffers: Mapping[Path, bytes]) -> Path:
     path = absolute(given)
     if path in buffers or os.path.lexists(path):
@@ -74,7 +90,7 @@ def _open(root: Path, settings: Settings, isolated: bool) -> Project:
     listing = _list(root, root, settings, isolated)
     third_party = [folder for folder in search_paths if root in folder.parents]
     files = [file for file in listing.files if not any(map(file.is_relative_to, third_party))]
-    project = Project(root, settings, files, listing.nested_projects, search_paths)
+    project = Project(root, settings, files, listing.nested_projects, search_paths, isolated)
     project.unreadable_folders = listing.unreadable_folders
     return project
 
@@ -96,5 +112,6 @@ def _select(project: Project, path: Path, isolated: bool) -> list[Path]:
         inside, nested = listing.files, listing.nested_projects
         project.files = sorted([*project.files, *inside])
         project.unreadable_folders |= listing.unreadable_folders
+    project.named.append(path)
     project.selected.update(inside)
     return nested

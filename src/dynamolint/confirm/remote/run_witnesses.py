@@ -1,7 +1,8 @@
 """Run witness programs on the torch of this interpreter, and print one JSON line for each.
 
 This is a script for another environment: Python 3.10, torch 2.0 and nothing else must suffice.
-Its one argument is a JSON request with the keys `programs`, `device`, `backend` and `timeout`.
+Its one argument is a JSON request with the keys `device`, `backend` and `timeout`, and its input
+is a JSON list of the programs.
 """
 
 from __future__ import annotations
@@ -50,7 +51,7 @@ def agree(expected: object, actual: object) -> bool:
     if isinstance(expected, float) and isinstance(actual, float):
         both_nan = math.isnan(expected) and math.isnan(actual)
         return both_nan or math.isclose(expected, actual, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
-    return expected == actual
+    return bool(expected == actual)
 
 
 def headline(text: object) -> str:
@@ -191,7 +192,12 @@ def measure(program: str, request: Json) -> Json:
 def warm_up(backend: str) -> None:
     """Pay for Dynamo's lazy imports before the forks. Inductor's workers must not be forked."""
     if backend != "inductor":
-        torch.compile(lambda x: x.cos(), backend="aot_eager")(torch.zeros(2))
+        layer = torch.nn.Linear(2, 2)
+        with torch.no_grad():  # autograd's threads, once started, do not survive a fork
+            torch.compile(lambda x: layer(x).cos(), backend="aot_eager")(torch.zeros(2))
+        torch.optim.SGD(layer.parameters(), lr=0.1).step()
+        with contextlib.suppress(Exception):
+            torch.compile(lambda x: x + 1 if x.sum() else x, fullgraph=True)(torch.zeros(2))
         torch._dynamo.reset()
         torch._dynamo.utils.counters.clear()
     gc.freeze()
@@ -203,10 +209,11 @@ def main() -> None:
     if "answer" in request:
         answer_single(request)
         return
-    print(json.dumps({"torch": torch.__version__}), flush=True)
+    if request["backend"] not in torch._dynamo.list_backends(exclude_tags=()):
+        sys.exit(f"torch {torch.__version__} has no backend `{request['backend']}`")
     if can_fork(request):
         warm_up(request["backend"])
-    for program in request["programs"]:
+    for program in json.load(sys.stdin):
         print(json.dumps({"program": program, **measure(program, request)}), flush=True)
 
 

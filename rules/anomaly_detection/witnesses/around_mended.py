@@ -1,0 +1,12 @@
+import torch
+
+
+def step(x):
+    return (x.sin() * x).sum()
+
+
+def main(device="cpu"):
+    torch.autograd.set_detect_anomaly(True, check_nan=False)
+    x = torch.ones(3, device=device, requires_grad=True)
+    torch.compile(step)(x).backward()
+    return x.grad

@@ -1,0 +1,20 @@
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = nn.Linear(3, 3)
+
+    def forward(self, x):
+        return self.body(x).relu()
+
+
+def main(device="cpu"):
+    net, counts = Net().to(device), {"calls": 0}
+    fast = torch.compile(net)
+    for _ in range(6):
+        fast(torch.ones(2, 3, device=device))
+        counts["calls"] += 1
+    return counts

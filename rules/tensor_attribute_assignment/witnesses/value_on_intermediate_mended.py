@@ -1,0 +1,11 @@
+import torch
+
+
+def step(x):
+    y = x + 1
+    scale = 2.0
+    return y * scale
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

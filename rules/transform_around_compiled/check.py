@@ -1,0 +1,69 @@
+from dynamolint.api import Context, Rule, constant_of, events, is_none, options_of, values
+
+rule = Rule()
+
+_MOVE_OUTSIDE = "compile the transformed function instead, as in `torch.compile(vmap(f))`"
+_BATCH_BY_HAND = "write the batched or differentiated form out, or keep it out of compiled code"
+_INSIDE = {"jacrev": "jacobian_inside", "hessian": "jacobian_inside"} | {
+    "linearize": "linearize_inside",
+    "functionalize": "functionalize",
+}
+_AROUND = {"linearize": "linearize_around", "functionalize": "functionalize"}
+_SPARED_BY_EAGER_BACKEND = ("vmap", "grad", "grad_and_value", "jacrev", "vjp")
+
+
+@rule.eager()
+def check_around(call: events.CompiledCall, context: Context) -> None:
+    if not call.under:
+        return
+    transform, wrapper = call.under[-1], call.invocation.wrapper
+    is_spared = constant_of(wrapper.keywords.get("backend")) == "eager" and all(
+        outer.name in _SPARED_BY_EAGER_BACKEND for outer in call.under
+    )
+    context.report(
+        transform.site,
+        f"`{transform.name}` is applied around a compiled call",
+        help=_MOVE_OUTSIDE,
+        witness="around_eager_backend" if is_spared else _AROUND.get(transform.name, "around"),
+        wrapper=wrapper,
+    )
+
+
+@rule.traced()
+def check_inside(call: events.TransformCall, context: Context) -> None:
+    transform = call.transform
+    witness = _INSIDE.get(transform.name, "inside")
+    if transform.name == "vmap" and _leaves_output_unbatched(transform):
+        witness = "unbatched_output_inside"
+    message = f"`{transform.name}` is used inside compiled code"
+    context.report(transform.site, message, help=_BATCH_BY_HAND, witness=witness)
+
+
+def _leaves_output_unbatched(transform: values.Transform) -> bool:
+    dims = transform.arguments.get(2, "out_dims") or values.UNKNOWN
+    listed = [dim for series in options_of(dims, values.Series) for dim in series.items]
+    return any(map(is_none, [dims, *listed]))
+
+
+@rule.traced()
+def check_make_functional(call: events.FunctionalCall, context: Context) -> None:
+    transform = context.transforms[-1] if context.transforms else None
+    made = call.functional.site
+    context.report(
+        transform.site if transform else made,
+        f"`{transform.name}` calls a module from `make_functional` inside compiled code"
+        if transform
+        else "compiled code calls this module from `make_functional`",
+        help="use `torch.func.functional_call`, or call the layer's function with the weights",
+        witness="make_functional_batched" if transform else "make_functional",
+        via=(made, "make_functional") if transform else None,
+    )
+
+
+@rule.traced("torch.func.functional_call")
+def check_functional_call(call: events.LibraryCall, context: Context) -> None:
+    for transform in context.transforms[-1:]:
+        message = f"`{transform.name}` uses `functional_call` inside compiled code"
+        context.report(
+            transform.site, message, help=_BATCH_BY_HAND, witness="functional_call_batched"
+        )

@@ -1,0 +1,9 @@
+import torch
+
+
+def row(x):
+    return x.sin() + x.sum(-1, keepdim=True)
+
+
+def main(device="cpu"):
+    return torch.compile(row)(torch.ones(4, 3, device=device))

@@ -1,0 +1,10 @@
+import torch
+
+
+def field(x):
+    return x.sin() * 2
+
+
+def main(device="cpu"):
+    x = torch.ones(3, device=device)
+    return torch.func.linearize(field, x)[1](x), torch.compile(field)(x)

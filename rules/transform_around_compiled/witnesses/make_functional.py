@@ -1,0 +1,15 @@
+"""Compiled code calls a module from `functorch.make_functional`."""
+
+import functorch
+import torch
+from torch import nn
+
+
+def main(device="cpu"):
+    layer = nn.Linear(3, 3).to(device)
+    stateless, weights = functorch.make_functional(layer)
+
+    def step(x):
+        return stateless(weights, x * 2) + 1
+
+    return torch.compile(step)(torch.ones(2, 3, device=device))

@@ -1,0 +1,217 @@
+"""What a rule is given beside a node or an event."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, Protocol, TypeVar
+
+import libcst as cst
+
+from dynamolint.analysis.joins import constant_of, truth
+from dynamolint.analysis.observations import SKIPS_FRAME, Hop, Place, Sighting
+from dynamolint.analysis.sources import Site
+from dynamolint.analysis.state import Attachment, Block, Frame, Region
+from dynamolint.analysis.values import FALSE, UNKNOWN, Compiled, Mutable, Switch, Transform, Value
+
+_MAX_QUOTED = 60
+_State = TypeVar("_State")
+_BLOCK_NAMES: dict[type, str] = {cst.For: "a loop", cst.While: "a loop", cst.Try: "a `try`"}
+
+
+class Recorder(Protocol):
+    """One rule's side of one root's walk."""
+
+    name: str
+    warns_on_old_releases: bool
+    memory: dict[Any, Any]
+    seen: set[Hashable]
+    sightings: list[Sighting]
+
+
+def place_of(site: Site) -> Place:
+    return Place(str(site.source.path), *site.span)
+
+
+def is_fullgraph(wrapper: Compiled | None) -> bool:
+    return wrapper is not None and truth(wrapper.keywords.get("fullgraph", FALSE)) is True
+
+
+class Context:
+    __slots__ = ("_frame", "_recorder", "node")
+
+    def __init__(self, frame: Frame, node: cst.CSTNode, recorder: Recorder) -> None:
+        self._frame = frame
+        self._recorder = recorder
+        self.node = node
+
+    @property
+    def site(self) -> Site:
+        return self._frame.site(self.node)
+
+    def value(self, node: cst.CSTNode) -> Value:
+        """Return the value that an expression in the present function had last."""
+        return self._frame.values.get(id(node), UNKNOWN)
+
+    def code(self, node: cst.CSTNode | Site | None = None) -> str:
+        """Return a node's code on one line, for a message."""
+        node = node.node if isinstance(node, Site) else node or self.node
+        lines = cst.Module(body=[]).code_for_node(node).splitlines()
+        text = " ".join(" ".join(line.partition("  #")[0] for line in lines).split())
+        return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
+
+    def memory(self, kind: Callable[[], _State]) -> _State:
+        """Return an object of this kind that the rule keeps while one root is walked."""
+        memory = self._recorder.memory
+        if kind not in memory:
+            memory[kind] = kind()
+        found: _State = memory[kind]
+        return found
+
+    @property
+    def is_traced(self) -> bool:
+        return self._frame.entry is not None
+
+    @property
+    def is_assumed(self) -> bool:
+        return self._frame.run.is_assuming
+
+    @property
+    def wrapper(self) -> Compiled | None:
+        """The compiled object whose call is being traced."""
+        return self._frame.entry.wrapper if self._frame.entry else None
+
+    @property
+    def fullgraph(self) -> bool:
+        return is_fullgraph(self.wrapper)
+
+    def option(self, name: str) -> object:
+        """Return an argument of `torch.compile`, or None if it is not given or not constant."""
+        return constant_of(self.wrapper.keywords.get(name)) if self.wrapper else None
+
+    def flag(self, name: str) -> bool:
+        """Whether a flag of `torch._dynamo.config` may be on for the present entry."""
+        entry = self._frame.entry
+        switch = entry.flags.get(f"torch._dynamo.config.{name}") if entry else None
+        return switch is not None and truth(switch.value) is not False
+
+    def switch(self, name: str) -> Switch | None:
+        return self._frame.run.switches.get(name)
+
+    @property
+    def transforms(self) -> tuple[Transform, ...]:
+        return self._frame.run.mode.transforms
+
+    def region(self, kind: str) -> Region | None:
+        """Return the innermost `hook`, `checkpoint` or `cache` that this code runs for."""
+        return next((r for r in reversed(self._frame.run.mode.regions) if r.kind == kind), None)
+
+    def outlives_call(self, value: Value | int) -> bool:
+        """Whether an object, or a scope born at that time, is older than the compiled call."""
+        born = value.born if isinstance(value, Mutable) else value
+        entry = self._frame.entry
+        return entry is not None and isinstance(born, int) and born < entry.began
+
+    def attachments(self, name: str) -> list[Attachment]:
+        """Return the places where an attribute of this name was set on some tensor."""
+        return self._frame.run.attachments.get(name, [])
+
+    def project_mentions(self, text: str) -> bool:
+        return self._frame.run.sources.mentions(text)
+
+    @property
+    def function(self) -> cst.CSTNode | None:
+        return self._frame.function.node if self._frame.function else None
+
+    @property
+    def now(self) -> int:
+        return self._frame.run.tick()
+
+    def blocks(self) -> Iterator[tuple[Block, Site]]:
+        """Yield what encloses this point, innermost first, as far out as the compiled call."""
+        for frame, _ in self._frames():
+            yield from ((block, frame.site(block.node)) for block in reversed(frame.blocks))
+
+    def _frames(self) -> Iterator[tuple[Frame, cst.CSTNode]]:
+        frame: Frame | None = self._frame
+        node: cst.CSTNode | None = self.node
+        while frame is not None and node is not None and frame.entry is self._frame.entry:
+            yield frame, node
+            node, frame = frame.call_node, frame.caller
+
+    def report(
+        self,
+        at: cst.CSTNode | Site,
+        message: str,
+        *,
+        help: str,
+        witness: str,
+        wrapper: Compiled | None = None,
+        via: tuple[Site, str] | None = None,
+        is_accepted: bool = False,
+        unless_called: bool = False,
+    ) -> None:
+        """Report a fault of the form that `witness` shows.
+
+        Eager code names the `wrapper` concerned, and `via` adds one more step to the trace. With
+        `unless_called`, the report is void if any root calls what that compile site makes.
+        """
+        run, recorder = self._frame.run, self._recorder
+        site = at if isinstance(at, Site) else self._frame.site(at)
+        if site.source.is_foreign:
+            own = (f.site(node) for f, node in self._frames() if not f.source.is_foreign)
+            site = next(own, wrapper.site if wrapper else site)
+        wrapper = wrapper or self.wrapper
+        is_void = wrapper is not None and (unless_called or run.is_guessing)
+        key = (id(site.node), witness, is_fullgraph(wrapper), is_void and wrapper)
+        if site.source.is_foreign or key in recorder.seen:
+            return
+        recorder.seen.add(key)
+        recorder.sightings.append(
+            Sighting(
+                recorder.name,
+                place_of(site),
+                message,
+                help,
+                witness,
+                self._trace(wrapper, via),
+                self._notes() if site.node is self.node or not isinstance(at, Site) else (),
+                is_fullgraph(wrapper),
+                run.is_assuming,
+                is_accepted,
+                recorder.warns_on_old_releases,
+                place_of(wrapper.site) if wrapper and is_void else None,
+            )
+        )
+
+    def _trace(self, wrapper: Compiled | None, via: tuple[Site, str] | None) -> tuple[Hop, ...]:
+        entry = self._frame.entry
+        steps = [(wrapper.site, wrapper.label)] if wrapper else []
+        if entry is not None:
+            steps = steps or [(entry.site, entry.label)]
+            inside = [(f.site(node), f.function.name) for f, node in self._frames() if f.function]
+            steps += reversed(inside)
+        elif self._frame.function is not None and (not wrapper or wrapper.site != self.site):
+            steps.append((self.site, self._frame.function.name))
+        return tuple(
+            Hop(str(site.source.path), site.span.line, name.replace(".<lambda>", ".lambda"))
+            for site, name in (*steps, *([via] if via else []))
+            if not site.source.is_summary
+        )
+
+    def _notes(self) -> tuple[str, ...]:
+        if not self.is_traced:
+            return ()
+        conditions = [block for block, _ in self.blocks() if block.outcome is not None]
+        notes = [
+            f"only if `{self.code(block.node)}`" + ("" if block.outcome else " is false")
+            for block in conditions[:1]
+        ]
+        for frame, _ in self._frames():
+            kinds = [_BLOCK_NAMES.get(type(block.node)) for block in frame.blocks]
+            if frame.function is not None and any(kinds):
+                where = next(filter(None, kinds))
+                notes.append(
+                    f"{SKIPS_FRAME} {where} sends all of `{frame.function.name}` back to eager"
+                )
+                break
+        return tuple(notes)

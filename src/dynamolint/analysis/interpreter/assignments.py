@@ -1,0 +1,120 @@
+"""Assignments of every shape."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import libcst as cst
+
+from dynamolint.analysis.interpreter import (
+    attributes,
+    containers,
+    expressions,
+    names,
+    operators,
+    type_hints,
+)
+from dynamolint.analysis.joins import is_none, join, join_all, widened
+from dynamolint.analysis.state import Frame
+from dynamolint.analysis.values import UNKNOWN, Mutable, Opaque, Scalar, Series, Value
+from dynamolint.project.trees import dotted_name, walk
+
+
+def run_assign(frame: Frame, node: cst.Assign) -> bool:
+    value = expressions.evaluate(frame, node.value)
+    for target in node.targets:
+        is_update = type(node.value) is cst.BinaryOperation and _reads(node.value, target.target)
+        assign(frame, target.target, value, is_update=is_update)
+    return True
+
+
+def _reads(expression: cst.CSTNode, target: cst.BaseExpression) -> bool:
+    name = dotted_name(target)
+    if name is not None:
+        return any(dotted_name(part) == name for part in walk(expression))
+    return any(type(part) is type(target) and part.deep_equals(target) for part in walk(expression))
+
+
+def run_annotated(frame: Frame, node: cst.AnnAssign) -> bool:
+    owner = frame.scope.owner
+    if owner is not None and isinstance(node.target, cst.Name):
+        owner.annotations[node.target.value] = node.annotation.annotation
+    if node.value is None:
+        return True
+    value = expressions.evaluate(frame, node.value)
+    if owner is None:
+        value = type_hints.refined(frame, value, node.annotation)
+        if frame.run.is_backdated and isinstance(node.target, cst.Attribute) and is_none(value):
+            # Unseen code may have filled the place that this constructor leaves empty.
+            value = join(value, type_hints.promised(frame, node.annotation.annotation))
+    assign(frame, node.target, value)
+    return True
+
+
+def run_augmented(frame: Frame, node: cst.AugAssign) -> bool:
+    old = expressions.evaluate(frame, node.target)
+    change = expressions.evaluate(frame, node.value)
+    if isinstance(old, Series) and old.kind == "list" and isinstance(node.operator, cst.AddAssign):
+        containers.call_method(frame, node, old, "extend", [change])
+    else:
+        value = operators.binary(frame, node.operator, old, change)
+        assign(frame, node.target, value, is_update=True, is_evaluated=True)
+    return True
+
+
+def assign(
+    frame: Frame,
+    target: cst.BaseExpression,
+    value: Value,
+    *,
+    is_update: bool = False,
+    is_evaluated: bool = False,
+) -> None:
+    if isinstance(target, cst.Name):
+        if value is UNKNOWN or type(value) is Opaque:
+            value = _known_by_use(frame, target.value) or (
+                frame.unknown() if value is UNKNOWN else value
+            )
+        names.store(frame, target, value, is_update=is_update)
+    elif isinstance(target, cst.Tuple | cst.List):
+        _unpack(frame, target, value)
+    elif isinstance(target, cst.Attribute | cst.Subscript):
+        known = frame.values.get(id(target.value)) if is_evaluated else None
+        owner = known or expressions.evaluate(frame, target.value)
+        value = _updated_in_loop(frame, owner, value) if is_update else value
+        if isinstance(target, cst.Attribute):
+            attributes.store(frame, target, owner, target.attr.value, value, is_update=is_update)
+        else:
+            index = containers.index_of(frame, containers.indices(frame, target))
+            containers.store(frame, target, owner, index, value, is_update=is_update)
+
+
+def _known_by_use(frame: Frame, name: str) -> Value | None:
+    facts = frame.facts
+    if frame.entry is None or facts is None or name not in facts.assigned_once:
+        return None
+    return frame.tensor() if facts.tensor_evidence.get(name) else None
+
+
+def _updated_in_loop(frame: Frame, owner: Value, value: Value) -> Value:
+    """A number in an object that outlives an eager loop differs in each of its rounds."""
+    number = widened(value)
+    loops = frame.run.loops if frame.entry is None else []
+    if isinstance(number, Scalar) and isinstance(owner, Mutable) and loops:
+        return replace(number, varies=loops[-1]) if owner.born < loops[-1].began else value
+    return value
+
+
+def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> None:
+    count = len(target.elements)
+    given = [option for option in value.options if not is_none(option)]
+    choices = [containers.iterate(frame, target, option) for option in given]
+    stars = [i for i, part in enumerate(target.elements) if isinstance(part, cst.StarredElement)]
+    fitting = [s for s in choices if stars or s.rest is not None or len(s.items) == count]
+    for position, part in enumerate(target.elements):
+        if position in stars:
+            item: Value = frame.list_of(rest=join_all(map(containers.element, fitting)))
+        else:
+            index = position - count if stars and position > stars[0] else position
+            item = join_all(containers.item_at(series, index) for series in fitting)
+        assign(frame, part.value, item)

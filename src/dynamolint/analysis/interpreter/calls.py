@@ -1,0 +1,183 @@
+"""Calls: collecting the arguments, and passing them to whatever the callee is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import libcst as cst
+
+from dynamolint.analysis import library
+from dynamolint.analysis.events import UntracedCall
+from dynamolint.analysis.interpreter import (
+    attributes,
+    classes,
+    containers,
+    expressions,
+    functions,
+    module_calls,
+    tracing,
+    type_hints,
+)
+from dynamolint.analysis.joins import is_none, join_all
+from dynamolint.analysis.kinds import defining_class, is_module, underlying
+from dynamolint.analysis.library import compiling, switches, transforms
+from dynamolint.analysis.state import EAGER, Frame
+from dynamolint.analysis.values import (
+    UNKNOWN,
+    Arguments,
+    Bound,
+    Class,
+    Compiled,
+    Decorator,
+    Either,
+    External,
+    Function,
+    Functional,
+    Instance,
+    Method,
+    Opaque,
+    Partial,
+    Series,
+    Switcher,
+    Table,
+    Tensor,
+    Transform,
+    Untraced,
+    Value,
+)
+
+NO_ARGUMENTS = Arguments()
+
+
+def evaluate_call(frame: Frame, node: cst.Call) -> Value:
+    callee = expressions.evaluate(frame, node.func)
+    arguments = Arguments([], {})
+    for argument in node.args:
+        value = expressions.evaluate(frame, argument.value)
+        if argument.keyword is not None:
+            arguments.keywords[argument.keyword.value] = value
+        elif argument.star == "**":
+            _add_keywords(frame, arguments, value)
+        elif argument.star:
+            series = containers.iterate(frame, argument.value, value)
+            add_positional(arguments, series.items, series.rest)
+        elif arguments.more_positional is None:
+            arguments.positional.append(value)
+        else:
+            add_positional(arguments, [value], None)
+    return call(frame, node, callee, arguments)
+
+
+def add_positional(arguments: Arguments, items: list[Value], rest: Value | None) -> None:
+    if arguments.more_positional is None:
+        arguments.positional += items
+        arguments.more_positional = rest
+    else:
+        arguments.more_positional = join_all([arguments.more_positional, *items, rest])
+
+
+def _add_keywords(frame: Frame, arguments: Arguments, value: Value) -> None:
+    table = value
+    if not isinstance(table, Table):
+        table = Table(0, {}, is_exact=True)
+        containers.update(frame, table, value, is_certain=True)
+    arguments.keywords.update((k, v) for k, v in table.entries.items() if isinstance(k, str))
+    arguments.more_keywords |= table.rest is not None
+
+
+def call(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arguments) -> Value:
+    if type(callee) is Method:
+        return library.call_method(frame, node, callee.receiver, callee.name, arguments)
+    if type(callee) is External:
+        return library.call(frame, node, callee.name, None, arguments)
+    if type(callee) is Bound:
+        positional = [callee.receiver, *arguments.positional]
+        return call(frame, node, callee.function, arguments.with_positional(positional))
+    if type(callee) is Function:
+        if compiling.is_declared_compiler(frame, callee):
+            return compiling.compile_as_declared(frame, node, callee.name, arguments)
+        if callee.is_untraced and frame.entry is not None:
+            return _promised_result(frame, callee)
+        return functions.invoke(frame, node, callee, arguments)
+    if type(callee) is Instance:
+        return _call_instance(frame, node, callee, arguments)
+    if type(callee) is Class:
+        return classes.construct(frame, node, callee, arguments)
+    if type(callee) is Opaque:
+        return module_calls.call_opaque(frame, node, callee, arguments)
+    if type(callee) is Either:
+        results = []
+        for option in callee.options:
+            if not is_none(option):
+                with frame.run.perhaps():
+                    results.append(call(frame, node, option, arguments))
+        return join_all(results)
+    return _call_wrapped(frame, node, callee, arguments)
+
+
+def _call_instance(
+    frame: Frame, node: cst.CSTNode, callee: Instance, arguments: Arguments
+) -> Value:
+    if defining_class(callee.cls, "__call__") is not None:
+        return call(frame, node, attributes.get(frame, node, callee, "__call__"), arguments)
+    if is_module(callee):
+        return module_calls.call_module(frame, node, callee, arguments)
+    return UNKNOWN
+
+
+def _call_wrapped(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arguments) -> Value:
+    if isinstance(callee, Compiled):
+        return tracing.call_compiled(frame, node, callee, arguments)
+    if isinstance(callee, Partial):
+        merged = Arguments([], callee.arguments.keywords | arguments.keywords)
+        merged.more_keywords = callee.arguments.more_keywords or arguments.more_keywords
+        for part in (callee.arguments, arguments):
+            add_positional(merged, part.positional, part.more_positional)
+        return call(frame, node, callee.function, merged)
+    if isinstance(callee, Decorator):
+        return callee.apply(frame, node, arguments.get(0) or UNKNOWN)
+    if isinstance(callee, Untraced):
+        return _call_untraced(frame, node, callee, arguments)
+    if isinstance(callee, Transform):
+        return transforms.call_transform(frame, node, callee, arguments)
+    if isinstance(callee, Functional):
+        return transforms.call_functional(frame, node, callee, arguments)
+    if isinstance(callee, Switcher):
+        return switches.call_switcher(frame, node, callee, arguments)
+    escape(arguments.values())
+    return frame.tensor() if isinstance(callee, Tensor) else UNKNOWN
+
+
+def _call_untraced(
+    frame: Frame, node: cst.CSTNode, callee: Untraced, arguments: Arguments
+) -> Value:
+    if frame.entry is None:
+        return call(frame, node, callee.function, arguments)
+    frame.emit(node, UntracedCall, callee)
+    if callee.breaks:
+        with frame.run.in_mode(EAGER):
+            return call(frame.at(node), node, callee.function, arguments)
+    return _promised_result(frame, underlying(callee))
+
+
+def _promised_result(frame: Frame, function: Value) -> Value:
+    if isinstance(function, Function) and isinstance(function.node, cst.FunctionDef):
+        inside = Frame(frame.run, function.module, function.source, function.module.scope)
+        return type_hints.refined(inside, UNKNOWN, function.node.returns)
+    return UNKNOWN
+
+
+def escape(values: Iterable[Value], depth: int = 0) -> None:
+    """Note that code which is not walked gets these values, and so may call them."""
+    for value in values:
+        for option in value.options:
+            if isinstance(option, Compiled):
+                option.has_escaped = True
+            elif isinstance(option, Partial) and isinstance(option.function, Compiled):
+                option.function.has_escaped = True
+            elif depth < 2 and isinstance(option, Series):
+                escape([*option.items, option.rest or UNKNOWN], depth + 1)
+            elif depth < 2 and isinstance(option, Table):
+                escape([*option.entries.values(), option.rest or UNKNOWN], depth + 1)
+            elif depth < 2 and isinstance(option, Instance) and option.construct is None:
+                escape(option.attributes.values(), depth + 1)

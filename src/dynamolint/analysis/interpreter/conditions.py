@@ -1,0 +1,178 @@
+"""Tests: their outcome where it is known, and what each outcome says about the variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import libcst as cst
+
+from dynamolint.analysis.events import TruthTest
+from dynamolint.analysis.interpreter import expressions, type_tests
+from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, truth
+from dynamolint.analysis.kinds import library_name
+from dynamolint.analysis.state import Block, Frame
+from dynamolint.analysis.values import (
+    BOOL,
+    COMPILING,
+    NONE,
+    NOT_COMPILING,
+    TENSOR,
+    UNKNOWN,
+    Array,
+    Constant,
+    External,
+    Scalar,
+    Tensor,
+    Value,
+    force,
+)
+from dynamolint.project.trees import walk
+
+
+def decide(
+    frame: Frame, node: cst.BaseExpression, statement: cst.CSTNode | None = None
+) -> bool | None:
+    """Evaluate a condition. Return None if it can come out either way."""
+    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
+        verdict = decide(frame, node.expression, statement)
+        return None if verdict is None else not verdict
+    if type(node) is cst.BooleanOperation:
+        decisive = type(node.operator) is cst.Or
+        left = decide(frame, node.left)
+        if left is decisive:
+            return left
+        with assuming(frame, node.left, not decisive, is_sure=left is not None):
+            right = decide(frame, node.right, statement)
+        return right if left is not None or right is decisive else None
+    value = expressions.evaluate(frame, node)
+    frame.emit(node, TruthTest, value, statement)
+    return truth(value)
+
+
+@contextmanager
+def assuming(
+    frame: Frame, node: cst.BaseExpression, outcome: bool, *, is_sure: bool = False
+) -> Iterator[None]:
+    """Evaluate a part of an expression that is reached only if `node` has this outcome."""
+    if is_sure:
+        yield
+        return
+    changes = narrowed(frame, node, outcome)
+    hidden = {name: frame.scope.variables[name] for name in changes}
+    frame.scope.variables.update(changes)
+    frame.blocks.append(Block(node, outcome))
+    with frame.run.perhaps():
+        yield
+    frame.blocks.pop()
+    frame.scope.variables.update(hidden)
+
+
+def negation(frame: Frame, node: cst.UnaryOperation) -> Value:
+    value = expressions.evaluate(frame, node.expression)
+    frame.emit(node.expression, TruthTest, value)
+    if value is COMPILING or value is NOT_COMPILING:
+        return NOT_COMPILING if value is COMPILING else COMPILING
+    verdict = truth(value)
+    return BOOL if verdict is None else Constant(not verdict)
+
+
+def boolean_operation(frame: Frame, node: cst.BooleanOperation) -> Value:
+    decisive = type(node.operator) is cst.Or
+    left = expressions.evaluate(frame, node.left)
+    frame.emit(node.left, TruthTest, left)
+    verdict = truth(left)
+    if verdict is decisive:
+        return left
+    with assuming(frame, node.left, not decisive, is_sure=verdict is not None):
+        right = expressions.evaluate(frame, node.right)
+    if verdict is not None or (isinstance(right, Constant) and right.value is decisive):
+        return right
+    kept = [_tested(option) for option in left.options if truth(option) is not (not decisive)]
+    return join_all([*kept, right])
+
+
+def _tested(value: Value) -> Value:
+    """Once its truth has been taken, a value is not to be blamed for that again."""
+    is_data = isinstance(value, Scalar) and value.kind == "bool"
+    return BOOL if is_data or isinstance(value, Tensor | Array) else value
+
+
+def conditional(frame: Frame, node: cst.IfExp) -> Value:
+    verdict = decide(frame, node.test)
+    if verdict is not None and not is_setting_for_compile(frame, node, node.test):
+        return expressions.evaluate(frame, node.body if verdict else node.orelse)
+    with assuming(frame, node.test, True):
+        first = expressions.evaluate(frame, node.body)
+    with assuming(frame, node.test, False):
+        return join(first, expressions.evaluate(frame, node.orelse))
+
+
+def is_setting_for_compile(frame: Frame, choice: cst.CSTNode, condition: cst.CSTNode) -> bool:
+    """`compile = False` in a script or a config class is a setting, which its user may change."""
+    if frame.entry is not None or "compile" not in frame.source.text:
+        return False
+    if "compile" not in frame.source.syntax.identifiers(choice):
+        return False
+    local_names = frame.facts.local_names if frame.facts else ()
+    return any(
+        type(frame.values.get(id(part))) is Constant
+        and (
+            type(part) is cst.Attribute
+            or (
+                type(part) is cst.Name
+                and part.value not in local_names
+                and part.value not in ("None", "True", "False", "__name__")
+            )
+        )
+        for part in walk(condition)
+    )
+
+
+def narrowed(frame: Frame, node: cst.BaseExpression, outcome: bool) -> dict[str, Value]:
+    """Return the variables that are better known once `node` had this outcome."""
+    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
+        return narrowed(frame, node.expression, not outcome)
+    if type(node) is cst.BooleanOperation:
+        if (type(node.operator) is cst.And) is not outcome:
+            return {}
+        return narrowed(frame, node.left, outcome) | narrowed(frame, node.right, outcome)
+    if type(node) is cst.Name:
+        return _keep(frame, node, lambda one: None if truth(one) is (not outcome) else one)
+    if type(node) is cst.Comparison and len(node.comparisons) == 1:
+        operator, right = node.comparisons[0].operator, node.comparisons[0].comparator
+        if isinstance(operator, cst.Is | cst.IsNot) and frame.values.get(id(right)) is NONE:
+            if isinstance(operator, cst.Is) is outcome:
+                return _keep(frame, node.left, lambda one: NONE)
+            return _keep(frame, node.left, lambda one: None if is_none(one) else one)
+    if type(node) is cst.Call and node.args:
+        return _narrowed_by_call(frame, node, outcome)
+    return {}
+
+
+def _narrowed_by_call(frame: Frame, node: cst.Call, outcome: bool) -> dict[str, Value]:
+    name = library_name(frame.values.get(id(node.func), UNKNOWN))
+    if name == "torch.is_tensor":
+        wanted: Value = External("torch.Tensor")
+    elif name == "builtins.isinstance" and len(node.args) == 2:
+        wanted = frame.values.get(id(node.args[1].value), UNKNOWN)
+    else:
+        return {}
+
+    def narrow(option: Value) -> Value | None:
+        if outcome and is_unknown(option):
+            return type_tests.typical_instance(frame, wanted) or option
+        verdict = type_tests.is_instance(option, wanted)
+        if verdict is None and option == TENSOR and outcome:
+            return type_tests.typical_instance(frame, wanted) or UNKNOWN
+        return None if verdict is (not outcome) else option
+
+    return _keep(frame, node.args[0].value, narrow)
+
+
+def _keep(
+    frame: Frame, node: cst.BaseExpression, narrow: Callable[[Value], Value | None]
+) -> dict[str, Value]:
+    if type(node) is not cst.Name or node.value not in frame.scope.variables:
+        return {}
+    return {node.value: join_all(map(narrow, force(frame.scope.variables[node.value]).options))}

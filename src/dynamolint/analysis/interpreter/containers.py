@@ -1,0 +1,317 @@
+"""Lists, tuples and dicts: building, indexing and iterating."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from dynamolint.analysis.events import ItemLoad, ItemStore, Iteration
+from dynamolint.analysis.interpreter import attributes, calls, classes, expressions
+from dynamolint.analysis.joins import agreed, constant_of, is_none, join, join_all, options_of
+from dynamolint.analysis.kinds import defining_class
+from dynamolint.analysis.library import tensors
+from dynamolint.analysis.state import Frame
+from dynamolint.analysis.values import (
+    BOOL,
+    NONE,
+    SHAPE,
+    STR,
+    TORCH_VERSION,
+    UNKNOWN,
+    Arguments,
+    Array,
+    Class,
+    Compiled,
+    Constant,
+    Either,
+    External,
+    Instance,
+    Method,
+    Opaque,
+    Scalar,
+    Series,
+    Table,
+    Tensor,
+    Value,
+)
+
+_MAX_ITEMS = 64
+
+
+class Slice(Series):
+    """Its items are the lower bound, the upper bound and the step."""
+
+    __slots__ = ()
+
+
+def element(series: Series) -> Value:
+    return join_all([*series.items, series.rest])
+
+
+def item_at(series: Series, index: int) -> Value:
+    if series.rest is None:
+        return series.items[index] if -len(series.items) <= index < len(series.items) else UNKNOWN
+    if 0 <= index < len(series.items):
+        return series.items[index]
+    return series.rest if index >= 0 else element(series)
+
+
+def any_value(table: Table) -> Value:
+    return join_all([*table.entries.values(), table.rest])
+
+
+def extend(series: Series, items: list[Value], rest: Value | None, *, is_certain: bool) -> None:
+    if is_certain and series.rest is None and len(series.items) + len(items) <= _MAX_ITEMS:
+        series.items += items
+        series.rest = rest
+    elif items or rest is not None:
+        series.rest = join_all([series.rest, *items, rest])
+    series.length = None
+
+
+def display(frame: Frame, node: cst.List | cst.Tuple | cst.Set) -> Series:
+    series = frame.tuple_of() if isinstance(node, cst.Tuple) else frame.list_of()
+    if isinstance(node, cst.Set):
+        series.kind = "set"
+    for part in node.elements:
+        value = expressions.evaluate(frame, part.value)
+        if isinstance(part, cst.StarredElement):
+            more = iterate(frame, part.value, value)
+            extend(series, more.items, more.rest, is_certain=True)
+        else:
+            extend(series, [value], None, is_certain=True)
+    return series
+
+
+def dict_display(frame: Frame, node: cst.Dict) -> Table:
+    table = Table(frame.run.tick(), {}, is_exact=True)
+    for part in node.elements:
+        if isinstance(part, cst.DictElement):
+            key = expressions.evaluate(frame, part.key)
+            put(table, key, expressions.evaluate(frame, part.value), is_certain=True)
+        else:
+            update(frame, table, expressions.evaluate(frame, part.value), is_certain=True)
+    return table
+
+
+def put(table: Table, key: Value, value: Value, *, is_certain: bool) -> None:
+    if isinstance(key, Constant):
+        old = table.entries.get(key.value)
+        table.entries[key.value] = value if is_certain or old is None else join(old, value)
+        table.is_exact &= is_certain or old is not None
+    else:
+        table.rest, table.is_exact = join_all([table.rest, value]), False
+
+
+def update(frame: Frame, table: Table, source: Value, *, is_certain: bool) -> None:
+    for option in source.options:
+        other = contents_of(option)
+        is_sure = is_certain and option is source
+        if isinstance(other, Table):
+            for key, value in list(other.entries.items()):
+                put(table, Constant(key), value, is_certain=is_sure and other.is_exact)
+            if other.rest is not None:
+                put(table, UNKNOWN, other.rest, is_certain=False)
+            table.is_exact &= other.is_exact
+        elif isinstance(other, Series):
+            for pair in filter(None, [*other.items, other.rest]):
+                for known in options_of(pair, Series) or [frame.list_of(rest=UNKNOWN)]:
+                    is_there = is_sure and pair is not other.rest
+                    put(table, item_at(known, 0), item_at(known, 1), is_certain=is_there)
+        elif not is_none(other):
+            put(table, UNKNOWN, UNKNOWN, is_certain=False)
+
+
+def contents_of(value: Value) -> Value:
+    """Return the list or dict that an instance is, such as a `ModuleList`, or else the value."""
+    if isinstance(value, Instance):
+        classes.ensure_constructed(value)
+        return value.contents or value
+    return value
+
+
+def combined(frame: Frame, operation: str, left: Value, right: Value) -> Value:
+    series = left if isinstance(left, Series) else right
+    assert isinstance(series, Series)
+    result = Series(frame.run.tick(), series.kind, [])
+    if operation == "Add":
+        for side in (left, right):
+            more = side if isinstance(side, Series) else frame.list_of(rest=UNKNOWN)
+            extend(result, list(more.items), more.rest, is_certain=True)
+    else:
+        result.rest = element(series)
+    return result
+
+
+def call_method(
+    frame: Frame, node: cst.CSTNode, owner: Value, name: str, arguments: list[Value]
+) -> Value:
+    is_own = isinstance(owner, Instance)
+    method = attributes.get(frame, node, owner, name) if is_own else Method(owner, name)
+    return calls.call(frame, node, method, Arguments(arguments))
+
+
+def _defines(owner: Value, special: str) -> bool:
+    return isinstance(owner, Instance) and defining_class(owner.cls, special) is not None
+
+
+def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
+    """Return what iterating over `value` yields."""
+    if isinstance(value, Either):
+        choices = [iterate(frame, node, one) for one in value.options if not is_none(one)]
+        filled = [series for series in choices if series.items or series.rest is not None]
+        return (
+            choices[0] if len(choices) == 1 else frame.list_of(rest=join_all(map(element, filled)))
+        )
+    frame.emit(node, Iteration, value)
+    if _defines(value, "__iter__"):
+        result = call_method(frame, node, value, "__iter__", [])
+        return result if isinstance(result, Series) else frame.list_of(rest=UNKNOWN)
+    if isinstance(value, Compiled):
+        return iterate(frame, node, value.target)
+    value = contents_of(value)
+    if isinstance(value, Series):
+        is_shared = value.kind == "list" and not value.items and value.rest is None
+        # Code that was not walked may have filled a list that was left empty.
+        return frame.list_of(rest=UNKNOWN) if is_shared and value.born < 0 else value
+    if isinstance(value, Table):
+        keys = [Constant(key) for key in value.entries]
+        return frame.list_of(*keys, rest=None if value.is_exact else UNKNOWN)
+    if isinstance(value, Tensor):
+        return frame.list_of(rest=tensors.view_of(frame, value))
+    if isinstance(value, Opaque):
+        return frame.list_of(rest=attributes.get(frame, node, value, "[]"))
+    is_version = value is TORCH_VERSION
+    return frame.list_of(rest=value if isinstance(value, Array) or is_version else UNKNOWN)
+
+
+def indices(frame: Frame, node: cst.Subscript) -> list[Value]:
+    found: list[Value] = []
+    for part in node.slice:
+        if isinstance(part.slice, cst.Slice):
+            bounds = (part.slice.lower, part.slice.upper, part.slice.step)
+            values = [expressions.evaluate(frame, bound) if bound else NONE for bound in bounds]
+            found.append(Slice(0, "tuple", values))
+        elif isinstance(part.slice, cst.Index):
+            found.append(expressions.evaluate(frame, part.slice.value))
+    return found
+
+
+def index_of(frame: Frame, parts: list[Value]) -> Value:
+    return parts[0] if len(parts) == 1 else frame.tuple_of(*parts)
+
+
+def subscript(frame: Frame, node: cst.Subscript) -> Value:
+    owner = expressions.evaluate(frame, node.value)
+    parts = indices(frame, node)
+    frame.emit(node, ItemLoad, owner, parts)
+    index = index_of(frame, parts)
+    given = (option for option in owner.options if not is_none(option))
+    return join_all(load(frame, node, option, index) for option in given)
+
+
+def load(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
+    if isinstance(owner, Tensor):
+        return tensors.view_of(frame, owner)
+    if _defines(owner, "__getitem__"):
+        return call_method(frame, node, owner, "__getitem__", [index])
+    if isinstance(owner, Compiled):
+        return join_all(load(frame, node, target, index) for target in owner.target.options)
+    return stored_item(frame, node, contents_of(owner), index)
+
+
+def stored_item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
+    if isinstance(owner, Series):
+        if isinstance(index, Slice):
+            return _sliced(frame, owner, index)
+        position = constant_of(index)
+        return item_at(owner, position) if isinstance(position, int) else element(owner)
+    if isinstance(owner, Table):
+        keys = [constant_of(option, UNKNOWN) for option in index.options]
+        if UNKNOWN in keys:
+            return any_value(owner)
+        return join_all(owner.entries.get(key, owner.rest) for key in keys)
+    if isinstance(owner, Class | Array) or owner is TORCH_VERSION:
+        return owner
+    if isinstance(owner, Constant | Scalar):
+        return STR if isinstance(constant_of(owner), str) or owner == STR else owner
+    if isinstance(owner, External):
+        return owner if owner.name.startswith(("typing.", "builtins.", "torch.nn.")) else UNKNOWN
+    # Only an array takes several indices of which one is a slice.
+    if isinstance(index, Series) and any(isinstance(part, Slice) for part in index.items):
+        return frame.tensor()
+    return attributes.get(frame, node, owner, "[]") if isinstance(owner, Opaque) else UNKNOWN
+
+
+def _sliced(frame: Frame, series: Series, bounds: Slice) -> Series:
+    if series is SHAPE:
+        return series
+    lower, upper, step = (constant_of(bound, "?") for bound in bounds.items)
+    result = Series(frame.run.tick(), series.kind, [])
+    if isinstance(lower, int | None) and isinstance(upper, int | None) and step is None:
+        if series.rest is None or (upper is not None and 0 <= upper <= len(series.items)):
+            result.items = series.items[lower:upper]
+            return result
+        if upper is None and (lower or 0) >= 0:
+            result.items, result.rest = series.items[lower:], series.rest
+            return result
+    result.rest = element(series)
+    return result
+
+
+def store(
+    frame: Frame,
+    node: cst.CSTNode,
+    owner: Value,
+    index: Value,
+    value: Value,
+    *,
+    is_update: bool = False,
+) -> None:
+    frame.emit(node, ItemStore, owner, index, value, is_update)
+    for option in owner.options:
+        if _defines(option, "__setitem__"):
+            call_method(frame, node, option, "__setitem__", [index, value])
+        else:
+            store_item(frame, contents_of(option), index, value, is_only=option is owner)
+
+
+def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_only: bool) -> None:
+    if isinstance(owner, Table):
+        put(owner, index, value, is_certain=frame.run.change(owner) and is_only)
+    elif isinstance(owner, Series) and owner is not SHAPE:
+        is_certain = frame.run.change(owner) and is_only
+        position = constant_of(index)
+        if isinstance(position, int) and 0 <= position < len(owner.items):
+            owner.items[position] = value if is_certain else join(owner.items[position], value)
+        else:
+            owner.items = [join(item, value) for item in owner.items]
+            owner.rest = owner.rest and join(owner.rest, value)
+    elif isinstance(owner, Opaque) and options_of(value, Compiled):
+        attributes.write(frame, owner, "[]", value, is_only=False)
+    else:
+        calls.escape([value])
+
+
+def contains(frame: Frame, container: Value, item: Value) -> Value:
+    if options_of(container, Tensor):
+        return frame.tensor("bool")
+    verdict = agreed(_holds(one, wanted) for one in container.options for wanted in item.options)
+    if verdict is None and options_of(item, Tensor):
+        # `tensor in [1, 2]` compares the tensor with each number.
+        for series in options_of(container, Series):
+            if series.items and all(type(constant_of(one)) is int for one in series.items):
+                return frame.tensor("bool")
+    return BOOL if verdict is None else Constant(verdict)
+
+
+def _holds(container: Value, item: Value) -> bool | None:
+    if not isinstance(item, Constant):
+        return None
+    if isinstance(container, Table) and container.is_exact and container.is_keywords:
+        return item.value in container.entries
+    if isinstance(container, Series) and container.rest is None and container.items:
+        known = [one.value for one in container.items if isinstance(one, Constant)]
+        return item.value in known if len(known) == len(container.items) else None
+    if isinstance(container, Constant) and isinstance(container.value, str):
+        return item.value in container.value if isinstance(item.value, str) else None
+    return None

@@ -1,0 +1,144 @@
+"""The attributes of instances: their own, their class's, and those of bases without source."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from dynamolint.analysis.interpreter import calls, classes, containers, type_hints
+from dynamolint.analysis.joins import is_none, join, join_all, widened
+from dynamolint.analysis.kinds import defining_class, is_module
+from dynamolint.analysis.state import Frame
+from dynamolint.analysis.tables.tensors import MODULE_ATTRIBUTES
+from dynamolint.analysis.values import (
+    BOOL,
+    NONE,
+    PARAMETER,
+    UNKNOWN,
+    Arguments,
+    Bound,
+    Class,
+    Compiled,
+    Constant,
+    Descriptor,
+    Function,
+    Instance,
+    Method,
+    Series,
+    Super,
+    Switcher,
+    Table,
+    Untraced,
+    Value,
+    force,
+)
+
+_WEIGHTS = frozenset({"weight", "bias", "running_mean", "running_var", "in_proj_weight"})
+_CONTAINER_METHODS = frozenset(dir(dict)) | frozenset(dir(list))
+
+
+def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value:
+    classes.ensure_constructed(instance)
+    value = instance.attributes.get(name)
+    if value is not None:
+        return _as_it_may_be_now(instance, name, value) if type(value) is Constant else value
+    owner = defining_class(instance.cls, name)
+    if owner is not None:
+        value = bind(frame, node, force(owner.attributes[name]), instance)
+        if instance.is_unseen and name in owner.annotations and isinstance(value, Constant):
+            return join(widened(value), _annotated(frame, instance.cls, name) or UNKNOWN)
+        return _as_it_may_be_now(instance, name, value)
+    if name == "__class__":
+        return instance.cls
+    if name == "__dict__":
+        return own_dict(instance)
+    return _without_source(frame, instance, name) or _missing(frame, node, instance, name)
+
+
+def own_dict(instance: Instance) -> Table:
+    return Table(instance.born, instance.attributes, UNKNOWN)  # type: ignore[arg-type]
+
+
+def _as_it_may_be_now(instance: Instance, name: str, value: Value) -> Value:
+    """A constant that some method reassigns is not relied on, as that method may have run."""
+    if isinstance(value, Constant) and instance.construct is None and not instance.is_building:
+        for cls in instance.cls.ancestors:
+            site = cls.definition
+            if site is not None and name in site.source.syntax.reassigned_attributes(site.node):
+                return join(NONE, UNKNOWN) if is_none(value) else widened(value)
+    return value
+
+
+def _annotated(frame: Frame, cls: Class, name: str) -> Value | None:
+    for owner in cls.ancestors:
+        if name in owner.annotations:
+            return type_hints.promised(classes.frame_of(frame.run, owner), owner.annotations[name])
+    return None
+
+
+def _without_source(frame: Frame, instance: Instance, name: str) -> Value | None:
+    if is_module(instance):
+        if name == "training":
+            return BOOL
+        if name == "_modules" and instance.contents is not None:
+            held = instance.contents
+            return Table(0, {}, containers.element(held)) if isinstance(held, Series) else held
+        if name in MODULE_ATTRIBUTES and (name[0] != "_" or name.endswith("__")):
+            return Method(instance, name)
+        if name in _WEIGHTS and instance.cls.external_bases != ("torch.nn.Module",):
+            return join(PARAMETER, NONE) if name == "bias" else PARAMETER
+    if instance.contents is not None and name in _CONTAINER_METHODS:
+        return Method(instance, name)
+    return Method(instance, name) if name in ("__init__", "__setattr__") else None
+
+
+def _missing(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value:
+    if isinstance(instance.contents, Table) and name in instance.contents.entries:
+        return instance.contents.entries[name]
+    value = _annotated(frame, instance.cls, name)
+    fallback = defining_class(instance.cls, "__getattr__")
+    if value is None and fallback is not None:
+        method = Bound(force(fallback.attributes["__getattr__"]), instance)
+        return calls.call(frame, node, method, Arguments([Constant(name)]))
+    if value is None or value is UNKNOWN:
+        value = frame.unknown(instance, name)
+        value.born = instance.born
+    instance.attributes[name] = value
+    return value
+
+
+def bind(frame: Frame, node: cst.CSTNode, value: Value, receiver: Value) -> Value:
+    """Return what a class attribute gives when it is read from an instance or from a class."""
+    if len(value.options) > 1:
+        return join_all(bind(frame, node, option, receiver) for option in value.options)
+    is_class = isinstance(receiver, Class)
+    if isinstance(value, Descriptor):
+        if value.kind == "staticmethod":
+            return value.function
+        if value.kind == "classmethod":
+            return Bound(
+                value.function, receiver.cls if isinstance(receiver, Instance) else receiver
+            )
+        return value if is_class else calls.call(frame, node, value.function, Arguments([receiver]))
+    is_function = isinstance(value, Function | Compiled | Untraced | Switcher)
+    return Bound(value, receiver) if is_function and not is_class else value
+
+
+def inherited(frame: Frame, node: cst.CSTNode, proxy: Super, name: str) -> Value:
+    def for_receiver(receiver: Value) -> Value:
+        cls = receiver.cls if isinstance(receiver, Instance) else receiver
+        order = cls.ancestors if isinstance(cls, Class) else []
+        order = order if proxy.after in order else proxy.after.ancestors
+        for owner in order[order.index(proxy.after) + 1 :]:
+            if name in owner.attributes:
+                return bind(frame, node, force(owner.attributes[name]), receiver)
+        return Method(receiver, name)
+
+    return join_all(map(for_receiver, proxy.receiver.options))
+
+
+def intercept(frame: Frame, node: cst.CSTNode, instance: Instance, name: str, value: Value) -> None:
+    """Walk a class's own `__setattr__` where it matters: in traced code, or for a dict subclass."""
+    owner = defining_class(instance.cls, "__setattr__")
+    if owner is not None and (frame.entry is not None or isinstance(instance.contents, Table)):
+        method = Bound(force(owner.attributes["__setattr__"]), instance)
+        calls.call(frame, node, method, Arguments([Constant(name), value]))

@@ -1,0 +1,187 @@
+"""Loops and comprehensions. A short known series is unrolled, and the rest are walked twice."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import libcst as cst
+
+from dynamolint.analysis.interpreter import (
+    assignments,
+    conditions,
+    containers,
+    expressions,
+    statements,
+)
+from dynamolint.analysis.joins import join_all, options_of, widened
+from dynamolint.analysis.state import Block, Frame
+from dynamolint.analysis.values import Constant, Loop, Scalar, Series, Table, Value
+
+MANY_ROUNDS = 5
+"""From this many different values on, compiling once for each counts as a fault."""
+
+_MAX_UNROLLED = 12
+_MAX_DEPTH_WALKED_TWICE = 3
+
+
+def run_for(frame: Frame, node: cst.For) -> bool:
+    body = partial(statements.run_suite, frame, node.body)
+    _iterate(frame, node, node.target, node.iter, body)
+    return _run_else(frame, node)
+
+
+def run_while(frame: Frame, node: cst.While) -> bool:
+    def one_round(loop: Loop | None) -> bool:
+        is_entered = conditions.decide(frame, node.test, node) is not False
+        return is_entered and statements.run_suite(frame, node.body)
+
+    _repeat(frame, node, one_round, is_long=True)
+    return _run_else(frame, node)
+
+
+def _run_else(frame: Frame, node: cst.For | cst.While) -> bool:
+    if node.orelse is not None:
+        run_else = partial(statements.run_suite, frame, node.orelse.body)
+        statements.run_alternatives(frame, [run_else, lambda: True])
+    return True
+
+
+def _iterate(
+    frame: Frame,
+    node: cst.CSTNode,
+    target: cst.BaseExpression,
+    iterable: cst.BaseExpression,
+    body: Callable[[], bool],
+) -> bool:
+    """Walk `body` for the items of `iterable`, and return whether each had a round of its own."""
+    series = containers.iterate(frame, iterable, expressions.evaluate(frame, iterable))
+
+    def one_round(item: Value) -> bool:
+        assignments.assign(frame, target, item)
+        return body()
+
+    if _is_unrolled(frame, series):
+        for item in list(series.items):
+            _walk_round(frame, node, partial(one_round, item))
+        return True
+    element = containers.element(series)
+    length = len(series.items) if series.rest is None else series.length
+    is_long = length is None or length >= MANY_ROUNDS
+    # Where the length is unknown, only a count is sure to differ in each round.
+    is_known = series.rest is None or series.kind == "iterator"
+    _repeat(
+        frame,
+        node,
+        lambda loop: one_round(_varying(element, loop) if loop and is_known else element),
+        is_long=is_long,
+    )
+    return False
+
+
+def _is_unrolled(frame: Frame, series: Series) -> bool:
+    if series.rest is not None:
+        return False
+    run, count = frame.run, len(series.items)
+    if frame.entry is None and run.wrappers and not run.is_backdated:
+        is_plain = all(isinstance(item, Constant | Series) for item in series.items)
+        if is_plain and count >= MANY_ROUNDS:
+            return False
+    return count <= (_MAX_UNROLLED if run.loop_depth < 2 else 2)
+
+
+def _varying(value: Value, loop: Loop) -> Value:
+    if isinstance(value, Series) and value.kind == "tuple" and value.rest is None:
+        return replace(value, items=[_varying(item, loop) for item in value.items])
+    wide = join_all(map(widened, value.options))
+    if isinstance(value, Constant) or not isinstance(wide, Scalar) or wide.kind == "bool":
+        return value
+    return replace(wide, varies=loop)
+
+
+def _walk_round(frame: Frame, node: cst.CSTNode, one_round: Callable[[], bool]) -> None:
+    outer_jumps, frame.jumps = frame.jumps, []
+    frame.blocks.append(Block(node))
+    frame.run.loop_depth += 1
+    try:
+        outcomes = [frame.scope.variables] if one_round() else []
+    finally:
+        frame.run.loop_depth -= 1
+    frame.blocks.pop()
+    outcomes, frame.jumps = outcomes + frame.jumps, outer_jumps
+    if outcomes:
+        frame.scope.variables = statements.joined_variables(outcomes)
+
+
+def _repeat(
+    frame: Frame, node: cst.CSTNode, one_round: Callable[[Loop | None], bool], *, is_long: bool
+) -> None:
+    run = frame.run
+    is_watched = is_long and frame.entry is None and not run.is_assuming
+    loop = Loop(frame.site(node), run.tick()) if is_watched else None
+    outer_loops = run.loops
+    run.loops = [*outer_loops, loop] if loop else outer_loops
+    try:
+        for _ in range(2 if run.loop_depth < _MAX_DEPTH_WALKED_TWICE else 1):
+            before, entered = dict(frame.scope.variables), run.invocations
+            with run.perhaps():
+                _walk_round(frame, node, partial(one_round, loop))
+            # A second round shows what follows a compiled call, and what a changed value decides.
+            if not _carry_over(frame, before, loop) and run.invocations == entered:
+                break
+    finally:
+        run.loops = outer_loops
+        if loop is not None:
+            loop.is_running = False
+
+
+def _carry_over(frame: Frame, before: dict[str, Value], loop: Loop | None) -> bool:
+    """Join the variables with those before the round. Return whether one changed its kind."""
+    after = frame.scope.variables
+    has_changed = False
+    for name, old in before.items():
+        new = after.get(name, old)
+        if new is not old:
+            both = after[name] = join_all([old, new])
+            has_changed |= not {*map(type, both.options)} <= {*map(type, old.options)}
+            if loop and isinstance(both, Scalar) and isinstance(old, Constant):
+                after[name] = _varying(both, loop) if both.origin == "python" else both
+    return has_changed
+
+
+def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Value:
+    parts = [node.key, node.value] if isinstance(node, cst.DictComp) else [node.elt]
+    made: list[list[Value]] = []
+    is_exact = True
+
+    def run_clause(clause: cst.CompFor | None) -> bool:
+        nonlocal is_exact
+        if clause is None:
+            made.append([expressions.evaluate(frame, part) for part in parts])
+        elif not _iterate(frame, node, clause.target, clause.iter, partial(filter_on, clause)):
+            is_exact = False
+        return True
+
+    def filter_on(clause: cst.CompFor) -> bool:
+        nonlocal is_exact
+        for condition in clause.ifs:
+            verdict = conditions.decide(frame, condition.test)
+            if verdict is False:
+                return True
+            is_exact &= verdict is True
+            frame.scope.variables.update(conditions.narrowed(frame, condition.test, True))
+        return run_clause(clause.inner_for_in)
+
+    shadowed = dict(frame.scope.variables)
+    run_clause(node.for_in)
+    frame.scope.variables.update(shadowed)
+    values = [row[-1] for row in made]
+    if isinstance(node, cst.DictComp):
+        keys = [key.value for row in made for key in options_of(row[0], Constant)]
+        if is_exact and len(keys) == len(values):
+            return Table(frame.run.tick(), dict(zip(keys, values, strict=True)))
+        return Table(frame.run.tick(), {}, join_all(values))
+    series = frame.list_of(*values) if is_exact else frame.list_of(rest=join_all(values))
+    series.kind = "set" if isinstance(node, cst.SetComp) else "list"
+    return series

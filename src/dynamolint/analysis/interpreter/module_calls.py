@@ -1,0 +1,95 @@
+"""Calling an `nn.Module`: its hooks, its `forward`, and what `module.compile()` did to it."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from dynamolint.analysis import library
+from dynamolint.analysis.events import HookCall, ModuleCall
+from dynamolint.analysis.interpreter import attributes, calls, tracing
+from dynamolint.analysis.joins import join_all, options_of
+from dynamolint.analysis.state import Frame, Region
+from dynamolint.analysis.values import (
+    TENSOR,
+    UNKNOWN,
+    Arguments,
+    Compiled,
+    Hook,
+    Instance,
+    Object,
+    Opaque,
+    Value,
+)
+
+
+def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
+    if frame.entry is None:
+        if module.compiled is not None:
+            return tracing.call_compiled(frame, node, module.compiled, arguments)
+        return _forward(frame, node, module, arguments)
+    frame.emit(node, ModuleCall, module)
+    module.traced_by = frame.entry.wrapper
+    hooks = [hook for hook in module.hooks if not hook.is_removed]
+    inputs = frame.tuple_of(*arguments.positional, rest=arguments.more_positional)
+    for hook in hooks:
+        if hook.kind == "pre":
+            run_hook(frame, node, hook, [module, inputs])
+    result = _forward(frame, node, module, arguments)
+    for hook in hooks:
+        if hook.kind != "pre":
+            run_hook(frame, node, hook, [module, inputs, TENSOR if result is UNKNOWN else result])
+    return result
+
+
+def run_hook(frame: Frame, node: cst.CSTNode, hook: Hook, given: list[Value]) -> None:
+    hook.was_traced = True
+    frame.emit(node, HookCall, hook)
+    if hook.kind != "backward" and not hook.is_late:
+        run = frame.run
+        given = [*given[:2], UNKNOWN, *given[2:]] if hook.takes_keywords else given
+        regions = (*run.mode.regions, Region("hook", run.tick(), hook))
+        with run.in_mode(run.mode._replace(regions=regions)), run.perhaps():
+            calls.call(frame, node, hook.function, Arguments(given))
+
+
+def _forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
+    if isinstance(module, Instance):
+        return calls.call(frame, node, attributes.get(frame, node, module, "forward"), arguments)
+    assert isinstance(module, Opaque)
+    replaced = module.attributes.get("forward", UNKNOWN)
+    known = [one for one in replaced.options if not isinstance(one, Opaque) and one is not UNKNOWN]
+    key = ("opaque forward", module)
+    if frame.run.active[key]:
+        return UNKNOWN
+    frame.run.active[key] += 1
+    try:
+        if known or module.wraps is not None:
+            return calls.call(frame, node, join_all(known or [module.wraps]), arguments)
+        if module.is_written:
+            _call_parts(frame, node, module)
+    finally:
+        frame.run.active[key] -= 1
+    calls.escape(arguments.values())
+    return UNKNOWN
+
+
+def _call_parts(frame: Frame, node: cst.CSTNode, module: Opaque) -> None:
+    """A module without source is taken to call the parts of it that were compiled or hooked."""
+    for name, part in list(module.attributes.items()):
+        for option in part.options:
+            is_own = isinstance(option, Opaque) and option.parent is module
+            is_marked = isinstance(option, Opaque) and option.key() is option
+            if (is_own and is_marked) or (isinstance(option, Compiled) and name != "forward"):
+                calls.call(frame, node, option, Arguments.unseen())
+
+
+def call_opaque(frame: Frame, node: cst.CSTNode, callee: Opaque, arguments: Arguments) -> Value:
+    if callee.key() is callee:
+        return call_module(frame, node, callee, arguments)
+    if frame.entry is not None:
+        callee.traced_by = frame.entry.wrapper
+    parent = callee.parent
+    if parent is not None and callee.name != "[]" and not options_of(parent, Instance):
+        return library.call_method(frame, node, parent, callee.name, arguments)
+    name = f"{callee.made_by}().__call__" if callee.made_by else "?.__call__"
+    return library.call(frame, node, name, callee, arguments)

@@ -1,0 +1,59 @@
+"""Reading and binding variables."""
+
+from __future__ import annotations
+
+import builtins
+
+import libcst as cst
+
+from dynamolint.analysis.events import VariableStore
+from dynamolint.analysis.interpreter import modules
+from dynamolint.analysis.joins import join
+from dynamolint.analysis.state import BEFORE_ALL, Frame, Scope
+from dynamolint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, External, Lazy, Value, force
+
+_KEYWORDS = {"None": NONE, "True": TRUE, "False": FALSE}
+_BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
+
+
+def load(frame: Frame, node: cst.Name) -> Value:
+    name = node.value
+    scope: Scope | None = frame.scope
+    while scope is not None:
+        value = scope.variables.get(name)
+        if value is not None:
+            return force(value) if type(value) is Lazy else value
+        scope = scope.parent
+    return (
+        _KEYWORDS.get(name)
+        or modules.global_value(frame.run, frame.module, name, frame.horizon)
+        or _BUILTINS.get(name, UNKNOWN)
+    )
+
+
+def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False) -> None:
+    name, facts = node.value, frame.facts
+    if facts is None or not (name in facts.global_names or name in facts.nonlocal_names):
+        frame.scope.variables[name] = value
+        if frame.scope is frame.module.scope:
+            frame.run.global_changes += 1
+        return
+    scope = holder(frame.scope.parent, name) if name in facts.nonlocal_names else None
+    scope = scope or frame.module.scope
+    frame.emit(node, VariableStore, name, value, scope.born, is_update)
+    is_certain = frame.run.branch_began == BEFORE_ALL
+    scope.variables[name] = value if is_certain else join(load(frame, node), value)
+    frame.run.forbid_memo()
+    frame.run.global_changes += frame.entry is None
+
+
+def holder(scope: Scope | None, name: str) -> Scope | None:
+    while scope is not None and name not in scope.variables:
+        scope = scope.parent
+    return scope
+
+
+def enclosing_function(scope: Scope) -> Scope | None:
+    """Return the scope that a function defined in `scope` closes over."""
+    found = scope.parent if scope.owner else scope
+    return found if found is not None and found.name else None

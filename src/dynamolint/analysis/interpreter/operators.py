@@ -1,0 +1,215 @@
+"""Arithmetic and comparisons."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import libcst as cst
+
+from dynamolint.analysis.events import Comparing
+from dynamolint.analysis.interpreter import conditions, containers, expressions
+from dynamolint.analysis.joins import (
+    agreed,
+    is_none,
+    is_text,
+    is_unknown,
+    join_all,
+    options_of,
+    text_from,
+    widened,
+    wider_number,
+)
+from dynamolint.analysis.library import tensors
+from dynamolint.analysis.state import Frame
+from dynamolint.analysis.values import (
+    BOOL,
+    COMPARISON,
+    STR,
+    TORCH_VERSION,
+    UNKNOWN,
+    Array,
+    Class,
+    Constant,
+    Dtype,
+    Function,
+    Scalar,
+    Series,
+    Table,
+    Tensor,
+    Value,
+)
+
+_FOLDED: dict[str, Callable[[Any, Any], Any]] = {
+    "Add": operator.add,
+    "Subtract": operator.sub,
+    "Multiply": operator.mul,
+    "Divide": operator.truediv,
+    "FloorDivide": operator.floordiv,
+    "Modulo": operator.mod,
+    "BitAnd": operator.and_,
+    "BitOr": operator.or_,
+    "Equal": operator.eq,
+    "NotEqual": operator.ne,
+    "LessThan": operator.lt,
+    "LessThanEqual": operator.le,
+    "GreaterThan": operator.gt,
+    "GreaterThanEqual": operator.ge,
+}
+_BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
+_MAX_FOLDED = 2**40
+_MAX_PAIRS = 16
+
+
+def binary(frame: Frame, sign: cst.CSTNode, left: Value, right: Value) -> Value:
+    return arithmetic(frame, type(sign).__name__.removesuffix("Assign"), left, right)
+
+
+def arithmetic(frame: Frame, name: str, left: Value, right: Value) -> Value:
+    lefts = [option for option in left.options if not is_none(option)] or [left]
+    rights = [option for option in right.options if not is_none(option)] or [right]
+    pairs = [(first, second) for first in lefts for second in rights]
+    return join_all(_apply(frame, name, *pair) for pair in pairs[:_MAX_PAIRS])
+
+
+def _apply(frame: Frame, name: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Tensor) or isinstance(right, Tensor):
+        if name == "Modulo" and is_text(left):
+            return STR
+        return tensors.computed(frame, [left, right], _dtype(name, left, right))
+    if isinstance(left, Series) or isinstance(right, Series):
+        return (
+            text_from([left, right])
+            if is_text(left)
+            else containers.combined(frame, name, left, right)
+        )
+    if isinstance(left, Array) or isinstance(right, Array):
+        return Array(name in _BITWISE)
+    if isinstance(left, Table) and isinstance(right, Table):
+        rest = left.rest or right.rest
+        return Table(frame.run.tick(), left.entries | right.entries, rest)
+    if name == "BitOr" and not isinstance(left, Constant | Scalar) and not is_unknown(left):
+        return join_all([left, right])  # a union of types
+    if name in _BITWISE and COMPARISON in (left, right):
+        return COMPARISON
+    if isinstance(left, Constant) and isinstance(right, Constant):
+        folded = _fold(name, left.value, right.value)
+        if folded is not None:
+            return folded
+    return _scalar_result(name, widened(left), widened(right))
+
+
+def _scalar_result(name: str, left: Value, right: Value) -> Value:
+    if not isinstance(left, Scalar) or not isinstance(right, Scalar):
+        known = [side for side in (left, right) if isinstance(side, Scalar)]
+        # Number times unknown may be a tensor, but what came from a tensor stays data.
+        return next((one for one in known if one.kind == "str" or one.origin == "tensor"), UNKNOWN)
+    if {left.kind, right.kind} & {"str", "torch-version"}:
+        return text_from([left, right])
+    result = wider_number(left, right)
+    if name in ("Modulo", "FloorDivide"):  # these take few values, however many go in
+        result = replace(result, varies=None)
+    if name == "Divide" or (result.kind == "bool" and name not in _BITWISE):
+        return replace(result, kind="float" if name == "Divide" else "int")
+    return result
+
+
+def _dtype(name: str, left: Value, right: Value) -> Dtype:
+    dtypes = {
+        side.dtype if isinstance(side, Tensor) else "bool" if side == COMPARISON else None
+        for side in (left, right)
+    }
+    if name in _BITWISE:
+        is_shifted = isinstance(widened(right), Scalar) and right != COMPARISON
+        return "bool" if "bool" in dtypes else None if "int" in dtypes or is_shifted else "bool"
+    if name == "Divide" or "float" in dtypes:
+        return "float"
+    return "bool" if dtypes == {"bool"} and name in ("Multiply", "Add") else None
+
+
+def _fold(name: str, left: object, right: object) -> Constant | None:
+    is_text = isinstance(left, str) or isinstance(right, str)
+    if name not in _FOLDED or (is_text and name in ("Multiply", "Modulo")):
+        return None
+    try:
+        result = _FOLDED[name](left, right)
+    except (TypeError, ArithmeticError):
+        return None
+    is_small = len(result) < 200 if isinstance(result, str) else abs(result) < _MAX_FOLDED
+    return Constant(result) if is_small else None
+
+
+def unary(frame: Frame, node: cst.UnaryOperation) -> Value:
+    if isinstance(node.operator, cst.Not):
+        return conditions.negation(frame, node)
+    is_inversion = isinstance(node.operator, cst.BitInvert)
+
+    def apply(value: Value) -> Value:
+        if isinstance(value, Tensor):
+            dtype = value.dtype or ("bool" if is_inversion else None)
+            return tensors.computed(frame, [value], dtype)
+        if is_inversion and (is_unknown(value) or value == COMPARISON):
+            return frame.tensor("bool")
+        if isinstance(value, Constant) and isinstance(value.value, int | float):
+            return (
+                Constant(-value.value) if isinstance(node.operator, cst.Minus) else widened(value)
+            )
+        return value if isinstance(value, Scalar | Array) else UNKNOWN
+
+    return join_all(map(apply, expressions.evaluate(frame, node.expression).options))
+
+
+def comparison(frame: Frame, node: cst.Comparison) -> Value:
+    left = expressions.evaluate(frame, node.left)
+    results = []
+    for link in node.comparisons:
+        right = expressions.evaluate(frame, link.comparator)
+        frame.emit(node, Comparing, left, link.operator, right)
+        results.append(_compare(frame, type(link.operator).__name__, left, right))
+        left = right
+    is_false = any(isinstance(one, Constant) and not one.value for one in results)
+    return Constant(False) if is_false else join_all(results)
+
+
+def _compare(frame: Frame, name: str, left: Value, right: Value) -> Value:
+    if name in ("In", "NotIn"):
+        found = containers.contains(frame, right, left)
+        return Constant(not found.value) if name == "NotIn" and type(found) is Constant else found
+    if name in ("Is", "IsNot"):
+        same = agreed(_is_same(a, b) for a in left.options for b in right.options)
+        return BOOL if same is None else Constant(same is (name == "Is"))
+    if left is TORCH_VERSION and name not in ("Equal", "NotEqual"):
+        return Constant(name.startswith("Greater"))  # code for old releases is rarely the code run
+    pairs = [(first, second) for first in left.options for second in right.options]
+    given = [pair for pair in pairs if not any(map(is_none, pair))]
+    pairs = pairs if name in ("Equal", "NotEqual") else given or pairs
+    return join_all(_compare_pair(frame, name, *pair) for pair in pairs[: _MAX_PAIRS * 4])
+
+
+def _compare_pair(frame: Frame, name: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Constant) and isinstance(right, Constant):
+        return _fold(name, left.value, right.value) or BOOL
+    sides = [widened(left), widened(right)]
+    if any(is_none(side) or is_text(side) or isinstance(side, Series) for side in sides):
+        return BOOL
+    if isinstance(left, Tensor) or isinstance(right, Tensor):
+        return frame.tensor("bool")
+    if isinstance(left, Array) or isinstance(right, Array):
+        return Array(is_boolean=True)
+    numbers = [one for side in sides for one in options_of(side, Scalar)]
+    for number in numbers:
+        if number.origin in ("tensor", "random", "address"):
+            return Scalar("bool", number.origin)
+    return COMPARISON if any(map(is_unknown, sides)) else BOOL
+
+
+def _is_same(left: Value, right: Value) -> bool | None:
+    if isinstance(left, Constant) and isinstance(right, Constant):
+        return type(left.value) is type(right.value) and left.value == right.value
+    if is_none(left) or is_none(right):
+        return None if is_unknown(left) or is_unknown(right) else False
+    if isinstance(left, Class | Function) and isinstance(right, Class | Function):
+        return left is right
+    return None

@@ -1,0 +1,92 @@
+"""Binding arguments to parameters, and guessing those that no visible caller passes."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from dynamolint.analysis.interpreter import expressions, type_hints
+from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, widened
+from dynamolint.analysis.state import Frame
+from dynamolint.analysis.values import (
+    NONE,
+    TENSOR,
+    UNKNOWN,
+    Arguments,
+    Constant,
+    Opaque,
+    Table,
+    Value,
+)
+
+
+def bind(frame: Frame, arguments: Arguments) -> None:
+    facts, function = frame.facts, frame.function
+    assert facts is not None
+    assert function is not None
+    variables = frame.scope.variables
+    given = arguments.positional
+    bound: dict[str, Value] = {}
+    for position, parameter in enumerate(facts.named):
+        name = parameter.name.value
+        is_positional = position < len(facts.positional)
+        value = given[position] if is_positional and position < len(given) else None
+        value = value or arguments.keywords.get(name)
+        if value is not None:
+            value = _refined(frame, parameter, position, value)
+        elif (is_positional and arguments.more_positional is not None) or arguments.more_keywords:
+            more = arguments.more_positional if is_positional else None
+            value = _unseen(frame, parameter, position, more or UNKNOWN)
+        elif parameter.default is not None:
+            value = expressions.evaluate(frame, parameter.default)
+        bound[name] = value or UNKNOWN
+    variables.update(bound)
+    signature = function.node.params
+    if isinstance(signature.star_arg, cst.Param):
+        extra = given[len(facts.positional) :]
+        star = frame.tuple_of(*extra, rest=arguments.more_positional)
+        variables[signature.star_arg.name.value] = star
+    if signature.star_kwarg is not None:
+        table = Table(frame.run.tick(), {}, is_exact=not arguments.more_keywords, is_keywords=True)
+        table.entries = {
+            k: v for k, v in arguments.keywords.items() if k not in facts.keyword_names
+        }
+        table.rest = UNKNOWN if arguments.more_keywords else None
+        variables[signature.star_kwarg.name.value] = table
+
+
+def _unseen(frame: Frame, parameter: cst.Param, position: int, passed: Value) -> Value:
+    if parameter.default is None:
+        return _refined(frame, parameter, position, passed)
+    default = expressions.evaluate(frame, parameter.default)
+    if isinstance(default, Constant) and not is_none(default):
+        return widened(default)  # a default is better evidence than an annotation
+    value = _refined(frame, parameter, position, UNKNOWN)
+    return join(NONE, value) if is_none(default) else join(default, value)
+
+
+def _refined(frame: Frame, parameter: cst.Param, position: int, value: Value) -> Value:
+    if not any(map(is_unknown, value.options)):
+        return value
+    value = type_hints.refined(frame, value, parameter.annotation)
+    if frame.entry is not None and _is_tensor(frame, parameter, position):
+        return join_all(TENSOR if _is_blank(one) else one for one in value.options)
+    return frame.unknown() if value is UNKNOWN else value
+
+
+def _is_blank(value: Value) -> bool:
+    return value is UNKNOWN or (isinstance(value, Opaque) and value.key() is UNKNOWN)
+
+
+def _is_tensor(frame: Frame, parameter: cst.Param, position: int) -> bool:
+    assert frame.facts is not None
+    assert frame.function is not None
+    if parameter.annotation is not None:
+        return False
+    evidence = frame.facts.tensor_evidence.get(parameter.name.value)
+    if evidence is not None:
+        return evidence
+    caller = frame.caller
+    is_outermost = caller is not None and caller.function is None
+    is_method = frame.function.owner is not None and frame.facts.named[0].name.value == "self"
+    is_first = position == is_method and parameter.default is None
+    return is_first and (is_outermost or frame.function.name.endswith(".forward"))

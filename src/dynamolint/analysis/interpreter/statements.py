@@ -1,0 +1,207 @@
+"""Statements. Each returns whether the one after it can be reached."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import libcst as cst
+
+from dynamolint.analysis.interpreter import (
+    assignments,
+    classes,
+    conditions,
+    expressions,
+    functions,
+    loops,
+    managers,
+    modules,
+)
+from dynamolint.analysis.joins import join, options_of
+from dynamolint.analysis.state import Block, Frame, OutOfBudgetError
+from dynamolint.analysis.values import NONE, UNKNOWN, Compiled, Value
+from dynamolint.project.trees import dotted_name, walk
+
+Variables = dict[str, Value]
+
+_MAX_IDLE_DEPTH = 2
+# Tracing raises these itself, so their handlers are traced. Others wait for a failure.
+_RAISED_IN_TRACING = frozenset({"KeyError", "AttributeError", "IndexError", "StopIteration"})
+
+
+def run_suite(frame: Frame, suite: cst.BaseSuite | cst.Module | cst.SimpleStatementLine) -> bool:
+    for statement in suite.body:  # noqa: SIM110 (a generator would double the cost)
+        if not run_statement(frame, statement):
+            return False
+    return True
+
+
+def run_statement(frame: Frame, node: cst.CSTNode) -> bool:
+    if type(node) is cst.SimpleStatementLine:
+        return run_suite(frame, node)
+    run = frame.run
+    run.budget -= 1
+    if run.budget < 0:
+        raise OutOfBudgetError
+    runner = _RUNNERS.get(type(node).__name__)
+    continues = runner(frame, node) if runner else True
+    if type(node) in frame.observers:
+        frame.show(node)
+    return continues
+
+
+def joined_variables(outcomes: list[Variables]) -> Variables:
+    merged = outcomes[0]
+    for other in outcomes[1:]:
+        for name, value in other.items():
+            old = merged.get(name)
+            if old is not value:
+                merged[name] = value if old is None else join(old, value)
+    return merged
+
+
+def run_alternatives(frame: Frame, paths: Iterable[Callable[[], bool]]) -> bool:
+    """Walk paths of which one is taken, and join what they leave."""
+    scope, run = frame.scope, frame.run
+    before, switches = scope.variables, run.switches
+    outcomes, switched = [], dict(switches)
+    for path in paths:
+        scope.variables, run.switches = dict(before), switches
+        with run.perhaps():
+            if path():
+                outcomes.append(scope.variables)
+                switched |= {k: v for k, v in run.switches.items() if switches.get(k) is not v}
+    if outcomes:
+        scope.variables = joined_variables(outcomes)
+    run.switches = switched if switched != switches else switches
+    return bool(outcomes)
+
+
+def _run_if(frame: Frame, node: cst.If) -> bool:
+    verdict = conditions.decide(frame, node.test, node)
+    if verdict is not None and not conditions.is_setting_for_compile(frame, node, node.test):
+        return _run_arm(frame, node, verdict)
+    return run_alternatives(
+        frame, [partial(_assume_arm, frame, node, arm) for arm in (True, False)]
+    )
+
+
+def _assume_arm(frame: Frame, node: cst.If, arm: bool) -> bool:
+    frame.scope.variables.update(conditions.narrowed(frame, node.test, arm))
+    frame.blocks.append(Block(node.test, arm))
+    continues = _run_arm(frame, node, arm)
+    frame.blocks.pop()
+    return continues
+
+
+def _run_arm(frame: Frame, node: cst.If, arm: bool) -> bool:
+    if arm:
+        return run_suite(frame, node.body)
+    if isinstance(node.orelse, cst.If):
+        return run_statement(frame, node.orelse)
+    return node.orelse is None or run_suite(frame, node.orelse.body)
+
+
+def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
+    before = dict(frame.scope.variables)
+    returned = len(frame.results)
+    frame.blocks.append(Block(node))
+    continues = run_suite(frame, node.body)
+    frame.blocks.pop()
+    always_raises = not continues and len(frame.results) == returned
+    continues = continues and (node.orelse is None or run_suite(frame, node.orelse.body))
+    outcomes = [frame.scope.variables] if continues else []
+    for handler in node.handlers:
+        caught = (
+            {n.value for n in walk(handler.type) if type(n) is cst.Name} if handler.type else ()
+        )
+        is_fallback = "ImportError" in caught or "ModuleNotFoundError" in caught
+        is_reached = not is_fallback if frame.entry is None else _RAISED_IN_TRACING & set(caught)
+        if is_reached or always_raises:
+            frame.scope.variables = dict(before)
+            if handler.name is not None:
+                assignments.assign(frame, handler.name.name, UNKNOWN)
+            with frame.run.perhaps():
+                if run_suite(frame, handler.body):
+                    outcomes.append(frame.scope.variables)
+    frame.scope.variables = joined_variables(outcomes) if outcomes else before
+    return (node.finalbody is None or run_suite(frame, node.finalbody.body)) and bool(outcomes)
+
+
+def _run_match(frame: Frame, node: cst.Match) -> bool:
+    expressions.evaluate(frame, node.subject)
+
+    def run_case(case: cst.MatchCase) -> bool:
+        for pattern in walk(case.pattern):
+            if isinstance(pattern, cst.MatchAs | cst.MatchStar) and pattern.name is not None:
+                assignments.assign(frame, pattern.name, UNKNOWN)
+        is_possible = case.guard is None or conditions.decide(frame, case.guard) is not False
+        return is_possible and run_suite(frame, case.body)
+
+    return run_alternatives(
+        frame, [*(partial(run_case, case) for case in node.cases), lambda: True]
+    )
+
+
+def _run_expression(frame: Frame, node: cst.Expr) -> bool:
+    run = frame.run
+    if type(node.value) is not cst.Call:
+        expressions.evaluate(frame, node.value)
+        return True
+    # Below an unseen constructor, calls made only for their effects are weight initialisation and
+    # validation, which are long and change nothing that matters here.
+    is_idle = run.is_backdated and getattr(node.value.func, "attr", None) is not None
+    is_idle = is_idle and dotted_name(getattr(node.value.func, "attr", None)) != "__init__"
+    if is_idle and run.idle_depth > _MAX_IDLE_DEPTH:
+        return True
+    made = len(run.wrappers)
+    run.idle_depth += is_idle
+    value = expressions.evaluate(frame, node.value)
+    run.idle_depth -= is_idle
+    for wrapper in options_of(value, Compiled) if len(run.wrappers) > made else ():
+        wrapper.is_discarded = wrapper.site.node is node.value
+    return dotted_name(node.value.func) not in ("sys.exit", "exit", "quit")
+
+
+def _run_return(frame: Frame, node: cst.Return) -> bool:
+    frame.results.append(expressions.evaluate(frame, node.value) if node.value else NONE)
+    return False
+
+
+def _run_assert(frame: Frame, node: cst.Assert) -> bool:
+    verdict = conditions.decide(frame, node.test, node)
+    frame.scope.variables.update(conditions.narrowed(frame, node.test, True))
+    return verdict is not False or not isinstance(node.test, cst.Name | cst.Integer)
+
+
+def _run_jump(frame: Frame, node: cst.Break | cst.Continue) -> bool:
+    frame.jumps.append(dict(frame.scope.variables))
+    return False
+
+
+# By name, since older releases of LibCST lack some of these classes.
+_RUNNERS: dict[str, Callable[[Frame, Any], bool]] = {
+    "AnnAssign": lambda frame, node: assignments.run_annotated(frame, node),
+    "Assert": _run_assert,
+    "Assign": lambda frame, node: assignments.run_assign(frame, node),
+    "AugAssign": lambda frame, node: assignments.run_augmented(frame, node),
+    "Break": _run_jump,
+    "ClassDef": lambda frame, node: classes.define(frame, node),
+    "Continue": _run_jump,
+    "Expr": _run_expression,
+    "For": lambda frame, node: loops.run_for(frame, node),
+    "FunctionDef": lambda frame, node: functions.define(frame, node),
+    "If": _run_if,
+    "Import": lambda frame, node: modules.run_import(frame, node),
+    "ImportFrom": lambda frame, node: modules.run_import(frame, node),
+    "LazyImport": lambda frame, node: modules.run_import(frame, node),
+    "LazyImportFrom": lambda frame, node: modules.run_import(frame, node),
+    "Match": _run_match,
+    "Raise": lambda frame, node: False,
+    "Return": _run_return,
+    "Try": _run_try,
+    "TryStar": _run_try,
+    "While": lambda frame, node: loops.run_while(frame, node),
+    "With": lambda frame, node: managers.run_with(frame, node),
+}

@@ -1,0 +1,82 @@
+"""Questions about classes and objects that need no walk."""
+
+from __future__ import annotations
+
+from dynamolint.analysis.tables.names import DICT_CLASSES, is_module_class
+from dynamolint.analysis.values import (
+    Bound,
+    Class,
+    Compiled,
+    Descriptor,
+    External,
+    Function,
+    Functional,
+    Instance,
+    Method,
+    Opaque,
+    Partial,
+    Switcher,
+    Transform,
+    Untraced,
+    Value,
+)
+
+_CALLABLES = (Function, Bound, Partial, Compiled, Transform, Untraced, Functional, Method, Class)
+_WRAPPERS = (Bound, Partial, Transform, Untraced, Descriptor, Switcher)
+_PLAIN_BASES = ("builtins.", "abc.", "typing.", "collections.", "enum.", "torch.autograd.")
+
+
+def defining_class(cls: Class, name: str) -> Class | None:
+    for ancestor in cls.ancestors:
+        if name in ancestor.attributes:
+            return ancestor
+    return None
+
+
+def is_module_subclass(cls: Class) -> bool:
+    """A class with a `forward` is taken for a module if one of its bases cannot be read."""
+    if cls.is_module is None:
+        has_unknown_base = any(not base.startswith(_PLAIN_BASES) for base in cls.external_bases)
+        cls.is_module = any(map(is_module_class, cls.external_bases)) or (
+            has_unknown_base and defining_class(cls, "forward") is not None
+        )
+    return cls.is_module
+
+
+def is_dict_subclass(cls: Class) -> bool:
+    return not DICT_CLASSES.isdisjoint(cls.external_bases)
+
+
+def is_module(value: Value) -> bool:
+    """Whether it is an `nn.Module`, as the wrapper of one is too."""
+    if type(value) is Instance:
+        return is_module_subclass(value.cls)
+    if type(value) is Compiled:
+        return any(map(is_module, value.target.options))
+    return type(value) is Opaque and value.is_module
+
+
+def is_callable(value: Value) -> bool:
+    if type(value) is Instance:
+        return is_module(value) or defining_class(value.cls, "__call__") is not None
+    return isinstance(value, _CALLABLES)
+
+
+def underlying(value: Value) -> Value:
+    """Return the function or module inside all wrappers."""
+    while True:
+        if isinstance(value, Compiled):
+            value = value.target
+        elif isinstance(value, _WRAPPERS) and value.function is not None:
+            value = value.function
+        elif isinstance(value, Opaque) and value.wraps is not None:
+            value = value.wraps
+        else:
+            return value
+
+
+def library_name(value: Value) -> str | None:
+    """Return the dotted name of a function or class that has no source."""
+    if type(value) is External:
+        return value.name
+    return value.name if type(value) is Class and value.definition is None else None

@@ -1,0 +1,184 @@
+"""`torch.compile` and the calls that steer it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+
+import libcst as cst
+
+from dynamolint.analysis.events import Compilation, LibraryCall
+from dynamolint.analysis.interpreter import attributes
+from dynamolint.analysis.joins import constant_of, is_none, join_all, truth
+from dynamolint.analysis.kinds import underlying
+from dynamolint.analysis.library.registry import models
+from dynamolint.analysis.state import Frame
+from dynamolint.analysis.values import (
+    COMPILING,
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Arguments,
+    Class,
+    Compiled,
+    Decorator,
+    Function,
+    Object,
+    Opaque,
+    Series,
+    Untraced,
+    Value,
+)
+
+COMPILE_OPTIONS = frozenset({"fullgraph", "dynamic", "backend", "mode", "options", "disable"})
+
+
+def make_wrapper(
+    label: str, keywords: Mapping[str, Value], frame: Frame, node: cst.CSTNode, target: Value
+) -> Value:
+    if truth(keywords.get("disable", FALSE)):
+        return target
+    if isinstance(target, Class) and target.definition is not None:
+        return _compile_class(label, keywords, frame, node, target)
+    given = join_all(one for one in target.options if not is_none(one))
+    run = frame.run
+    if isinstance(given, Opaque) and given.name not in ("forward", "step"):
+        given.is_module = True
+    wrapper = Compiled(given, frame.site(node), label, keywords, frame)
+    wrapper.is_in_loop = run.loop_depth > 0
+    if frame.entry is None:
+        run.forbid_memo()
+        run.wrappers.append(wrapper)
+        if not run.is_backdated:
+            run.pending.append(wrapper)
+        frame.emit(node, Compilation, wrapper)
+    return wrapper
+
+
+def _compile_class(
+    label: str, keywords: Mapping[str, Value], frame: Frame, node: cst.CSTNode, cls: Class
+) -> Value:
+    """A decorator that is declared to compile may be put on a whole module class."""
+    forward = cls.attributes.get("forward")
+    if isinstance(forward, Function):
+        cls.attributes["forward"] = make_wrapper(label, keywords, frame, node, forward)
+    return cls
+
+
+def _now_or_as_decorator(
+    frame: Frame, node: cst.CSTNode, label: str, keywords: Mapping[str, Value], target: Value | None
+) -> Value:
+    if target is None or is_none(target):
+        return Decorator(partial(make_wrapper, label, keywords))
+    return make_wrapper(label, keywords, frame, node, target)
+
+
+@models("torch", "compile")
+def _compile(call: LibraryCall) -> Value:
+    arguments = call.arguments
+    target = arguments.get(0, "model") or arguments.more_positional
+    keywords = {k: v for k, v in arguments.keywords.items() if k in COMPILE_OPTIONS}
+    return _now_or_as_decorator(call.frame, call.node, "torch.compile", keywords, target)
+
+
+@models("torch._dynamo", "optimize optimize_assert")
+@models("torchdynamo", "optimize")
+def _optimize(call: LibraryCall) -> Value:
+    keywords = {k: v for k, v in call.arguments.keywords.items() if k in COMPILE_OPTIONS}
+    if backend := call.arguments.get(0):
+        keywords["backend"] = backend
+    if strict := TRUE if call.verb == "optimize_assert" else call.arguments.get(None, "nopython"):
+        keywords["fullgraph"] = strict
+    return Decorator(partial(make_wrapper, call.name, keywords))
+
+
+def is_declared_name(frame: Frame, name: str) -> bool:
+    declared = frame.run.sources.project.settings.compile_functions
+    name = name.replace("()", "")
+    return any(f".{name}".endswith(f".{written}") for written in declared)
+
+
+def is_declared_compiler(frame: Frame, function: Function) -> bool:
+    sources = frame.run.sources
+    if function.name.rpartition(".")[2] not in sources.compile_words:
+        return False
+    modules = sources.imports.module_names(function.source.path)
+    return any(is_declared_name(frame, f"{module}.{function.name}") for module in modules)
+
+
+def compile_as_declared(frame: Frame, node: cst.CSTNode, name: str, arguments: Arguments) -> Value:
+    keywords = {k: v for k, v in arguments.keywords.items() if k in COMPILE_OPTIONS}
+    candidates = [v for v in arguments.positional if constant_of(v, UNKNOWN) is UNKNOWN]
+    is_method = "." in name and len(candidates) > 1
+    target = candidates[is_method] if candidates else None
+    return _now_or_as_decorator(frame, node, name, keywords, target)
+
+
+@models("torch.nn.Module", "compile")
+def _compile_in_place(call: LibraryCall) -> Value:
+    assert call.receiver is not None
+    module = underlying(call.receiver) if isinstance(call.receiver, Compiled) else call.receiver
+    keywords = {k: v for k, v in call.arguments.keywords.items() if k in COMPILE_OPTIONS}
+    wrapper = make_wrapper("Module.compile", keywords, call.frame, call.node, module)
+    if isinstance(wrapper, Compiled) and isinstance(module, Object):
+        wrapper.is_in_place, module.compiled = True, wrapper
+        call.frame.run.change(module)
+        attributes.mark_written(module)
+    return NONE
+
+
+@models("torch.compiler", "is_compiling")
+def _is_compiling(call: LibraryCall) -> Value:
+    return FALSE if call.frame.entry is None else COMPILING
+
+
+@models("torch.jit", "is_scripting is_tracing")
+@models("torch.compiler", "is_exporting")
+@models("torch.onnx", "is_in_onnx_export")
+@models("torch._C", "_get_tracing_state")
+def _is_another_tracer(call: LibraryCall) -> Value:
+    return FALSE
+
+
+@models("torch.compiler", "disable")
+def _disable(call: LibraryCall) -> Value:
+    is_shallow = truth(call.argument(1, "recursive")) is False
+
+    def wrap(frame: Frame, node: cst.CSTNode, function: Value) -> Value:
+        return function if isinstance(function, Class) else Untraced(function, not is_shallow)
+
+    function = call.arguments.get(0, "fn")
+    return wrap(call.frame, call.node, function) if function else Decorator(wrap)
+
+
+@models("torch.compiler", "allow_in_graph assume_constant_result")
+@models("torch._dynamo", "nonstrict_trace")
+def _keep_out(call: LibraryCall) -> Value:
+    """These mark the function itself, so that every name for it is affected."""
+    given = call.argument(0, "fn")
+    for value in given.items if isinstance(given, Series) else given.options:
+        functions = value.attributes.values() if isinstance(value, Class) else [value]
+        for function in map(underlying, functions):
+            if isinstance(function, Function):
+                function.is_untraced = True
+    return given
+
+
+@models("torch.library", "custom_op triton_op")
+@models("torch._library", "custom_op triton_op")
+@models("triton", "jit")
+def _custom_operator(call: LibraryCall) -> Value:
+    given = [one for one in call.arguments.values() if isinstance(one, Function)]
+    return Untraced(given[0]) if given else Decorator(lambda frame, node, body: Untraced(body))
+
+
+@models("torch.compiler", "reset")
+def _reset(call: LibraryCall) -> Value:
+    run = call.frame.run
+    for hook in run.hooks:
+        hook.is_late = False
+    for instance in run.instances:
+        instance.traced_by = None
+    run.forbid_memo()
+    return NONE

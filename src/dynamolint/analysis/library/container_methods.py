@@ -1,0 +1,137 @@
+"""The methods of lists, sets, dicts and strings."""
+
+from __future__ import annotations
+
+from dynamolint.analysis.events import LibraryCall
+from dynamolint.analysis.interpreter import containers
+from dynamolint.analysis.joins import constant_of, is_unknown, join, join_all, text_from
+from dynamolint.analysis.library.registry import models
+from dynamolint.analysis.values import (
+    BOOL,
+    INT,
+    NONE,
+    SHAPE,
+    SHAPE_INT,
+    STR,
+    TORCH_VERSION,
+    UNKNOWN,
+    Constant,
+    Series,
+    Table,
+    Value,
+)
+
+_FOLDED_TEXT = frozenset({"lower", "upper", "strip", "startswith", "endswith"})
+
+
+@models("list", "*")
+@models("dict", "*")
+def _of_container(call: LibraryCall) -> Value | None:
+    held = containers.contents_of(call.receiver or UNKNOWN)
+    return apply(call, held) if isinstance(held, Series | Table) else None
+
+
+def apply(call: LibraryCall, held: Series | Table) -> Value:
+    if call.verb == "__getitem__":
+        return containers.stored_item(call.frame, call.node, held, call.argument(0))
+    if call.verb == "__setitem__":
+        containers.store_item(call.frame, held, call.argument(0), call.argument(1), is_only=True)
+        return NONE
+    if call.verb == "__iter__":
+        return containers.iterate(call.frame, call.node, held)
+    return _of_series(call, held) if isinstance(held, Series) else _of_table(call, held)
+
+
+def _of_series(call: LibraryCall, series: Series) -> Value:
+    frame, verb = call.frame, call.verb
+    if series is SHAPE:
+        return SHAPE_INT
+    if verb in ("append", "add", "insert", "appendleft"):
+        is_certain = frame.run.change(series) and verb == "append"
+        containers.extend(series, call.arguments.positional[-1:], None, is_certain=is_certain)
+    elif verb in ("extend", "update", "__init__") and call.arguments.positional:
+        more = containers.iterate(frame, call.node, call.argument(0))
+        containers.extend(series, list(more.items), more.rest, is_certain=frame.run.change(series))
+    elif verb in ("pop", "popleft", "remove", "clear", "sort", "reverse", "discard"):
+        frame.run.change(series)
+        series.is_emptied |= verb not in ("sort", "reverse")
+        series.items, series.rest = [], containers.element(series)
+        return series.rest
+    elif verb == "copy":
+        return Series(frame.run.tick(), series.kind, list(series.items), series.rest)
+    return {"index": INT, "count": INT}.get(verb, UNKNOWN)
+
+
+def _of_table(call: LibraryCall, table: Table) -> Value:
+    frame, verb = call.frame, call.verb
+    if verb in ("get", "pop", "setdefault"):
+        return _look_up(call, table)
+    if verb in ("keys", "values", "items"):
+        rows = [(Constant(key), value) for key, value in table.entries.items()]
+        shown = [_view(call, key, value) for key, value in rows]
+        rest = (
+            None
+            if table.is_exact
+            else _view(call, UNKNOWN, table.rest or containers.any_value(table))
+        )
+        return frame.list_of(*shown, rest=rest)
+    if verb in ("update", "__init__"):
+        is_certain = frame.run.change(table)
+        named = Table(0, dict(call.arguments.keywords.items()), is_exact=True)
+        for source in (*call.arguments.positional[:1], named):
+            containers.update(frame, table, source, is_certain=is_certain)
+        if call.arguments.more_keywords or call.arguments.more_positional:
+            containers.put(table, UNKNOWN, UNKNOWN, is_certain=False)
+        return NONE
+    if verb == "copy":
+        return Table(frame.run.tick(), dict(table.entries), table.rest, table.is_exact)
+    return UNKNOWN
+
+
+def _view(call: LibraryCall, key: Value, value: Value) -> Value:
+    return {"keys": key, "values": value}.get(call.verb) or call.frame.tuple_of(key, value)
+
+
+def _look_up(call: LibraryCall, table: Table) -> Value:
+    key, default = call.argument(0), call.arguments.get(1, "default") or NONE
+    is_closed = table.is_exact and table.is_keywords
+    if isinstance(key, Constant) and key.value in table.entries:
+        found = table.entries[key.value]
+        found = found if table.is_exact or table.is_keywords else join(found, default)
+        if call.verb == "pop" and table.is_keywords and call.frame.run.change(table):
+            del table.entries[key.value]
+    elif isinstance(key, Constant):
+        found = default if is_closed else join(table.rest or UNKNOWN, default)
+    else:
+        found = join(containers.any_value(table), default)
+    if call.verb == "setdefault":
+        containers.store_item(call.frame, table, key, found, is_only=True)
+    return found
+
+
+@models("str", "*")
+def _of_text(call: LibraryCall) -> Value:
+    text, given = constant_of(call.receiver), [constant_of(one) for one in call.arguments.values()]
+    is_known = all(isinstance(one, str) for one in (text, *given))
+    if call.verb in _FOLDED_TEXT and is_known and len(given) == call.verb.endswith("with"):
+        return Constant(getattr(text, call.verb)(*given))
+    if call.verb.startswith("is") or call.verb.endswith("with"):
+        return BOOL
+    if call.verb in ("split", "rsplit", "partition", "rpartition", "splitlines"):
+        return call.frame.list_of(rest=STR)
+    if call.verb in ("count", "find", "index", "rfind"):
+        return INT
+    return text_from(call.operands)
+
+
+@models("number", "*")
+def _of_number(call: LibraryCall) -> Value:
+    if call.receiver is TORCH_VERSION:
+        return BOOL if call.verb.endswith("with") else TORCH_VERSION
+    return UNKNOWN
+
+
+@models("?", "get pop")
+def _of_unknown_table(call: LibraryCall) -> Value:
+    default = call.argument(1)
+    return UNKNOWN if is_unknown(default) else join_all([call.frame.unknown(), default])

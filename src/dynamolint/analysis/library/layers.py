@@ -1,0 +1,267 @@
+"""The methods of `nn.Module`, and torch's own layers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from dynamolint.analysis.events import HookRegistration, LibraryCall
+from dynamolint.analysis.interpreter import attributes, calls, containers, module_calls
+from dynamolint.analysis.joins import constant_of, is_none, is_unknown, join_all, truth
+from dynamolint.analysis.kinds import is_module
+from dynamolint.analysis.library import compiling, container_methods, tensors
+from dynamolint.analysis.library.registry import models
+from dynamolint.analysis.values import (
+    FALSE,
+    NONE,
+    PARAMETER,
+    STR,
+    TENSOR,
+    UNKNOWN,
+    Arguments,
+    Compiled,
+    Hook,
+    HookHandle,
+    Instance,
+    MemberName,
+    Object,
+    Opaque,
+    Series,
+    StateDict,
+    Table,
+    Tensor,
+    Value,
+)
+
+_FAMILY = "torch.nn.Module"
+_RETURNING_ITSELF = (
+    "to cuda cpu half float double bfloat16 type train eval requires_grad_ to_empty share_memory"
+)
+_HOOKS: dict[str, Literal["pre", "forward", "backward"]] = {
+    "register_forward_hook": "forward",
+    "register_forward_pre_hook": "pre",
+    "register_backward_hook": "backward",
+    "register_full_backward_hook": "backward",
+    "register_full_backward_pre_hook": "backward",
+}
+_ONLY_OF_MODULES = frozenset(
+    {*_HOOKS, *_RETURNING_ITSELF.split(), "parameters", "named_parameters", "named_modules"}
+    | {"modules", "children", "named_children", "get_submodule", "register_buffer", "apply"}
+)
+_RECURRENT = ("torch.nn.LSTM", "torch.nn.GRU", "torch.nn.RNN", "torch.nn.MultiheadAttention")
+_MAX_MODULES = 200
+
+
+def is_module_method(name: str, arguments: Arguments) -> bool:
+    """Whether a method of an unknown object is to be taken for that of a module."""
+    if name == "compile":  # Keras, regular expressions and SQL have one too
+        return bool(arguments.keywords) and arguments.keywords.keys() <= compiling.COMPILE_OPTIONS
+    return name in _ONLY_OF_MODULES
+
+
+def children(module: Value) -> list[Value]:
+    if isinstance(module, Compiled):
+        return list(module.target.options)
+    if not isinstance(module, Instance):
+        return []
+    held = containers.contents_of(module)
+    parts = list(module.attributes.values())
+    if isinstance(held, Series | Table):
+        parts += [
+            *(held.items if isinstance(held, Series) else held.entries.values()),
+            held.rest or NONE,
+        ]
+    return [option for part in parts for option in part.options if is_module(option)]
+
+
+def descendants(module: Value) -> list[Value]:
+    """Return a module and all the modules below it."""
+    found = {module: None}
+    pending = [module]
+    for parent in pending:
+        for child in children(parent) if len(found) < _MAX_MODULES else ():
+            if child not in found:
+                found[child] = None
+                pending.append(child)
+    return list(found)
+
+
+def _members(call: LibraryCall, *, is_deep: bool) -> Iterator[Value]:
+    assert call.receiver is not None
+    found = descendants(call.receiver) if is_deep else children(call.receiver)
+    yield from (module for module in found if not isinstance(module, Compiled))
+    for module in found or [call.receiver]:
+        if isinstance(module, Opaque):
+            part = attributes.get(call.frame, call.node, module, "[]")
+            if isinstance(part, Opaque):
+                part.is_module = True
+            yield part
+
+
+@models(_FAMILY, "__init__")
+def _initialise(call: LibraryCall) -> Value:
+    module, arguments = call.receiver, call.arguments
+    held = module.contents if isinstance(module, Instance) else None
+    first = containers.contents_of(call.argument(0, "modules"))
+    if isinstance(held, Table):
+        containers.update(call.frame, held, first if arguments.values() else NONE, is_certain=True)
+    elif isinstance(module, Instance) and isinstance(held, Series):
+        given = Series(0, "list", arguments.positional, arguments.more_positional)
+        if isinstance(first, Table):
+            given = Series(0, "list", list(first.entries.values()), first.rest)
+            module.attributes.update((str(name), part) for name, part in first.entries.items())
+        elif "torch.nn.Sequential" not in module.cls.external_bases and arguments.values():
+            given = containers.iterate(call.frame, call.node, first)
+        containers.extend(held, list(given.items), given.rest, is_certain=True)
+    elif isinstance(module, Instance) and "torch.nn.DataParallel" in module.cls.external_bases:
+        module.attributes["module"] = call.argument(0, "module")
+    return NONE
+
+
+@models(_FAMILY, "__call__ _call_impl")
+def _call(call: LibraryCall) -> Value | None:
+    if not isinstance(call.receiver, Object):
+        return None
+    return module_calls.call_module(call.frame, call.node, call.receiver, call.arguments)
+
+
+@models(_FAMILY, "forward")
+def _forward(call: LibraryCall) -> Value:
+    frame, module = call.frame, call.receiver
+    bases = module.cls.external_bases if isinstance(module, Instance) else ("?",)
+    if isinstance(module, Instance) and "module" in module.attributes:
+        return calls.call(frame, call.node, module.attributes["module"], call.arguments)
+    if isinstance(module, Instance) and isinstance(module.contents, Series):
+        value = call.argument(0)
+        for stage in filter(None, [*module.contents.items, module.contents.rest]):
+            value = calls.call(frame, call.node, stage, Arguments([value]))
+        return frame.tensor() if is_unknown(value) else value
+    if "torch.nn.Identity" in bases:
+        return call.argument(0)
+    if not all(base.startswith("torch.nn.") for base in bases) or bases == (_FAMILY,):
+        return UNKNOWN
+    result = tensors.computed(frame, call.arguments.values())
+    is_pair = any(base in _RECURRENT or base == "torch.nn.LSTMCell" for base in bases)
+    return frame.tuple_of(result, result) if is_pair else result
+
+
+@models(_FAMILY, _RETURNING_ITSELF)
+def _itself(call: LibraryCall) -> Value | None:
+    receiver = call.receiver
+    if receiver is not None and is_unknown(receiver) and not is_module(receiver):
+        # Tensors have these methods too, and in traced code it is tensors that are converted.
+        if call.frame.entry is not None and call.verb not in ("train", "eval"):
+            as_tensor = LibraryCall(
+                f"torch.Tensor.{call.verb}", TENSOR, call.arguments, call.frame, call.node
+            )
+            return tensors.operate(as_tensor)
+        if isinstance(receiver, Opaque) and call.verb in ("train", "eval"):
+            receiver.is_module = True
+    return receiver
+
+
+@models(_FAMILY, "register_buffer register_parameter add_module register_module __setattr__")
+@models("object", "__setattr__")
+@models("dict", "__setattr__")
+def _register(call: LibraryCall) -> Value:
+    module, name = call.receiver or UNKNOWN, constant_of(call.argument(0, "name"))
+    value = call.arguments.get(1) or join_all(
+        call.arguments.keywords.get(k) for k in ("tensor", "param", "module")
+    )
+    if call.verb in ("register_buffer", "register_parameter"):
+        value = join_all(
+            one if is_none(one) or isinstance(one, Tensor) else TENSOR for one in value.options
+        )
+    if isinstance(name, str):
+        attributes.write(call.frame, module, name, value)
+    held = containers.contents_of(module)
+    if call.verb.endswith("_module") and isinstance(held, Series):
+        containers.extend(held, [value], None, is_certain=call.frame.run.change(held))
+    elif call.verb.endswith("_module") and not isinstance(name, str):
+        attributes.write(call.frame, module, "[]", value, is_only=False)
+    return NONE
+
+
+@models(_FAMILY, "parameters buffers named_parameters named_buffers")
+def _weights(call: LibraryCall) -> Value:
+    weight = PARAMETER if call.verb.endswith("parameters") else TENSOR
+    return _listing(call, weight)
+
+
+@models(_FAMILY, "modules children named_modules named_children")
+def _submodules(call: LibraryCall) -> Value:
+    return _listing(call, join_all(_members(call, is_deep=call.verb.endswith("modules"))))
+
+
+def _listing(call: LibraryCall, member: Value) -> Value:
+    if call.verb.startswith("named_"):
+        name = MemberName(call.receiver) if isinstance(call.receiver, Compiled) else STR
+        member = call.frame.tuple_of(name, member)
+    return call.frame.list_of(rest=member)
+
+
+@models(_FAMILY, "get_submodule")
+def _get_submodule(call: LibraryCall) -> Value:
+    path = constant_of(call.argument(0, "target"))
+    if not isinstance(path, str) or any(part.isdigit() for part in path.split(".")):
+        return join_all(_members(call, is_deep=True))
+    found = call.receiver or UNKNOWN
+    for name in path.split("."):
+        found = attributes.get(call.frame, call.node, found, name)
+    return found
+
+
+@models(_FAMILY, "apply")
+def _apply(call: LibraryCall) -> Value | None:
+    function = call.argument(0, "fn")
+    if call.frame.run.is_backdated and "hook" not in call.frame.source.text:
+        return call.receiver  # it initialises weights
+    calls.call(call.frame, call.node, function, Arguments([join_all(_members(call, is_deep=True))]))
+    return call.receiver if is_module(call.receiver or UNKNOWN) else UNKNOWN
+
+
+@models(_FAMILY, "state_dict")
+def _state_dict(call: LibraryCall) -> Value:
+    is_plain = call.receiver is not None and "prefix" not in call.arguments.keywords
+    return StateDict(call.receiver or UNKNOWN, call.frame.site(call.node)) if is_plain else UNKNOWN
+
+
+@models(_FAMILY, "*")
+def _other_method(call: LibraryCall) -> Value | None:
+    held = containers.contents_of(call.receiver or UNKNOWN)
+    if isinstance(held, Series | Table):
+        return container_methods.apply(call, held)
+    return UNKNOWN
+
+
+@models(_FAMILY, " ".join(_HOOKS))
+def _register_hook(call: LibraryCall) -> Value:
+    frame, module = call.frame, call.receiver or UNKNOWN
+    is_on_wrapper = isinstance(module, Compiled)
+    hook = Hook(call.argument(0, "hook"), module, frame.site(call.node), frame, _HOOKS[call.verb])
+    hook.takes_keywords = bool(truth(call.arguments.get(None, "with_kwargs") or FALSE))
+    hook.is_late = frame.entry is not None or _was_traced(module)
+    if isinstance(module, Object):
+        frame.run.change(module)
+        module.hooks = (
+            *(old for old in module.hooks if old.site != hook.site or old.is_removed),
+            hook,
+        )
+        attributes.mark_written(module)
+    if not is_on_wrapper:  # the wrapper's own hooks run outside the compiled code
+        frame.run.hooks.append(hook)
+        frame.run.forbid_memo()
+        frame.emit(call.node, HookRegistration, hook)
+    return HookHandle(hook)
+
+
+def _was_traced(module: Value) -> bool:
+    return any(isinstance(one, Object) and one.traced_by for one in attributes.lineage(module))
+
+
+@models("hook", "remove")
+def _remove_hook(call: LibraryCall) -> Value:
+    assert isinstance(call.receiver, HookHandle)
+    call.receiver.hook.is_removed = True
+    call.frame.run.eager_changes += call.frame.entry is None
+    return NONE

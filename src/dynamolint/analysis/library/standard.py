@@ -1,0 +1,189 @@
+"""The standard library, and small helpers that everybody uses."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dynamolint.analysis.events import LibraryCall
+from dynamolint.analysis.interpreter import calls, containers
+from dynamolint.analysis.joins import join_all, options_of, wider_number
+from dynamolint.analysis.library import tensors
+from dynamolint.analysis.library.registry import models
+from dynamolint.analysis.values import (
+    BOOL,
+    INT,
+    NONE,
+    STR,
+    TORCH_VERSION,
+    UNKNOWN,
+    Arguments,
+    Bound,
+    Compiled,
+    Decorator,
+    Function,
+    Instance,
+    Opaque,
+    Partial,
+    Scalar,
+    Series,
+    Table,
+    Tensor,
+    Value,
+)
+
+_MAX_COPY_DEPTH = 6
+
+
+@models("functools", "partial partialmethod")
+def _partial(call: LibraryCall) -> Value:
+    return Partial(call.argument(0), call.arguments.with_positional(call.arguments.positional[1:]))
+
+
+@models("functools", "wraps")
+def _wraps(call: LibraryCall) -> Value:
+    return Decorator(lambda frame, node, function: function)
+
+
+@models("functools", "update_wrapper")
+@models("contextlib", "contextmanager")
+@models("abc", "abstractmethod")
+@models("tqdm", "tqdm")
+@models("tqdm.auto", "tqdm")
+@models("rich.progress", "track")
+def _first_argument(call: LibraryCall) -> Value:
+    return call.argument(0, "iterable")
+
+
+@models("typing", "cast")
+def _cast(call: LibraryCall) -> Value:
+    return call.argument(1)
+
+
+@models("functools", "lru_cache cache")
+def _cache(call: LibraryCall) -> Value:
+    def mark(function: Value) -> Value:
+        return replace(function, is_cached=True) if isinstance(function, Function) else function
+
+    given = call.argument(0)
+    return mark(given) if isinstance(given, Function) else Decorator(lambda _f, _n, one: mark(one))
+
+
+@models("functools", "reduce")
+def _reduce(call: LibraryCall) -> Value:
+    item = containers.element(containers.iterate(call.frame, call.node, call.argument(1)))
+    given = Arguments([call.arguments.get(2) or item, item])
+    return calls.call(call.frame, call.node, call.argument(0), given)
+
+
+@models("types", "MethodType")
+def _method(call: LibraryCall) -> Value:
+    return Bound(call.argument(0), call.argument(1))
+
+
+@models("itertools", "chain cycle islice")
+def _chain(call: LibraryCall) -> Value:
+    parts = call.arguments.positional[: None if call.verb == "chain" else 1]
+    listed = (containers.iterate(call.frame, call.node, part) for part in parts)
+    return call.frame.list_of(rest=join_all(map(containers.element, listed)))
+
+
+@models("itertools", "count")
+def _count(call: LibraryCall) -> Value:
+    return Series(call.frame.run.tick(), "iterator", [], INT)
+
+
+@models("torch.utils._pytree", "tree_map")
+def _tree_map(call: LibraryCall) -> Value:
+    calls.call(call.frame, call.node, call.argument(0), Arguments([UNKNOWN]))
+    return UNKNOWN
+
+
+@models("packaging.version", "parse Version")
+@models("torch.torch_version", "TorchVersion")
+def _version(call: LibraryCall) -> Value:
+    return TORCH_VERSION if call.argument(0) is TORCH_VERSION else UNKNOWN
+
+
+@models("math", "*")
+def _math(call: LibraryCall) -> Value:
+    if call.verb.startswith("is"):
+        return BOOL
+    if any(options_of(value, Tensor) for value in call.arguments.values()):
+        return tensors.number_from(call.frame, "float")
+    result = Scalar("int" if call.verb in ("floor", "ceil", "prod", "isqrt", "gcd") else "float")
+    for value in call.arguments.values():
+        for number in options_of(value, Scalar):
+            if number.kind in ("int", "float"):
+                result = replace(wider_number(result, number), kind=result.kind)
+    return result
+
+
+@models("random", "*")
+def _random(call: LibraryCall) -> Value | None:
+    if call.verb in ("choice", "choices", "sample"):
+        item = containers.element(containers.iterate(call.frame, call.node, call.argument(0)))
+        return item if call.verb == "choice" else call.frame.list_of(rest=item)
+    if call.verb[:1].isupper():
+        return None
+    origin = "python" if call.frame.entry is None else "random"
+    loops = call.frame.run.loops if call.frame.entry is None else []
+    kind = "int" if call.verb in ("randint", "randrange") else "float"
+    return Scalar(kind, origin, loops[-1] if loops else None)  # type: ignore[arg-type]
+
+
+@models("os", "getenv")
+@models("os.environ", "get")
+def _getenv(call: LibraryCall) -> Value:
+    return join_all([STR, call.arguments.get(1, "default") or NONE])
+
+
+@models("copy", "copy deepcopy")
+def _copy(call: LibraryCall) -> Value:
+    depth = 0 if call.verb == "deepcopy" else _MAX_COPY_DEPTH - 1
+    return _copied(call, call.argument(0), {}, depth)
+
+
+def _copied(call: LibraryCall, value: Value, done: dict[int, Value], depth: int) -> Value:
+    def copy(part: Value) -> Value:
+        return _copied(call, part, done, depth + 1)
+
+    born = call.frame.run.tick()
+    if id(value) in done or depth >= _MAX_COPY_DEPTH:
+        return done.get(id(value), value)
+    if len(value.options) > 1:
+        return join_all(_copied(call, option, done, depth) for option in value.options)
+    if isinstance(value, Compiled) and isinstance(value.target, Instance | Opaque):
+        return replace(value, target=copy(value.target), is_copy=True)
+    if isinstance(value, Instance) and value.construct is None:
+        twin = done[id(value)] = replace(value, born=born, compiled=None, traced_by=None)
+        twin.attributes = {name: copy(part) for name, part in value.attributes.items()}
+        held = value.contents and copy(value.contents)
+        twin.contents = held if isinstance(held, Series | Table) else None
+        return twin
+    if isinstance(value, Series):
+        return replace(
+            value,
+            born=born,
+            items=list(map(copy, value.items)),
+            rest=value.rest and copy(value.rest),
+        )
+    if isinstance(value, Table):
+        return replace(value, born=born, entries={k: copy(v) for k, v in value.entries.items()})
+    if isinstance(value, Opaque):
+        return Opaque(born, made_by=value.made_by, wraps=value.wraps, is_module=value.is_module)
+    return value
+
+
+@models("torch", "save")
+@models("pickle", "dump dumps")
+def _save(call: LibraryCall) -> Value:
+    call.frame.run.saved.append(call.argument(0, "obj"))
+    call.frame.run.forbid_memo()
+    return UNKNOWN
+
+
+@models("torch", "load")
+def _load(call: LibraryCall) -> Value | None:
+    """A program that saved one thing is taken to load that thing."""
+    saved = call.frame.run.saved
+    return saved[0] if len(saved) == 1 else None

@@ -1,0 +1,240 @@
+"""Tensors and NumPy arrays: their attributes, and what operators return."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import libcst as cst
+
+from dynamolint.analysis.events import LibraryCall
+from dynamolint.analysis.joins import constant_of, is_unknown, join_all, options_of, widened
+from dynamolint.analysis.kinds import library_name
+from dynamolint.analysis.library.registry import models
+from dynamolint.analysis.state import Attachment, Frame
+from dynamolint.analysis.tables import tensors as table
+from dynamolint.analysis.values import (
+    BOOL,
+    COMPARISON,
+    FLOAT,
+    INT,
+    NONE,
+    SHAPE,
+    SHAPE_INT,
+    STR,
+    UNKNOWN,
+    Array,
+    Constant,
+    Dtype,
+    History,
+    Method,
+    Scalar,
+    Series,
+    Tensor,
+    Value,
+)
+
+_FIXED_RESULTS: dict[str, Value] = {
+    "bool": BOOL,
+    "float": FLOAT,
+    "int": SHAPE_INT,
+    "none": NONE,
+    "size": SHAPE,
+}
+_DTYPES: dict[str, Dtype] = {
+    **dict.fromkeys(("torch.bool", "builtins.bool"), "bool"),
+    **dict.fromkeys(("torch.long", "torch.int", "torch.int32", "torch.int64"), "int"),
+    **dict.fromkeys(("torch.float", "torch.float32", "torch.float16", "torch.bfloat16"), "float"),
+}
+_VIEWS = frozenset({"view", "squeeze", "unsqueeze", "permute", "transpose", "t", "detach"})
+_WITHOUT_HISTORY = frozenset({"detach", "zeros_like", "ones_like", "randn_like", "rand_like"})
+
+
+def computed(frame: Frame, operands: Iterable[Value], dtype: Dtype = None) -> Tensor:
+    if frame.entry is not None:
+        return Tensor(dtype, False, True)
+    return Tensor(dtype, history=merged_history(operands) if frame.run.invocations else None)
+
+
+def merged_history(operands: Iterable[Value]) -> History | None:
+    known = [tensor.history for tensor in tensors_in(operands) if tensor.history]
+    if not known:
+        return None
+    return History(
+        frozenset().union(*(history.outputs for history in known)),
+        gradient_through=next((h.gradient_through for h in known if h.gradient_through), None),
+        is_dual=any(history.is_dual for history in known),
+    )
+
+
+def tensors_in(values: Iterable[Value]) -> list[Tensor]:
+    """Return the tensors among these values, and in the lists and tuples among them."""
+    found = []
+    for value in values:
+        found += options_of(value, Tensor)
+        for series in options_of(value, Series):
+            found += [t for part in (*series.items, series.rest) for t in options_of(part, Tensor)]
+    return found
+
+
+def view_of(frame: Frame, tensor: Tensor) -> Tensor:
+    return Tensor(tensor.dtype, False, frame.entry is not None, tensor.history, tensor.is_on_cpu)
+
+
+def attribute(frame: Frame, tensor: Tensor, name: str) -> Value:
+    if name in table.TENSOR_VALUED_ATTRIBUTES:
+        return replace(tensor, history=None) if name in ("data", "grad") else tensor
+    if name in ("shape", "ndim"):
+        return SHAPE if name == "shape" else SHAPE_INT
+    if name in table.TENSOR_METHODS or table.operator(f"torch.Tensor.{name}"):
+        return Method(tensor, name)
+    if name.startswith("register_"):
+        return Method(tensor, name)
+    if name.startswith("is_") or name == "requires_grad":
+        return BOOL
+    return join_all(attached.value for attached in frame.run.attachments.get(name, ()))
+
+
+def attach(frame: Frame, node: cst.CSTNode, tensor: Tensor, name: str, value: Value) -> None:
+    if name not in table.TENSOR_ATTRIBUTES:
+        known = frame.run.attachments.setdefault(name, [])
+        if all(earlier.site.node is not node for earlier in known):
+            known.append(Attachment(value, tensor, frame.site(node), frame.entry is not None))
+            frame.run.global_changes += frame.entry is None
+
+
+def operate(call: LibraryCall) -> Value | None:
+    """Return the result of one of torch's or NumPy's operators, or None if this is none."""
+    if call.name.startswith("numpy."):
+        return _numpy_result(call)
+    returns = table.returns_of(call.name)
+    if returns is None:
+        return None
+    if returns in _FIXED_RESULTS:
+        return _FIXED_RESULTS[returns]
+    if returns == "other":
+        return UNKNOWN
+    result = _result_tensor(call)
+    if returns == "tensors" or (returns == "mixed" and _gives_several(call)):
+        return call.frame.tuple_of(rest=result)
+    return result
+
+
+def _gives_several(call: LibraryCall) -> bool:
+    options = call.arguments.positional[call.receiver is None :]
+    keywords = call.arguments.keywords
+    if call.verb == "where":
+        return not options and not keywords
+    if call.verb in ("nonzero", "unique", "unique_consecutive"):
+        return any(name.startswith(("as_tuple", "return_")) for name in keywords)
+    return "dim" in keywords or any(isinstance(constant_of(one), int) for one in options[:1])
+
+
+def _result_tensor(call: LibraryCall) -> Tensor:
+    verb, operands = call.verb.removesuffix("_"), call.operands
+    first = next(iter(tensors_in(operands[:1])), None)
+    named = (_DTYPES.get(library_name(value) or "") for value in operands)
+    dtype = next(filter(None, named), None)
+    if dtype is None:
+        if verb in table.BOOLEAN_RESULTS:
+            dtype = "bool"
+        elif verb in table.INTEGER_RESULTS:
+            dtype = "int"
+        elif verb in table.FLOAT_RESULTS:
+            dtype = "float"
+        elif verb in table.SAME_DTYPE_RESULTS and not _may_convert(call):
+            dtype = first.dtype if first else "bool" if operands[:1] == [COMPARISON] else None
+    result = computed(call.frame, () if verb in _WITHOUT_HISTORY else operands, dtype)
+    if first and first.history and first.history.is_output and verb in _VIEWS - {"detach"}:
+        result = replace(result, history=first.history)
+    is_moved = verb == "cpu" or any(constant_of(value) == "cpu" for value in operands)
+    return replace(result, is_on_cpu=True) if is_moved else result
+
+
+def _may_convert(call: LibraryCall) -> bool:
+    if "dtype" in call.arguments.keywords:
+        return True
+    if call.verb != "to" or not isinstance(call.node, cst.Call):
+        return False
+    written = (call.frame.source.syntax.identifiers(part) for part in call.node.args)
+    is_move = ["device" in " ".join(names) or not names for names in written]
+    return not all(is_move)
+
+
+def _numpy_result(call: LibraryCall) -> Value:
+    if call.verb in ("item", "tolist"):
+        number = Scalar("int", "tensor" if call.frame.entry else "python")
+        return number if call.verb == "item" else call.frame.list_of(rest=number)
+    if call.verb in ("finfo", "iinfo", "dtype", "issubdtype", "isscalar", "errstate", "seed"):
+        return UNKNOWN
+    if call.verb in ("ndim", "shape", "size"):
+        return SHAPE if call.verb == "shape" else SHAPE_INT
+    if call.name.startswith("numpy.random."):
+        if call.verb[:1].isupper() or call.verb == "default_rng":
+            return call.frame.unknown(made_by=call.name)
+        if is_single_draw(call):
+            return Scalar("float", "random" if call.frame.entry else "python")
+    return Array(call.verb in table.BOOLEAN_RESULTS)
+
+
+def is_single_draw(call: LibraryCall) -> bool:
+    """Whether a function of `numpy.random` is called without a size, and so gives one number."""
+    sized_from = {"rand": 0, "randn": 0, "random": 0, "random_sample": 0, "choice": 1}
+    position = sized_from.get(call.verb, 2)
+    is_sized = len(call.arguments.positional) > position or "size" in call.arguments.keywords
+    return not is_sized and call.verb not in ("permutation", "shuffle")
+
+
+def number_from(frame: Frame, kind: Dtype) -> Scalar:
+    """Once eager code has taken a number from a tensor, it is a number like any other."""
+    return Scalar(kind or "float", "python" if frame.entry is None else "tensor")
+
+
+@models("torch.Tensor", "item tolist")
+def _to_python(call: LibraryCall) -> Value:
+    dtype = call.receiver.dtype if isinstance(call.receiver, Tensor) else None
+    number = number_from(call.frame, dtype or "int")
+    if call.verb == "item":
+        return number
+    return call.frame.list_of(rest=number)
+
+
+@models("torch.Tensor", "numpy")
+def _to_numpy(call: LibraryCall) -> Value:
+    return Array(isinstance(call.receiver, Tensor) and call.receiver.dtype == "bool")
+
+
+@models("torch.Tensor", "size stride")
+def _size(call: LibraryCall) -> Value:
+    return SHAPE_INT if call.arguments.values() else SHAPE
+
+
+@models("torch.Tensor", "type")
+def _type(call: LibraryCall) -> Value | None:
+    return None if call.arguments.values() else STR
+
+
+@models("torch.Tensor", "data_ptr")
+def _address(call: LibraryCall) -> Value:
+    return Scalar("int", "address")
+
+
+@models("torch.nn", "Parameter Buffer")
+def _parameter(call: LibraryCall) -> Value:
+    given = options_of(call.arguments.get(0, "data"), Tensor)
+    dtype = given[0].dtype if given else None
+    return Tensor(dtype, call.verb == "Parameter", call.frame.entry is not None)
+
+
+@models("torch", "is_tensor")
+def _is_tensor(call: LibraryCall) -> Value:
+    def verdict(value: Value) -> Value:
+        is_open = is_unknown(value) or value == Tensor() or widened(value) in (INT, COMPARISON)
+        return BOOL if is_open else Constant(isinstance(value, Tensor))
+
+    return join_all(map(verdict, call.argument(0).options))
+
+
+@models("torch", "finfo iinfo device")
+def _description(call: LibraryCall) -> Value:
+    return call.argument(0) if constant_of(call.argument(0)) == "cpu" else UNKNOWN

@@ -1,0 +1,155 @@
+"""The one call that every front end makes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from dynamolint.analysis.observations import Hop, Place, Sighting
+from dynamolint.analysis.planning import Root
+from dynamolint.engine import catalog, grading
+from dynamolint.engine.report import CompileSite, Finding, Hidden, Report
+from dynamolint.engine.suppression import Suppression, suppressions
+from dynamolint.engine.survey import Progress, Survey, survey_project
+from dynamolint.project.errors import UnreadableSourceError
+from dynamolint.project.files import Patterns
+from dynamolint.project.project import Project, shown_path
+from dynamolint.project.releases import Target, default_target, describe_releases, named_target
+from dynamolint.project.requirements import declared_target
+
+
+def check_projects(projects: Sequence[Project], progress: Progress | None = None) -> Report:
+    """The settings of all projects are checked before any of them is analysed."""
+    checks = [ProjectCheck(project) for project in projects]
+    checks = [check for check in checks if check.project.selected] or checks[:1]
+    return merged([check.report(survey_project(check.project, progress)) for check in checks])
+
+
+def merged(reports: Sequence[Report]) -> Report:
+    hidden = sum((Counter(vars(report.hidden)) for report in reports), Counter[str]())
+    releases = {release for report in reports for release in report.torch}
+    findings = [finding for report in reports for finding in report.findings]
+    entries = [entry for report in reports for entry in report.entries]
+    return replace(
+        reports[0],
+        torch=tuple(sorted(releases, key=lambda release: tuple(map(int, release.split("."))))),
+        torch_origin=" and ".join(dict.fromkeys(report.torch_origin for report in reports)),
+        files=sum(report.files for report in reports),
+        hidden=Hidden(**hidden),
+        entries=tuple(sorted(entries, key=lambda e: (e.path, e.line, e.target or "", e.fullgraph))),
+        findings=tuple(
+            sorted(
+                findings, key=lambda f: (f.path, f.line, f.column, f.code, f.end_line, f.end_column)
+            )
+        ),
+        notices=tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
+        failures=tuple(failure for report in reports for failure in report.failures),
+    )
+
+
+class ProjectCheck:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        settings = project.settings
+        self.target = _target_of(project)
+        chosen = catalog.resolve(settings.select) or catalog.all_rules().values()
+        self._enabled = {rule.name for rule in chosen} - {
+            rule.name for rule in catalog.resolve(settings.ignore)
+        }
+        self._ignored_in = [
+            (Patterns(project.root, [pattern]), {rule.name for rule in catalog.resolve(rules)})
+            for pattern, rules in settings.per_file_ignores.items()
+        ]
+        self._suppressions = cache(self._read_suppressions)
+
+    def _read_suppressions(self, path: Path) -> list[Suppression]:
+        try:
+            return suppressions(self.project.text(path))
+        except UnreadableSourceError:
+            return []
+
+    def is_enabled(self, rule: str, path: Path) -> bool:
+        return (
+            path in self.project.selected
+            and rule in self._enabled
+            and not any(rule in rules and files.match(path) for files, rules in self._ignored_in)
+        )
+
+    def report(self, survey: Survey) -> Report:
+        findings = list(self._unreadable_folders())
+        hidden: Counter[str] = Counter()
+        for group in grading.grouped(survey):
+            rule, path, line = group[0].rule, Path(group[0].place.path), group[0].place.line
+            if not self.is_enabled(rule, path) or grading.is_harmless(group):
+                continue
+            finding = grading.graded(group, self.target, survey.scope)
+            if finding is None:
+                hidden["other_releases"] += 1
+            elif any(s.line == line and s.covers(rule) for s in self._suppressions(path)):
+                hidden["suppressed"] += 1
+            else:
+                findings.append(finding)
+        return Report(
+            torch=tuple(map(str, self.target.releases)),
+            torch_origin=self.target.origin,
+            scope=survey.scope,
+            files=len(self.project.selected),
+            hidden=Hidden(**hidden),
+            entries=tuple(self._entries(survey)),
+            findings=tuple(findings),
+            notices=tuple(self._notices(survey)),
+            failures=tuple(f"{_describe(root)}: {cause}" for root, cause in survey.failures),
+        )
+
+    def _unreadable_folders(self) -> Iterator[Finding]:
+        for folder, cause in self.project.unreadable_folders.items():
+            place = Place(str(folder), 1, 1, 1, 2)
+            sighting = Sighting(catalog.UNREADABLE, place, f"cannot read the folder: {cause}")
+            finding = grading.graded([sighting], self.target, "")
+            is_named = any(map(folder.is_relative_to, self.project.named))
+            if finding is not None and is_named and catalog.UNREADABLE in self._enabled:
+                yield finding
+
+    def _entries(self, survey: Survey) -> Iterator[CompileSite]:
+        resolved = {visit.place for visit in survey.visits if visit.target}
+        sites: dict[tuple[Place, str | None, bool], dict[tuple[Hop | None, Hop], None]] = {}
+        for visit in survey.visits:
+            if visit.target or visit.place not in resolved:
+                key = (visit.place, visit.target, visit.fullgraph)
+                sites.setdefault(key, {}).update(dict.fromkeys(visit.calls))
+        selected = {str(path) for path in self.project.selected}
+        for (place, target, fullgraph), calls in sites.items():
+            # A site matters to a file that holds it or that it may reach.
+            if not target or {place.path, *(callee.path for _, callee in calls)} & selected:
+                steps = ((a and grading.step_of(a), grading.step_of(b)) for a, b in calls)
+                yield CompileSite(
+                    path=shown_path(place.path),
+                    line=place.line,
+                    target=target,
+                    fullgraph=fullgraph,
+                    calls=tuple(steps),
+                )
+
+    def _notices(self, survey: Survey) -> Iterator[str]:
+        measured = catalog.measured_releases()
+        if unmeasured := [release for release in self.target.releases if release not in measured]:
+            yield (
+                f"torch {describe_releases(unmeasured)} has not been measured, "
+                "and is treated as the nearest older release"
+            )
+        for root in survey.incomplete:
+            yield f"the analysis of {_describe(root)} reached its limit, and may have missed faults"
+
+
+def _describe(root: Root) -> str:
+    return shown_path(root.path) + (f" ({root.name})" if root.name else "")
+
+
+def _target_of(project: Project) -> Target:
+    newest = catalog.measured_releases()[-1]
+    if project.settings.torch_version is not None:
+        return named_target(project.settings.torch_version, newest, "as asked")
+    return default_target(newest) if project.is_isolated else declared_target(project.root, newest)

@@ -1,0 +1,116 @@
+"""From sightings to findings: the effect on each release, and the severity that follows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from dynamolint.analysis.observations import SKIPS_FRAME, Hop, Sighting
+from dynamolint.engine.catalog import all_rules, measured_releases
+from dynamolint.engine.measurements import EFFECTS, Harm
+from dynamolint.engine.report import SEVERITIES, Finding, Step
+from dynamolint.engine.survey import Survey
+from dynamolint.project.project import shown_path
+from dynamolint.project.releases import Release, Target, up_to
+
+_UNREADABLE_HELP = "mend the file, or list it under `exclude` in the settings"
+_NAME_THE_RELEASE = (
+    "this harms only releases older than the target; name yours with --torch-version or the "
+    "`torch-version` setting"
+)
+
+_Harms = dict[Release, tuple[Harm, Sighting]]
+
+
+def grouped(survey: Survey) -> Iterator[list[Sighting]]:
+    """Yield the sightings of each rule at each place, which make one finding."""
+    called = {visit.place for visit in survey.visits if visit.is_called}
+    groups = defaultdict(list)
+    for sighting in survey.sightings:
+        if sighting.unless_called not in called:
+            groups[sighting.place, sighting.rule].append(sighting)
+    for group in groups.values():
+        yield [sighting for sighting in group if not sighting.assumed] or group
+
+
+def step_of(hop: Hop) -> Step:
+    return Step(path=shown_path(hop.path), line=hop.line, name=hop.name)
+
+
+@cache
+def _harm(rule: str, witness: str, release: Release, fullgraph: bool) -> Harm | None:
+    return all_rules()[rule].measurements.harm(witness, release, fullgraph=fullgraph)
+
+
+def _severity(harm: Harm, sighting: Sighting) -> str:
+    if harm.raises or harm.effect in ("crash", "wrong-result"):
+        return "warning" if harm.source else "error"
+    return "note" if sighting.is_accepted else "warning"
+
+
+def _worst_harms(group: Sequence[Sighting], releases: Iterable[Release]) -> _Harms:
+    def weight(pair: tuple[Harm, Sighting]) -> tuple[int, int, int, int]:
+        harm, sighting = pair
+        severity = SEVERITIES.index(_severity(harm, sighting))
+        return severity, EFFECTS.index(harm.effect), -len(sighting.notes), -len(sighting.trace)
+
+    worst = {}
+    for release in releases:
+        harms = ((_harm(s.rule, s.witness, release, s.fullgraph), s) for s in group)
+        if seen := [(harm, sighting) for harm, sighting in harms if harm is not None]:
+            worst[release] = max(seen, key=weight)
+    return worst
+
+
+def is_harmless(group: Sequence[Sighting]) -> bool:
+    return bool(group[0].witness) and not _worst_harms(group, measured_releases())
+
+
+def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | None:
+    """Return the finding, or None if it harms only releases outside the target."""
+    first = group[0]
+    if not first.witness:
+        return _finding(first, severity="error", help=first.help or _UNREADABLE_HELP)
+    harms = _worst_harms(group, sorted({*up_to(measured_releases()[-1]), *target.releases}))
+    shown = [release for release in harms if release in target.releases]
+    is_old = not shown
+    if is_old and not target.is_default:
+        return None
+    shown = shown or list(harms)
+    harm, sighting = harms[shown[-1]]
+    severity = _severity(harm, sighting)
+    if is_old:
+        severity = "warning" if sighting.warns_on_old_releases else "note"
+    is_plain_break = harm.effect == "graph-break" and not harm.raises
+    notes = [note for note in sighting.notes if is_plain_break or not note.startswith(SKIPS_FRAME)]
+    notes += ["it raises here, because of `fullgraph=True`"] * harm.raises
+    sources = [harms[release][0].source for release in shown]
+    return _finding(
+        sighting,
+        severity="note" if sighting.assumed and scope == "compiled" else severity,
+        help=sighting.help,
+        effect=harm.effect,
+        effects={str(release): harms[release][0].effect for release in shown},
+        other_effects={str(r): found.effect for r, (found, _) in harms.items() if r not in shown},
+        reported=next(filter(None, sources), None),
+        notes=(*notes, *[_NAME_THE_RELEASE] * is_old),
+        assumed=sighting.assumed,
+        trace=tuple(map(step_of, sighting.trace)),
+    )
+
+
+def _finding(sighting: Sighting, **details: Any) -> Finding:
+    path, line, column, end_line, end_column = sighting.place
+    return Finding(
+        code=all_rules()[sighting.rule].code,
+        rule=sighting.rule,
+        path=shown_path(path),
+        line=line,
+        column=column,
+        end_line=end_line,
+        end_column=end_column,
+        message=sighting.message,
+        **details,
+    )

@@ -1,0 +1,109 @@
+"""The result of a check."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+SEVERITIES = ("note", "warning", "error")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    path: str
+    line: int
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """Lines and columns count from 1. Paths are relative to the working directory."""
+
+    code: str
+    rule: str
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    severity: str
+    message: str
+    help: str
+    effect: str | None = None
+    effects: Mapping[str, str] = field(default_factory=dict)
+    """The effect on each target release that it harms, or on older ones if it harms none."""
+    other_effects: Mapping[str, str] = field(default_factory=dict)
+    """The effect on the remaining releases."""
+    reported: str | None = None
+    """The source of an effect that was reported by others, and not measured."""
+    notes: tuple[str, ...] = ()
+    assumed: bool = False
+    trace: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompileSite:
+    path: str
+    line: int
+    target: str | None
+    """What is compiled there, or None if the analysis cannot tell."""
+    fullgraph: bool
+    calls: tuple[tuple[Step | None, Step], ...] = field(default=(), repr=False)
+    """Each caller and callee in its traced code. The outermost have no caller."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hidden:
+    other_releases: int = 0
+    suppressed: int = 0
+    baseline: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    torch: tuple[str, ...]
+    torch_origin: str
+    """Where the target releases were taken from."""
+    scope: str
+    files: int
+    hidden: Hidden
+    entries: tuple[CompileSite, ...]
+    findings: tuple[Finding, ...]
+    notices: tuple[str, ...] = ()
+    """What was not checked, or was checked on an assumption."""
+    failures: tuple[str, ...] = ()
+    """Errors inside dynamolint. The findings are incomplete if there are any."""
+
+    def fails(self, level: str = "warning") -> bool:
+        """Whether a finding is at least as severe as `level`, which may also be `never`."""
+        failing = () if level == "never" else SEVERITIES[SEVERITIES.index(level) :]
+        return any(finding.severity in failing for finding in self.findings)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what `--format json` prints."""
+        return {
+            "version": 1,
+            "torch": list(self.torch),
+            "scope": self.scope,
+            "files": self.files,
+            "hidden": vars(self.hidden).copy(),
+            "entries": [
+                {"path": e.path, "line": e.line, "target": e.target, "fullgraph": e.fullgraph}
+                for e in self.entries
+            ],
+            "findings": list(map(_finding_as_json, self.findings)),
+            "notices": list(self.notices),
+            "failures": list(self.failures),
+        }
+
+
+def _finding_as_json(finding: Finding) -> dict[str, Any]:
+    return {
+        **vars(finding),
+        "effects": dict(finding.effects),
+        "other_effects": dict(finding.other_effects),
+        "notes": list(finding.notes),
+        "trace": [vars(step).copy() for step in finding.trace],
+        "fix": None,
+        "explain": f"dynamolint explain {finding.code}",
+        "confirm": f"dynamolint confirm {finding.code}" if finding.effect else None,
+    }

@@ -1,0 +1,132 @@
+"""Walking roots with the rules attached. Only this part of the engine needs LibCST."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import re
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import translate
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import libcst as cst
+
+from dynamolint.analysis import roots, visits
+from dynamolint.analysis.context import Context
+from dynamolint.analysis.observations import Observations, Place, Sighting
+from dynamolint.analysis.planning import Root
+from dynamolint.analysis.sources import Sources
+from dynamolint.analysis.state import Frame, Observer, Run
+from dynamolint.api import Rule
+from dynamolint.engine.catalog import UNREADABLE, all_rules
+from dynamolint.project.errors import UsageError
+from dynamolint.project.limits import with_deep_stack
+from dynamolint.project.project import Project
+
+
+@dataclass
+class _Recorder:
+    name: str
+    warns_on_old_releases: bool
+    memory: dict[Any, Any] = field(default_factory=dict)
+    seen: set[Hashable] = field(default_factory=set)
+    sightings: list[Sighting] = field(default_factory=list)
+
+
+class _Observers:
+    def __init__(self) -> None:
+        self.by_type: dict[Any, list[Observer]] = defaultdict(list)
+        self.by_pattern: list[tuple[re.Pattern[str], Observer]] = []
+        self.of_call = cache(self._match)
+
+    def _match(self, name: str) -> Sequence[Observer]:
+        return [observer for pattern, observer in self.by_pattern if pattern.match(name)]
+
+
+def _observe(
+    check: Callable[[Any, Context], None],
+    recorder: _Recorder,
+    subject: Any,
+    frame: Frame,
+    node: cst.CSTNode,
+) -> None:
+    check(subject, Context(frame, node, recorder))
+
+
+class Walker:
+    """Keeps the parsed files of one project from root to root."""
+
+    def __init__(self, project: Project) -> None:
+        self.sources = Sources(project)
+        self._recorders: list[_Recorder] = []
+        self._eager, self._traced = _Observers(), _Observers()
+        for page in all_rules().values():
+            if (page.folder / "check.py").is_file():
+                module = importlib.import_module(f"dynamolint.rules.{page.folder.name}.check")
+                self._attach(page.name, module.rule)
+
+    def _attach(self, name: str, rule: Rule) -> None:
+        recorder = _Recorder(name, rule.warns_on_old_releases)
+        self._recorders.append(recorder)
+        for watch in rule.watches:
+            observers = self._traced if watch.is_traced else self._eager
+            observer = partial(_observe, watch.check, recorder)
+            if watch.calls:
+                literal = (call.replace("?", "[?]") for call in watch.calls)
+                observers.by_pattern.append(
+                    (re.compile("|".join(map(translate, literal))), observer)
+                )
+            else:
+                for subject in watch.subjects:
+                    observers.by_type[subject].append(observer)
+
+    def walk(self, root: Root) -> Observations:
+        # Trees have no cycles, and the collector would scan them again and again.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return with_deep_stack(partial(self._walk, root))
+        finally:
+            for recorder in self._recorders:
+                recorder.memory, recorder.seen, recorder.sightings = {}, set(), []
+            gc.collect(0)
+            self.sources.trim()
+            if was_collecting:
+                gc.enable()
+
+    def _walk(self, root: Root) -> Observations:
+        observed = Observations()
+        run = Run(self.sources, self._eager, self._traced)
+        try:
+            if root.kind == "syntax":
+                self.sources.check_syntax(root.path)
+                observed.sightings += self._unreadable(root.path)
+                return observed
+            roots.walk_root(run, root)
+            observed.visits = visits.of_run(run)
+        except UsageError:
+            raise
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            origin = f"{Path(where.filename).name}:{where.lineno}"
+            observed.failure = f"{type(error).__name__}: {error} (at {origin})"
+        observed.sightings += [s for recorder in self._recorders for s in recorder.sightings]
+        observed.entered = sorted(
+            {(str(path), name.partition(".")[0]) for path, name in run.entered}
+        )
+        observed.is_incomplete = run.is_incomplete
+        for path in run.modules:
+            observed.sightings += self._unreadable(path)
+        return observed
+
+    def _unreadable(self, path: Path) -> list[Sighting]:
+        error = self.sources.unreadable.get(path)
+        if error is None:
+            return []
+        place = Place(str(path), error.line, error.column, error.line, error.column + 1)
+        return [Sighting(UNREADABLE, place, str(error))]

@@ -1,0 +1,93 @@
+"""The command line: its arguments, and how each way of ending becomes an exit status."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from dynamolint import __version__
+from dynamolint.output.terminal import printable
+from dynamolint.project.errors import UsageError, nearest
+from dynamolint.project.settings import FAIL_LEVELS, FORMATS, SCOPES
+
+_COMMANDS = {
+    "check": "find what torch.compile will trip over (the default)",
+    "entries": "list each compile site, and what it reaches",
+    "rules": "list the rules",
+    "explain": "show a rule's page",
+}
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        unknown = message.partition("unrecognized arguments: ")[2].split(" ")[0].split("=")[0]
+        if unknown.startswith("-"):
+            message += f"; did you mean `{nearest(unknown, self._option_string_actions)}`?"
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="files and folders; - reads standard input")
+    add("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
+    add("--torch-version", metavar="V", help="2.7, '>=2.4,<2.10', installed, or all")
+    add("--scope", metavar="|".join(SCOPES), help="`modules` assumes that every module is compiled")
+    add("--select", action="append", metavar="RULES", help="only these codes, prefixes or names")
+    add("--ignore", action="append", metavar="RULES", help="not these codes, prefixes or names")
+    add("--format", metavar="|".join(FORMATS))
+    add("--output", metavar="FILE", help="write the report there")
+    add("--jobs", metavar="N", help="processes to use; one for each core by default")
+    add("--no-cache", action="store_true", help="neither read nor write the cache")
+    add("--isolated", action="store_true", help="read no configuration; the root is here")
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:9}{purpose}" for name, purpose in _COMMANDS.items())
+    parser = _Parser(
+        prog=f"dynamolint {command}",
+        description=_COMMANDS[command],
+        epilog=f"commands:\n{listing}\n\nexit status: 0 passed, 1 findings, 2 could not check",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"dynamolint {__version__}")
+    if command in ("check", "entries"):
+        _add_analysis_options(parser)
+    if command == "check":
+        parser.add_argument("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
+    elif command == "explain":
+        parser.add_argument("rule", metavar="RULE", help="a code or a name")
+    return parser
+
+
+def _run(arguments: list[str]) -> int:
+    first = arguments[0] if arguments else ""
+    command = arguments.pop(0) if first in _COMMANDS else "check"
+    if first.isalpha() and first not in _COMMANDS and not os.path.lexists(first):
+        meant = nearest(first, [*_COMMANDS, *(path.name for path in Path().glob("[!.]*"))])
+        raise UsageError(f"no such command, file or folder: `{first}`; did you mean `{meant}`?")
+    options = _parser(command).parse_intermixed_args(arguments)
+    module = "check" if command in ("check", "entries") else "manual"
+    status: int = getattr(import_module(f"dynamolint.frontends.{module}_command"), command)(options)
+    sys.stdout.flush()
+    return status
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")
+    try:
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
+    except UsageError as error:
+        print(f"dynamolint: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more on exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED

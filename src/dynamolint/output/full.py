@@ -1,0 +1,80 @@
+"""Each finding with its source line, effects, call chain and help."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from dynamolint.engine.report import Finding, Report
+from dynamolint.output.concise import headline
+from dynamolint.output.summary import release_ranges, summary
+from dynamolint.output.terminal import Painter, printable
+
+LineReader = Callable[[Finding], str | None]
+"""Returns the source line of a finding, if the file can be read."""
+
+_EFFECT_WORDS = {"graph-break": "graph break", "wrong-result": "wrong result"} | {
+    "recompile": "recompiles on each call",
+    "no-effect": "nothing is compiled",
+}
+_MAX_WIDTH = 160
+
+
+def render(report: Report, paint: Painter, line_of: LineReader) -> Iterator[str]:
+    for finding in report.findings:
+        yield headline(finding, paint)
+        if (line := line_of(finding)) is not None:
+            yield from _excerpt(finding, line, paint)
+        yield from (f"  {paint(detail)}" for detail in details(finding))
+        yield ""
+    yield from summary(report, paint)
+
+
+def details(finding: Finding) -> Iterator[str]:
+    if finding.effect is not None:
+        yield f"effect: {describe_effects(finding)}"
+    if finding.reported:
+        yield f"reported, not measured: {finding.reported}"
+    if finding.trace:
+        yield _chain(finding)
+    yield from (f"note: {note}" for note in finding.notes)
+    yield f"help: {finding.help}"
+    if finding.effect is not None:
+        yield f"confirm: dynamolint confirm {finding.code}"
+
+
+def describe_effects(finding: Finding) -> str:
+    """Name the effects on the target first, the newest before the others."""
+    releases = defaultdict(list)
+    for release, effect in (*reversed([*finding.effects.items()]), *finding.other_effects.items()):
+        releases[effect].append(release)
+    return "; ".join(
+        f"{_EFFECT_WORDS.get(effect, effect)} on {'torch ' * (not index)}{release_ranges(harmed)}"
+        for index, (effect, harmed) in enumerate(releases.items())
+    )
+
+
+def _chain(finding: Finding) -> str:
+    first, *steps = finding.trace
+    start = "assumed compiled at" if finding.assumed else "compiled at"
+    parts = [f"{start} {first.path}:{first.line}"]
+    for step in steps:
+        is_here = step.path == finding.path and (step is not steps[-1] or step.line == finding.line)
+        parts.append(step.name if is_here else f"{step.name} ({step.path}:{step.line})")
+    return " -> ".join(parts)
+
+
+def _excerpt(finding: Finding, line: str, paint: Painter) -> Iterator[str]:
+    start = finding.column - 1
+    end = finding.end_column - 1 if finding.end_line == finding.line else len(line.rstrip())
+    cut = max(start - _MAX_WIDTH // 2, 0) if len(line) > _MAX_WIDTH else 0
+    line, start, end = printable(line[cut : cut + _MAX_WIDTH]), start - cut, end - cut
+    before = _width(line[:start])
+    gutter = " " * max(len(str(finding.line)), 4)
+    yield paint(f"{finding.line:>4} | ", "dim") + line.expandtabs(4).rstrip()
+    marks = "^" * max(_width(line[:end]) - before, 1)
+    yield paint(f"{gutter} | ", "dim") + " " * before + paint(marks, finding.severity)
+
+
+def _width(text: str) -> int:
+    visible = (c for c in text.expandtabs(4) if not unicodedata.combining(c))
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in visible)
