@@ -1,3 +1,5 @@
+import libcst as cst
+
 from dynamolint.api import Context, Rule, constant_of, events, is_none, options_of, values
 
 rule = Rule()
@@ -58,6 +60,33 @@ def check_make_functional(call: events.FunctionalCall, context: Context) -> None
         witness="make_functional_batched" if transform else "make_functional",
         via=(made, "make_functional") if transform else None,
     )
+
+
+def _report_body(cause: str, witness: str, context: Context) -> None:
+    for transform in context.transforms[-1:]:
+        context.report(
+            transform.site,
+            f"the function under `{transform.name}` {cause}, so none of the transform is compiled",
+            help="take that out of the transformed function",
+            witness=witness,
+        )
+
+
+@rule.traced("builtins.print", "warnings.warn", "logging.getLogger().[dwie]*")
+def check_output_in_body(call: events.LibraryCall, context: Context) -> None:
+    _report_body(f"calls `{call.verb}`", "break_in_body", context)
+
+
+@rule.traced("torch.Tensor.item", "torch.Tensor.tolist")
+def check_number_in_body(call: events.LibraryCall, context: Context) -> None:
+    if not context.flag("capture_scalar_outputs"):
+        _report_body(f"calls `.{call.verb}()`", "number_in_body", context)
+
+
+@rule.traced()
+def check_branch_in_body(test: events.TruthTest, context: Context) -> None:
+    if options_of(test.value, values.Tensor) and not isinstance(test.statement, cst.Assert):
+        _report_body("branches on a tensor", "break_in_body", context)
 
 
 @rule.traced("torch.func.functional_call")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import TypeVar, get_args
 
 from dynamolint.analysis.values import (
@@ -52,36 +52,51 @@ def join(first: Value, second: Value, depth: int = 0) -> Value:
         return first
     if type(first) is Lazy or type(second) is Lazy:
         return Lazy(lambda: join(force(first), force(second)))
-    merged = list(first.options)
-    for new in second.options:
-        for position, old in enumerate(merged):
-            both = _merge(old, new, depth)
-            if both is not None:
-                merged[position] = both
-                break
-        else:
-            merged.append(new)
-    if len(merged) > _MAX_STRINGS:
-        strings = [value for value in merged if isinstance(constant_of(value), str)]
-        if len(strings) > _MAX_STRINGS:
-            merged = [*(value for value in merged if value not in strings), STR]
-        if len(merged) > _MAX_OPTIONS:
-            merged[_MAX_OPTIONS - 1 :] = [UNKNOWN]
-    return merged[0] if len(merged) == 1 else Either(tuple(merged))
+    return _join((first, second), depth)
 
 
-def join_all(values: Iterable[Value | None], empty: Value = UNKNOWN) -> Value:
-    result = None
+def join_all(values: Iterable[Value | None]) -> Value:
+    given = [value for value in values if value is not None]
+    return given[0] if len(given) == 1 else _join(given, 0) if given else UNKNOWN
+
+
+def _join(values: Iterable[Value], depth: int) -> Value:
+    merged: dict[Hashable, Value] = {}
+    strings = 0
     for value in values:
-        if value is not None:
-            result = value if result is None else join(result, value)
-    return empty if result is None else result
+        for new in value.choices if type(value) is Either else (value,):
+            family = _family(new)
+            old = merged.get(family)
+            if old is None:
+                merged[family] = new
+                strings += type(family) is str
+            elif old is not new:
+                merged[family] = _merge(old, new, depth)
+    if strings > _MAX_STRINGS or (strings and STR in merged):
+        merged = {family: one for family, one in merged.items() if type(family) is not str}
+        merged.setdefault(STR, STR)
+    options = tuple(merged.values())
+    if len(options) > _MAX_OPTIONS:
+        options = (*options[: _MAX_OPTIONS - 1], UNKNOWN)
+    return options[0] if len(options) == 1 else Either(options)
 
 
-def _merge(old: Value, new: Value, depth: int) -> Value | None:
-    """Return one value that stands for both, if that loses little."""
-    if old is new:
-        return old
+def _family(value: Value) -> Hashable:
+    """Return what is equal for the values that one can stand for, with little lost."""
+    if type(value) is Tensor:
+        return Tensor
+    if type(value) is Constant:
+        held = value.value
+        return held if type(held) is str else INT if type(held) in _WIDE else (held,)
+    if type(value) is Scalar:
+        return INT if value.kind in _KINDS else STR if value.kind == "str" else value
+    if type(value) is Series and value.kind == "tuple":
+        return (Series, type(value).__name__)
+    key = value.key()
+    return (Opaque, key) if type(key) is str else key
+
+
+def _merge(old: Value, new: Value, depth: int) -> Value:
     if type(old) is Tensor and type(new) is Tensor:
         return Tensor(
             old.dtype if old.dtype == new.dtype else _partly_known(old, new),
@@ -90,13 +105,19 @@ def _merge(old: Value, new: Value, depth: int) -> Value | None:
             new.history or old.history,
             old.is_on_cpu and new.is_on_cpu,
         )
-    if isinstance(old, Constant | Scalar) and isinstance(new, Constant | Scalar):
-        return _merge_scalars(old, new)
     if type(old) is Series and type(new) is Series:
-        return _merge_tuples(old, new, depth) if old.kind == new.kind == "tuple" else None
-    if old.key() == new.key():
-        return new if old is UNKNOWN else old
-    return None
+        return _merge_tuples(old, new, depth)
+    if type(old) is Constant and type(new) is Constant:
+        # Wrappers of is_compiling() fall back to False on a torch too old to have it.
+        for guard, other in ((old, new), (new, old)):
+            if (guard is COMPILING or guard is NOT_COMPILING) and type(other.value) is bool:
+                return guard
+        if old.key() == new.key():
+            return old
+    first, second = widened(old), widened(new)
+    if type(first) is Scalar and type(second) is Scalar:
+        return wider_number(first, second) if first.kind in _KINDS else text_from([first, second])
+    return new if old is UNKNOWN else old
 
 
 def _partly_known(old: Tensor, new: Tensor) -> Dtype:
@@ -104,32 +125,15 @@ def _partly_known(old: Tensor, new: Tensor) -> Dtype:
     return "bool" if {old.dtype, new.dtype} == {"bool", None} else None
 
 
-def _merge_scalars(old: Constant | Scalar, new: Constant | Scalar) -> Value | None:
-    if isinstance(old, Constant) and isinstance(new, Constant):
-        # Wrappers of is_compiling() fall back to False on a torch too old to have it.
-        for guard, other in ((old, new), (new, old)):
-            if (guard is COMPILING or guard is NOT_COMPILING) and type(other.value) is bool:
-                return guard
-        if old.key() == new.key():
-            return old
-        if isinstance(old.value, str):
-            return None
-    first, second = widened(old), widened(new)
-    if not isinstance(first, Scalar) or not isinstance(second, Scalar):
-        return None
-    if first.kind not in _KINDS or second.kind not in _KINDS:
-        is_same = first.kind == second.kind
-        return Scalar(first.kind, varies=first.varies or second.varies) if is_same else None
-    return wider_number(first, second)
-
-
 def wider_number(first: Scalar, second: Scalar) -> Scalar:
+    if first == second:
+        return first
     kind = max(first.kind, second.kind, key=_KINDS.index)
     origin = max(first.origin, second.origin, key=_ORIGINS.index)
     return Scalar(kind, origin, first.varies or second.varies)
 
 
-def _merge_tuples(old: Series, new: Series, depth: int) -> Value | None:
+def _merge_tuples(old: Series, new: Series, depth: int) -> Value:
     if depth >= _MAX_TUPLE_DEPTH:
         return UNKNOWN
     items = [join(a, b, depth + 1) for a, b in zip(old.items, new.items, strict=False)]

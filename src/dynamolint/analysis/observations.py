@@ -62,6 +62,8 @@ class Observations:
     visits: list[SiteVisit] = field(default_factory=list)
     entered: list[tuple[str, str]] = field(default_factory=list)
     """The top-level functions and classes that were walked, by path and name."""
+    compiled_in: list[tuple[str, str]] = field(default_factory=list)
+    """Those of them in which the walk reached a compile site."""
     is_incomplete: bool = False
     failure: str | None = None
     """What went wrong inside dynamolint."""

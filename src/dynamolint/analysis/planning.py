@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from dynamolint.analysis.outlines import MODULE_BODY, Outline, units_of
 from dynamolint.project.project import Project
-from dynamolint.project.text import code_only
 
-MODULE_BODY = ""
+_MAX_CALLERS_OF_A_SITE = 24
+_USUAL_BATCH = 12
+_MODULE_MARKS = frozenset({"Module", "Sequential", "ModuleList", "ModuleDict", "forward"})
+_DYNAMO_WORDS = frozenset({"optimize", "optimize_assert"})
+_COMPILE_CALL = re.compile(r"\.\s*compile\b")
+_DECORATOR = re.compile(r"^\s*@.*", re.MULTILINE)
 
-_MAX_MENTIONING_FILES = 30
-_MAX_CLIMB = 8
-_STATEMENT = re.compile(r"^(?:(?:async\s+)?(?:def|class)[\s\\]+(\w+)|[^\W\d]|@)", re.MULTILINE)
-_NOT_TORCHS_COMPILE = re.compile(r"\b(?:re|regex|py_compile|sre_compile)\s*\.\s*compile\b")
-_CLASS = re.compile(r"\bclass[\s\\]+(\w+)\s*(?:\[[^\]]*\])?\s*\(([^:]*)\)\s*:")
-_ALIAS = re.compile(r"\b(\w+)\s+as\s+(\w+)")
-_WORD = re.compile(r"\w+")
-_MODULE_BASES = frozenset({"Module", "Sequential", "ModuleList", "ModuleDict"})
-_OTHER_ASSUMED = re.compile(r"register_forward_(?:pre_)?hook|__[gs]etattr__\b|\.__dict__\s*=[^=]")
+_Unit = tuple[Path, str]
 
 
 class Root(NamedTuple):
@@ -32,92 +30,106 @@ class Root(NamedTuple):
     """A top-level function or class, or the dotted name of a declared entry point."""
     words: frozenset[str] = frozenset()
     """The names in it that lead to a compile site."""
+    calls_compile: bool = False
+    """It calls `compile` in its body, and not only in a decorator."""
+    companions: tuple[Path, ...] = ()
+    """More files to treat as `path` is. They share one walk of the helpers that they all use."""
 
 
 class Planner:
-    def __init__(self, project: Project, text_of: Callable[[Path], str]) -> None:
+    def __init__(
+        self, project: Project, outlines: Mapping[Path, Outline], text_of: Callable[[Path], str]
+    ) -> None:
         self._project = project
+        self._outlines = outlines
         self._text_of = text_of
-        self._units = cache(self._split_into_units)
-        declared = (name.rpartition(".")[2] for name in project.settings.compile_functions)
-        self._compile_words = frozenset({"compile", "optimize", "optimize_assert", *declared})
-
-    def _split_into_units(self, path: Path) -> dict[str, str]:
-        """Return the code of each top-level function and class, and of the rest of the module."""
-        code = _NOT_TORCHS_COMPILE.sub("", code_only(self._text_of(path)).replace("\f", ""))
-        units: dict[str, str] = defaultdict(str)
-        name, start, decorators = MODULE_BODY, 0, ""
-        for match in (*_STATEMENT.finditer(code), None):
-            piece = code[start : match.start() if match else None]
-            if match and sum(map(piece.count, "([{")) > sum(map(piece.count, ")]}")):
-                continue
-            if piece.startswith("@"):
-                decorators += piece
-            elif not piece.startswith(("import ", "from ")):
-                units[name] += decorators + piece
-                decorators = ""
-            if match:
-                name, start = match[1] or MODULE_BODY, match.start()
-        return units
-
-    def _mentions(self, word: str, home: Path | None) -> list[tuple[Path, str, str]]:
-        """Return the units that name `word`, each with its own spelling of it."""
-        pattern = re.compile(rf"\b{re.escape(word)}\b")
-        paths = [p for p in self._project.files if word in self._text_of(p)]
-        paths = [path for path in paths if pattern.search(self._text_of(path))]
-        found = []
-        for path in paths:
-            units, text = self._units(path), self._text_of(path)
-            if home is not None and path != home and word in units:
-                continue  # it has a function of its own by that name
-            if word.startswith("optimize") and home is None and "dynamo" not in text:
-                continue
-            aliases = re.findall(rf"\b{re.escape(word)}\s+as\s+(\w+)", text)
-            for spelling in (word, *aliases):
-                written = re.compile(rf"\b{re.escape(spelling)}\b")
-                found += [
-                    (path, name, spelling) for name, code in units.items() if written.search(code)
-                ]
-        return found
+        self._units = cache(lambda path: units_of(text_of(path)))
+        self._importers: dict[str, list[Path]] = defaultdict(list)
+        for path, outline in outlines.items():
+            for word in outline.imported:
+                self._importers[word].append(path)
 
     def compiled_waves(self) -> list[list[Root]]:
         """Return the units that lead to a compile site, callers before what they call."""
-        words: dict[tuple[Path, str], set[str]] = defaultdict(set)
-        callers: dict[tuple[Path, str], set[tuple[Path, str]]] = defaultdict(set)
-        for word in sorted(self._compile_words):
-            for path, name, spelling in self._mentions(word, None):
-                words[path, name].add(spelling)
-        frontier = list(words)
-        for height in range(_MAX_CLIMB):
-            known = set(words)
-            for unit in frontier:
-                for word in self._exported(unit, words[unit]):
-                    found = self._mentions(word, unit[0])
-                    is_wrapper = height == 0 and word.islower()
-                    if not is_wrapper and len({path for path, *_ in found}) > _MAX_MENTIONING_FILES:
-                        found = [mention for mention in found if mention[0] == unit[0]]
-                    for path, name, spelling in found:
-                        if (path, name) != unit:
-                            words[path, name].add(spelling)
-                            callers[unit].add((path, name))
-            frontier = [unit for unit in words if unit not in known]
+        words: dict[_Unit, set[str]] = defaultdict(set)
+        for path in (path for path, outline in self._outlines.items() if outline.may_compile):
+            is_old_style = "dynamo" in self._text_of(path)
+            for word in self._project.compile_words | (_DYNAMO_WORDS if is_old_style else set()):
+                for unit, spelling in self._mentions_in(path, word):
+                    words[unit].add(spelling)
+        callers: dict[_Unit, set[_Unit]] = defaultdict(set)
+        for seed in list(words):
+            self._climb(seed, words, callers)
         return [
-            [Root("unit", *unit, frozenset(words[unit])) for unit in wave]
+            [
+                Root("unit", *unit, frozenset(words[unit]), self._calls_compile(unit))
+                for unit in wave
+            ]
             for wave in _callers_first(words, callers)
         ]
 
-    def _exported(self, unit: tuple[Path, str], words: Iterable[str]) -> list[str]:
+    def _climb(
+        self, seed: _Unit, words: dict[_Unit, set[str]], callers: dict[_Unit, set[_Unit]]
+    ) -> None:
+        """Add the callers of a unit, and theirs, for as long as they are few."""
+        reached, frontier = {seed}, [seed]
+        # Each caller of a project's own wrapper is a compile site in its own right.
+        is_wrapper = self._calls_compile(seed) and seed[1].islower()
+        room = None if is_wrapper else _MAX_CALLERS_OF_A_SITE
+        while frontier:
+            found = [
+                (unit, mention)
+                for unit in frontier
+                for name in self._exported(unit, words[unit])
+                for mention in self._mentions(name, unit[0], room)
+                if mention[0] != unit
+            ]
+            new = sorted({caller for _, (caller, _) in found} - reached)
+            if room is not None and len(new) > room:
+                return
+            for unit, (caller, spelling) in found:
+                words[caller].add(spelling)
+                callers[unit].add(caller)
+            reached.update(new)
+            frontier, room = new, max(_MAX_CALLERS_OF_A_SITE - len(reached), 0)
+
+    def _mentions(self, name: str, home: Path, room: int | None) -> list[tuple[_Unit, str]]:
+        """Return the units that use a name from `home`. Only its own count if there are many."""
+        ways = (name, home.stem, home.parent.name, "*")
+        candidates = {path for way in ways for path in self._importers.get(way, ())} - {home}
+        pattern = re.compile(rf"\b{re.escape(name)}\b")
+        others = [path for path in sorted(candidates) if name in self._text_of(path)]
+        others = [path for path in others if pattern.search(self._text_of(path))]
+        others = [] if room is not None and len(others) > _MAX_CALLERS_OF_A_SITE else others
+        users = [home, *(path for path in others if name not in self._units(path))]
+        return [mention for path in users for mention in self._mentions_in(path, name)]
+
+    def _mentions_in(self, path: Path, word: str) -> list[tuple[_Unit, str]]:
+        aliases = [alias for name, alias in self._outlines[path].aliases if name == word]
+        return [
+            ((path, name), spelling)
+            for spelling in (word, *aliases)
+            for name, code in self._units(path).items()
+            if spelling in code and re.search(rf"\b{re.escape(spelling)}\b", code)
+        ]
+
+    def _calls_compile(self, unit: _Unit) -> bool:
+        path, name = unit
+        code = self._units(path)[name]
+        is_there = name != MODULE_BODY and "compile" in code
+        return is_there and _COMPILE_CALL.search(_DECORATOR.sub("", code)) is not None
+
+    def _exported(self, unit: _Unit, words: Iterable[str]) -> list[str]:
         """Return the names by which other code reaches a unit."""
         path, name = unit
         if name != MODULE_BODY:
             return [name]
         leads = "|".join(map(re.escape, sorted(words)))
         code = self._units(path)[name].partition("__name__")[0]
-        assigned = re.findall(
-            rf"^\s*(\w+)\s*(?::[^=\n]*)?=[^\n]*\b(?:{leads})\b", code, re.MULTILINE
-        )
-        is_library = "__name__" not in self._units(path)[name] or len(self._units(path)) > 1
-        return sorted(set(assigned)) if is_library else []
+        binding = rf"^\s*(\w+)\s*(?::[^=\n]*)?=[^\n]*\b(?:{leads})\b"
+        decorated = rf"^\s*@[^\n]*\b(?:{leads})\b[^:]*?\bdef\s+(\w+)"
+        found = (re.findall(pattern, code, re.MULTILINE) for pattern in (binding, decorated))
+        return sorted({name for names in found for name in names})
 
     def declared_roots(self) -> list[Root]:
         entries = self._project.settings.entry_points
@@ -126,40 +138,35 @@ class Planner:
     def assumed_roots(self) -> list[Root]:
         """Return the files that define a module, a hook or a dict with attributes of its own."""
         heirs: dict[str, set[str]] = defaultdict(set)
-        homes: dict[str, set[Path]] = defaultdict(set)
-        chosen = set()
-        modules = set(_MODULE_BASES)
-        for path in self._project.files:
-            text = self._text_of(path)
-            classes = _CLASS.findall(text) if "class" in text else []
-            for name, bases in classes:
-                homes[name].add(path)
-                for base in _WORD.findall(bases):
+        for outline in self._outlines.values():
+            for name, bases in outline.classes:
+                for base in bases:
                     heirs[base].add(name)
-            for name, alias in _ALIAS.findall(text) if classes else ():
+            for name, alias in outline.aliases:
                 heirs[name].add(alias)
-            if classes and "def forward" in text:
-                chosen.add(path)
-                modules.update(_classes_with_forward(text))
-            elif _OTHER_ASSUMED.search(text) and ("hook" in text or "dict" in text.lower()):
-                chosen.add(path)
-        pending = list(modules)
-        for name in pending:
-            chosen |= homes[name] if name not in _MODULE_BASES else set()
-            pending += heirs[name] - modules
-            modules |= heirs[name]
-        return [Root("assumed", path) for path in sorted(chosen)]
+        modules = _closure(_MODULE_MARKS, heirs)
+        batches: list[list[Path]] = [[]]
+        for path, outline in self._outlines.items():
+            if outline.has_hook_or_dict or any(name in modules for name, _ in outline.classes):
+                # A batch ends by the name of a file, so that a new file disturbs only its own.
+                tail = f"{path.parent.name}/{path.name}".encode(errors="replace")
+                if zlib.crc32(tail) % _USUAL_BATCH == 0 or len(batches[-1]) == 2 * _USUAL_BATCH:
+                    batches.append([])
+                batches[-1].append(path)
+        return [Root("assumed", b[0], companions=tuple(b[1:])) for b in batches if b]
 
 
-def _classes_with_forward(text: str) -> Iterator[str]:
-    for before in text.split("def forward")[:-1]:
-        if header := _WORD.match(before.rpartition("\nclass ")[2]):
-            yield header[0]
+def _closure(start: Iterable[str], following: Mapping[str, set[str]]) -> set[str]:
+    pending = list(start)
+    found = set(pending)
+    for name in pending:
+        new = following.get(name, set()) - found
+        pending += new
+        found |= new
+    return found
 
 
-def _callers_first(
-    units: Iterable[tuple[Path, str]], callers: dict[tuple[Path, str], set[tuple[Path, str]]]
-) -> list[list[tuple[Path, str]]]:
+def _callers_first(units: Iterable[_Unit], callers: dict[_Unit, set[_Unit]]) -> list[list[_Unit]]:
     waves = []
     remaining = set(units)
     while remaining:

@@ -24,7 +24,8 @@ from dynamolint.analysis.kinds import (
     underlying,
 )
 from dynamolint.analysis.library import compiling
-from dynamolint.analysis.planning import MODULE_BODY, Root
+from dynamolint.analysis.outlines import MODULE_BODY
+from dynamolint.analysis.planning import Root
 from dynamolint.analysis.state import STATEMENT_BUDGET, Entry, Frame, Mode, OutOfBudgetError, Run
 from dynamolint.analysis.syntax import TopStatement, statements_of
 from dynamolint.analysis.values import (
@@ -43,6 +44,7 @@ from dynamolint.analysis.values import (
 )
 from dynamolint.project.errors import UsageError, nearest
 
+_MAX_METHOD_CLIMB = 3
 _HOOK_WORDS = frozenset({"register_forward_hook", "register_forward_pre_hook"})
 
 
@@ -50,16 +52,22 @@ def walk_root(run: Run, root: Root) -> None:
     if root.kind == "declared":
         _walk_declared(run, root.name)
         return
-    module = modules.load(run, root.path)
-    if module.source is None:
-        return
-    frame = Frame(run, module, module.source, module.scope)
-    if root.kind == "assumed":
-        _walk_assumed(frame)
-        return
+    for path in (root.path, *root.companions):
+        module = modules.load(run, path)
+        if module.source is not None:
+            frame = Frame(run, module, module.source, module.scope)
+            run.budget, run.extensions = STATEMENT_BUDGET, 0
+            if root.kind == "assumed":
+                _walk_assumed(frame)
+            else:
+                _walk_unit(frame, root)
+
+
+def _walk_unit(frame: Frame, root: Root) -> None:
+    run, module = frame.run, frame.module
     if root.name == MODULE_BODY:
         module.is_main = True
-        _within_budget(run, partial(statements.run_suite, frame, module.source.syntax.tree))
+        _within_budget(run, partial(statements.run_suite, frame, frame.source.syntax.tree))
         names = [statement.binds[0] for statement in _definitions(module) if statement.guards]
     else:
         names = [root.name]
@@ -152,9 +160,11 @@ def _methods_leading_to(cls: Class, words: frozenset[str]) -> list[tuple[Class, 
     }
     levels: list[list[str]] = []
     wanted = set(words)
-    while found := [
-        name for name, (*_, used) in named.items() if used & wanted and name not in wanted
-    ]:
+    while len(levels) < _MAX_METHOD_CLIMB and (
+        found := [
+            name for name, (*_, used) in named.items() if used & wanted and name not in wanted
+        ]
+    ):
         levels.append(found)
         wanted.update(found)
         if "__init__" in found:
@@ -166,7 +176,7 @@ def _methods_leading_to(cls: Class, words: frozenset[str]) -> list[tuple[Class, 
 
 def _finish(frame: Frame, words: frozenset[str]) -> None:
     run = frame.run
-    words |= run.sources.compile_words
+    words |= run.sources.project.compile_words
     for instance in run.instances[:] if run.wrappers or words else ():
         _walk_methods(frame, instance, words)
     for wrapper in run.wrappers:
@@ -261,6 +271,7 @@ def _member_path(frame: Frame, name: str, parts: list[str]) -> Value:
 def _walk_assumed(frame: Frame) -> None:
     run = frame.run
     run.is_assuming = True
+    run.eager_calls.clear()
     for statement in _definitions(frame.module):
         _within_budget(run, partial(_assume_definition, frame, statement))
         run.budget = max(run.budget, STATEMENT_BUDGET // 10)

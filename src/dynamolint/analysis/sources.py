@@ -8,6 +8,7 @@ from pathlib import Path
 
 import libcst as cst
 
+from dynamolint.analysis.outlines import exported_names, star_imports
 from dynamolint.analysis.syntax import Syntax
 from dynamolint.analysis.tables import SUMMARY_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
@@ -18,7 +19,7 @@ from dynamolint.project.project import Project
 from dynamolint.project.text import code_only
 
 # A tree takes about a hundred times the memory of its text.
-_CHARACTERS_KEPT_PARSED = 3_000_000
+_CHARACTERS_KEPT_PARSED = 7_000_000
 
 
 @dataclass(eq=False)
@@ -56,10 +57,8 @@ class Sources:
         self.imports = ImportResolver(project.root, project.files, project.search_paths)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
         self._resolved: dict[tuple[str, Path, bool], list[Path]] = {}
-        self.compile_words = frozenset(
-            {"compile", *(name.rpartition(".")[2] for name in project.settings.compile_functions)}
-        )
         self._own_files = frozenset(project.files)
+        self._starred: dict[Path, frozenset[str]] = {}
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, Source] = {}
 
@@ -94,6 +93,22 @@ class Sources:
             source = Source(path, text, Syntax(tree), is_foreign=path not in self._own_files)
         self._parsed[path] = source
         return source
+
+    def starred(self, path: Path) -> frozenset[str]:
+        """Return what `import *` may take from a module, without parsing a thousand files."""
+        if path not in self._starred:
+            names: set[str] = set()
+            pending, seen = [path], {path}
+            for module in pending:
+                text = self.text(module) if module.suffix == ".py" else ""
+                names |= exported_names(text)
+                for dots, dotted in star_imports(text):
+                    relative = self.imports.relative(dotted, dots, module) if dots else None
+                    found = [] if dots else self.absolute(dotted, module, may_be_script=True)[:1]
+                    pending += [new for new in (relative, *found) if new and new not in seen]
+                    seen.update(pending[len(seen) :])
+            self._starred[path] = frozenset(names)
+        return self._starred[path]
 
     def check_syntax(self, path: Path) -> None:
         """Find out whether a file is unreadable, without the cost of its tree."""

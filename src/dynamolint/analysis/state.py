@@ -124,6 +124,8 @@ class Frame:
         "blocks",
         "call_node",
         "caller",
+        "discarded",
+        "distance",
         "entry",
         "facts",
         "function",
@@ -157,6 +159,8 @@ class Frame:
         self.call_node = call_node
         self.function: Function | None = None
         self.facts: FunctionFacts | None = None
+        self.discarded: cst.CSTNode | None = None  # the last call that was a whole statement
+        self.distance = 0  # eager calls since one that concerns compiling
         self.entry = run.mode.entry
         self.observers = (run.eager if self.entry is None else run.traced).by_type
         self.horizon = sys.maxsize  # top-level statements from this index on have not run yet
@@ -214,7 +218,8 @@ class Run:
         self.mode = EAGER
         self.switches: Switches = {}
         self.budget = STATEMENT_BUDGET
-        self.spare_budget = 0  # withheld from a decorator, but not from the imports that it needs
+        self.stop_at = 0  # the budget left at which the present digression is given up
+        self.digressions: set[int] = set()
         self.extensions = 0
         self.depth = 0
         self.is_incomplete = False
@@ -230,7 +235,6 @@ class Run:
         self.oldest_changed = sys.maxsize
         self.loops: list[Loop] = []
         self.loop_depth = 0
-        self.idle_depth = 0  # nested calls whose results are thrown away
 
         self.modules: dict[Path, Module] = {}
         self.library_classes: dict[str, Class] = {}
@@ -262,6 +266,11 @@ class Run:
             self.eager_changes += 1
         return changed.born > self.branch_began
 
+    def change_global(self) -> None:
+        self.global_changes += self.mode.entry is None and not (
+            self.is_backdated or self.is_assuming
+        )
+
     def forbid_memo(self) -> None:
         """Note an effect that must happen again each time that the calls under way are made."""
         self.oldest_changed = BEFORE_ALL
@@ -284,21 +293,28 @@ class Run:
             self.mode = outer
 
     @contextmanager
-    def backdated(self) -> Iterator[None]:
-        """Walk, on demand, code that really ran earlier: an import, or an unseen constructor."""
-        saved = self.mode, self.clock, self.branch_began, self.oldest_changed, self.is_backdated
-        place = self.loops, self.loop_depth, self.idle_depth
-        spare, self.spare_budget = self.spare_budget, 0
-        self.budget += spare
-        if not self.is_backdated:
-            self.clock = self._early_clock
-        self.mode, self.branch_began, self.is_backdated = EAGER, BEFORE_ALL, True
-        self.loops, self.loop_depth, self.idle_depth = [], 0, 0
+    def unhurried(self) -> Iterator[None]:
+        """Walk code that matters, without charging it to the digression that led there."""
+        stop_at, budget, self.stop_at = self.stop_at, self.budget, 0
         try:
             yield
         finally:
+            self.stop_at = max(stop_at - (budget - self.budget), 0)
+
+    @contextmanager
+    def backdated(self) -> Iterator[None]:
+        """Walk, on demand, code that really ran earlier: an import, or an unseen constructor."""
+        saved = self.mode, self.clock, self.branch_began, self.oldest_changed, self.is_backdated
+        place = self.loops, self.loop_depth
+        if not self.is_backdated:
+            self.clock = self._early_clock
+        self.mode, self.branch_began, self.is_backdated = EAGER, BEFORE_ALL, True
+        self.loops, self.loop_depth = [], 0
+        try:
+            with self.unhurried():
+                yield
+        finally:
             self.mode, clock, self.branch_began, self.oldest_changed, self.is_backdated = saved
-            self.loops, self.loop_depth, self.idle_depth = place
-            self.budget, self.spare_budget = self.budget - spare, spare
+            self.loops, self.loop_depth = place
             if not self.is_backdated:
                 self._early_clock, self.clock = self.clock, clock

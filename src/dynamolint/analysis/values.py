@@ -1,4 +1,7 @@
-"""What the analysis knows about a value."""
+"""What the analysis knows about a value.
+
+Those that hash by content are never changed. They are not frozen, as that is slow to build.
+"""
 
 from __future__ import annotations
 
@@ -91,7 +94,7 @@ Origin = Literal["python", "length", "comparison", "shape", "random", "address",
 """Where a scalar came from. One that is computed from two has the later of their origins."""
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Scalar(Value):
     """A number, truth value or string whose content is not known."""
 
@@ -133,7 +136,7 @@ class History(NamedTuple):
 Dtype = Literal["bool", "int", "float"] | None
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Tensor(Value):
     dtype: Dtype = None
     is_parameter: bool = False
@@ -147,14 +150,14 @@ class Tensor(Value):
 TENSOR, PARAMETER = Tensor(), Tensor(is_parameter=True)
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Array(Value):
     """A NumPy array or NumPy scalar."""
 
     is_boolean: bool = False
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class External(Value):
     """A name in code that is not read, such as `torch.nn.Linear`."""
 
@@ -269,7 +272,7 @@ class Instance(Object):
     is_building: bool = False
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class StateDict(Value):
     """The weights of a module by name. Changing it in any way makes it unknown."""
 
@@ -277,7 +280,7 @@ class StateDict(Value):
     site: Site
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class MemberName(Value):
     """A name from `named_parameters()` or its kin."""
 
@@ -309,13 +312,13 @@ class Function(Value):
     attributes: dict[str, Value] = field(default_factory=dict)
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Bound(Value):
     function: Value
     receiver: Value
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Method(Value):
     """A method that has no source, of a tensor, a container or an `nn.Module`."""
 
@@ -323,13 +326,13 @@ class Method(Value):
     name: str
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Descriptor(Value):
     kind: Literal["property", "staticmethod", "classmethod"]
     function: Value
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Super(Value):
     after: Class
     receiver: Value
@@ -444,12 +447,12 @@ class Hook:
     is_removed: bool = False
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class HookHandle(Value):
     hook: Hook
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Switch:
     """The state of anomaly mode or of a Dynamo config flag, and where it was set."""
 

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from dynamolint.analysis.observations import Observations, Sighting, SiteVisit
+from dynamolint.analysis.outlines import outline_of
 from dynamolint.analysis.planning import Planner, Root
 from dynamolint.engine.workers import Workers
 from dynamolint.project.errors import UnreadableSourceError
@@ -49,28 +50,36 @@ def survey_project(project: Project, progress: Progress | None = None) -> Survey
         except UnreadableSourceError:
             return ""
 
-    planner, survey = Planner(project, text_of), Survey()
+    outlines = {path: outline_of(text_of(path), project.compile_words) for path in project.files}
+    planner, survey = Planner(project, outlines, text_of), Survey()
     entered: set[tuple[str, str]] = set()
+    compiled_in: set[tuple[str, str]] = set()
     done = known = 0
+
+    def is_covered(root: Root) -> bool:
+        """A visible caller may have switched compiling off, so that the site is yet to be seen."""
+        return (str(root.path), root.name) in (compiled_in if root.calls_compile else entered)
 
     def walk(roots: Sequence[Root]) -> None:
         nonlocal done, known
         known += len(roots)
         for root, observed in zip(roots, workers.walk(roots), strict=True):
             survey.add(root, observed)
-            entered.update(observed.entered if root.kind == "unit" else ())
+            if root.kind == "unit":
+                entered.update(observed.entered)
+                compiled_in.update(observed.compiled_in)
             done += 1
             if progress is not None:
                 progress(done, known)
 
     with closing(Workers(project)) as workers:
         for wave in (planner.declared_roots(), *planner.compiled_waves()):
-            walk([root for root in wave if (str(root.path), root.name) not in entered])
+            walk([root for root in wave if not is_covered(root)])
         wanted = project.settings.scope
         if wanted == "modules" or (wanted == "auto" and not survey.visits):
             survey.scope = "modules"
         is_assuming = survey.scope == "modules" or (wanted == "auto" and survey.has_unresolved_site)
         last = planner.assumed_roots() if is_assuming else []
-        parsed = {root.path for root in last}
+        parsed = {path for root in last for path in (root.path, *root.companions)}
         walk([*last, *(Root("syntax", path) for path in sorted(project.selected - parsed))])
     return survey

@@ -7,7 +7,7 @@ import importlib
 import re
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import translate
 from functools import cache, partial
@@ -46,6 +46,10 @@ class _Observers:
 
     def _match(self, name: str) -> Sequence[Observer]:
         return [observer for pattern, observer in self.by_pattern if pattern.match(name)]
+
+
+def _top_level_names(functions: Iterable[tuple[Path, str]]) -> list[tuple[str, str]]:
+    return sorted({(str(path), name.partition(".")[0]) for path, name in functions})
 
 
 def _observe(
@@ -116,9 +120,9 @@ class Walker:
             origin = f"{Path(where.filename).name}:{where.lineno}"
             observed.failure = f"{type(error).__name__}: {error} (at {origin})"
         observed.sightings += [s for recorder in self._recorders for s in recorder.sightings]
-        observed.entered = sorted(
-            {(str(path), name.partition(".")[0]) for path, name in run.entered}
-        )
+        observed.entered = _top_level_names(run.entered)
+        makers = ((w.site.source.path, w.made_in.scope.name) for w in run.wrappers)
+        observed.compiled_in = _top_level_names(makers)
         observed.is_incomplete = run.is_incomplete
         for path in run.modules:
             observed.sightings += self._unreadable(path)

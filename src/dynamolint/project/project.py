@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from dynamolint.project.errors import UsageError, nearest
@@ -29,6 +30,11 @@ class Project:
     unreadable_folders: dict[Path, str] = field(default_factory=dict)
     buffers: Mapping[Path, bytes] = field(default_factory=dict)
     """Contents that stand in for what is on disk."""
+
+    @cached_property
+    def compile_words(self) -> frozenset[str]:
+        declared = (name.rpartition(".")[2] for name in self.settings.compile_functions)
+        return frozenset({"compile", *declared})
 
     def text(self, path: Path) -> str:
         buffer = self.buffers.get(path)

@@ -171,6 +171,8 @@ def store(
 def write(frame: Frame, owner: Value, name: str, value: Value, *, is_only: bool = True) -> None:
     if isinstance(owner, Instance):
         classes.ensure_constructed(owner)
+        if frame.entry is not None and name == "forward":
+            return  # a debugging aid that would wrap every module in itself, over and over
         if name == "__dict__" and value is owner:
             owner.contents = instances.own_dict(owner)
     if isinstance(owner, Object):
@@ -181,11 +183,11 @@ def write(frame: Frame, owner: Value, name: str, value: Value, *, is_only: bool 
         if isinstance(owner, Opaque) and any(isinstance(one, Compiled) for one in value.options):
             mark_written(owner)
         elif isinstance(owner, Class):
-            frame.run.global_changes += not frame.run.is_backdated
+            frame.run.change_global()
     elif isinstance(owner, Function):
         owner.attributes[name] = value
     elif isinstance(owner, Module):
         owner.scope.variables[name] = value
-        frame.run.global_changes += 1
+        frame.run.change_global()
     else:
-        calls.escape([value])
+        calls.escape(frame, [value])

@@ -16,7 +16,6 @@ from dynamolint.analysis.interpreter import (
     functions,
     module_calls,
     tracing,
-    type_hints,
 )
 from dynamolint.analysis.joins import is_none, join_all
 from dynamolint.analysis.kinds import defining_class, is_module, underlying
@@ -97,7 +96,7 @@ def call(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arguments) -
         if compiling.is_declared_compiler(frame, callee):
             return compiling.compile_as_declared(frame, node, callee.name, arguments)
         if callee.is_untraced and frame.entry is not None:
-            return _promised_result(frame, callee)
+            return functions.promised_result(frame, callee)
         return functions.invoke(frame, node, callee, arguments)
     if type(callee) is Instance:
         return _call_instance(frame, node, callee, arguments)
@@ -144,7 +143,7 @@ def _call_wrapped(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arg
         return transforms.call_functional(frame, node, callee, arguments)
     if isinstance(callee, Switcher):
         return switches.call_switcher(frame, node, callee, arguments)
-    escape(arguments.values())
+    escape(frame, arguments.values())
     return frame.tensor() if isinstance(callee, Tensor) else UNKNOWN
 
 
@@ -157,27 +156,20 @@ def _call_untraced(
     if callee.breaks:
         with frame.run.in_mode(EAGER):
             return call(frame.at(node), node, callee.function, arguments)
-    return _promised_result(frame, underlying(callee))
+    return functions.promised_result(frame, underlying(callee))
 
 
-def _promised_result(frame: Frame, function: Value) -> Value:
-    if isinstance(function, Function) and isinstance(function.node, cst.FunctionDef):
-        inside = Frame(frame.run, function.module, function.source, function.module.scope)
-        return type_hints.refined(inside, UNKNOWN, function.node.returns)
-    return UNKNOWN
-
-
-def escape(values: Iterable[Value], depth: int = 0) -> None:
+def escape(frame: Frame, values: Iterable[Value], depth: int = 0) -> None:
     """Note that code which is not walked gets these values, and so may call them."""
-    for value in values:
+    for value in values if frame.run.wrappers and not frame.run.is_assuming else ():
         for option in value.options:
             if isinstance(option, Compiled):
                 option.has_escaped = True
             elif isinstance(option, Partial) and isinstance(option.function, Compiled):
                 option.function.has_escaped = True
             elif depth < 2 and isinstance(option, Series):
-                escape([*option.items, option.rest or UNKNOWN], depth + 1)
+                escape(frame, [*option.items, option.rest or UNKNOWN], depth + 1)
             elif depth < 2 and isinstance(option, Table):
-                escape([*option.entries.values(), option.rest or UNKNOWN], depth + 1)
+                escape(frame, [*option.entries.values(), option.rest or UNKNOWN], depth + 1)
             elif depth < 2 and isinstance(option, Instance) and option.construct is None:
-                escape(option.attributes.values(), depth + 1)
+                escape(frame, option.attributes.values(), depth + 1)

@@ -289,7 +289,7 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_onl
     elif isinstance(owner, Opaque) and options_of(value, Compiled):
         attributes.write(frame, owner, "[]", value, is_only=False)
     else:
-        calls.escape([value])
+        calls.escape(frame, [value])
 
 
 def contains(frame: Frame, container: Value, item: Value) -> Value:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Hashable
 from functools import partial
+from operator import methodcaller
 
 import libcst as cst
 
@@ -18,6 +19,7 @@ from dynamolint.analysis.interpreter import (
     type_hints,
 )
 from dynamolint.analysis.joins import is_unknown, join_all
+from dynamolint.analysis.kinds import is_module
 from dynamolint.analysis.state import Frame, OutOfBudgetError, Region, Scope
 from dynamolint.analysis.values import (
     NONE,
@@ -25,22 +27,28 @@ from dynamolint.analysis.values import (
     Arguments,
     Array,
     Class,
+    Compiled,
     Constant,
+    Either,
     External,
     Function,
+    Instance,
     Lazy,
     Opaque,
     Scalar,
     Series,
     Table,
     Tensor,
+    Transform,
     Value,
 )
 
 _MAX_CALL_DEPTH = 200
 _MAX_NESTED_IN_ITSELF = 8
-_MAX_EAGER_WALKS = 60
-_DECORATOR_BUDGET = 200
+_MAX_EAGER_WALKS = 40
+_MAX_EAGER_DISTANCE = 5
+_MAX_DIGRESSION = 2000
+_MAX_UNSEEN_DIGRESSION = 250
 _IMMUTABLE = (Constant, Scalar, Tensor, Array, External, Function, Class)
 
 
@@ -71,7 +79,7 @@ def _decorated_method(frame: Frame, scope: Scope, node: cst.FunctionDef, method:
 
 def decorated_class(frame: Frame, node: cst.ClassDef, cls: Class) -> Value:
     """Only a class decorator that compiles is followed. The others return the class."""
-    words = frame.run.sources.compile_words
+    words = frame.run.sources.project.compile_words
     if any(words & frame.source.syntax.identifiers(d) for d in node.decorators):
         _decorated(frame, node, cls)
     return cls
@@ -79,44 +87,33 @@ def decorated_class(frame: Frame, node: cst.ClassDef, cls: Class) -> Value:
 
 def _decorated(frame: Frame, node: cst.FunctionDef | cst.ClassDef, value: Value) -> Value:
     for decorator in reversed(node.decorators):
-        result = _apply_decorator(frame, decorator.decorator, value)
+        node_of = decorator.decorator
+        result = calls.call(
+            frame, node_of, expressions.evaluate(frame, node_of), Arguments([value])
+        )
         # A decorator that cannot be followed is taken to pass calls through.
         kept = (value if is_unknown(one) or one is NONE else one for one in result.options)
         value = join_all(kept)
     return value
 
 
-def _apply_decorator(frame: Frame, node: cst.BaseExpression, value: Value) -> Value:
-    """A decorator that needs a long walk builds documentation or a registry, not a wrapper."""
-    run = frame.run
-    decorator = expressions.evaluate(frame, node)
-    key = ("long decorator", id(decorator.node)) if isinstance(decorator, Function) else None
-    if key is None:
-        return calls.call(frame, node, decorator, Arguments([value]))
-    if key in run.memo:
-        return value
-    spare = max(run.budget - _DECORATOR_BUDGET, 0)
-    run.budget -= spare
-    outer_spare, run.spare_budget = run.spare_budget, run.spare_budget + spare
-    try:
-        return calls.call(frame, node, decorator, Arguments([value]))
-    except OutOfBudgetError:
-        if not spare:
-            raise
-        run.memo[key] = value
-        return value
-    finally:
-        run.budget += spare
-        run.spare_budget = outer_spare
-
-
-def arguments_key(arguments: Arguments) -> Hashable:
+def arguments_key(arguments: Arguments, *, is_coarse: bool = False) -> Hashable:
+    key = _coarse_key if is_coarse else methodcaller("key")
     return (
-        *(value.key() for value in arguments.positional),
-        *((name, value.key()) for name, value in arguments.keywords.items()),
-        arguments.more_positional and arguments.more_positional.key(),
+        *map(key, arguments.positional),
+        *((name, key(value)) for name, value in arguments.keywords.items()),
+        arguments.more_positional and key(arguments.more_positional),
         arguments.more_keywords,
     )
+
+
+def _coarse_key(value: Value) -> Hashable:
+    """A helper that many models share is not walked again for each model's own configuration."""
+    if type(value) is Instance and not is_module(value):
+        return value.cls.ancestors[-1]
+    if type(value) is Either:
+        return frozenset(map(_coarse_key, value.choices))
+    return value.key()
 
 
 def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments) -> Value:
@@ -129,7 +126,7 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     key = (
         id(function.node),
         run.mode.key(),
-        arguments_key(arguments),
+        arguments_key(arguments, is_coarse=run.is_assuming and function.owner is None),
         *(value.key() for value in captured),
         run.global_changes if is_settled else (run.global_changes, run.eager_changes),
     )
@@ -143,10 +140,15 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     if run.depth > _MAX_CALL_DEPTH:
         run.is_incomplete = True
         return UNKNOWN
+    distance = 0
     if frame.entry is None:
+        distance = 0 if _concerns_compiling(function, arguments) else frame.distance + 1
         run.eager_calls[body] += 1
-        if run.eager_calls[body] > _MAX_EAGER_WALKS and not function.name.endswith("__init__"):
-            return UNKNOWN
+        is_tiring = run.eager_calls[body] > _MAX_EAGER_WALKS * (1 if distance else 10)
+        # Deep in an unseen constructor, a call without a result checks or initialises weights.
+        is_idle = run.is_backdated and distance > 1 and node is frame.discarded
+        if is_tiring or is_idle or distance > _MAX_EAGER_DISTANCE or body in run.digressions:
+            return promised_result(frame, function)
         run.entered.add((function.source.path, function.name))
     began, oldest_changed = run.clock, run.oldest_changed
     run.oldest_changed = sys.maxsize
@@ -154,7 +156,7 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     run.active[body] += 1
     run.depth += 1
     try:
-        result = _walk_body(frame, node, function, arguments)
+        result = _walk_within_means(frame, node, function, arguments, distance)
         is_pure = run.oldest_changed > began and _is_settled(result)
     finally:
         run.active[receiver] -= 1
@@ -164,6 +166,25 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     if frame.entry is not None or is_pure:
         run.memo[key] = UNKNOWN if frame.entry is None and is_unknown(result) else result
     return result
+
+
+def _concerns_compiling(function: Function, arguments: Arguments) -> bool:
+    """Eager code is followed only a few calls away from where modules and wrappers are handled."""
+    given = [option for value in arguments.values() for option in value.options]
+    if function.name.endswith(("__init__", ".forward")) and given and is_module(given[0]):
+        return True
+    return any(isinstance(option, Compiled | Transform) for option in given) or (
+        "compile" in function.source.text
+        and "compile" in function.source.syntax.identifiers(function.node)
+    )
+
+
+def promised_result(frame: Frame, function: Value) -> Value:
+    """Return what the annotation of a function that is not walked says of its result."""
+    if isinstance(function, Function) and isinstance(function.node, cst.FunctionDef):
+        inside = Frame(frame.run, function.module, function.source, Scope())
+        return type_hints.refined(inside, UNKNOWN, function.node.returns)
+    return UNKNOWN
 
 
 def captured_by(function: Function) -> dict[str, Value]:
@@ -188,14 +209,41 @@ def _is_settled(value: Value) -> bool:
     return True
 
 
-def _walk_body(caller: Frame, node: cst.CSTNode, function: Function, arguments: Arguments) -> Value:
+def _walk_within_means(
+    caller: Frame, node: cst.CSTNode, function: Function, arguments: Arguments, distance: int
+) -> Value:
+    """Give up on a long eager call that builds no module: it is validation or documentation."""
+    run = caller.run
+    is_digression = distance == (1 if run.is_backdated else 2)
+    if not is_digression:
+        if distance or run.stop_at == 0:
+            return _walk_body(caller, node, function, arguments, distance)
+        with run.unhurried():
+            return _walk_body(caller, node, function, arguments, distance)
+    outer = run.stop_at
+    allowance = _MAX_UNSEEN_DIGRESSION if run.is_backdated else _MAX_DIGRESSION
+    run.stop_at = max(run.budget - allowance, 0)
+    try:
+        return _walk_body(caller, node, function, arguments, distance)
+    except OutOfBudgetError:
+        if run.budget < 0:
+            raise
+        run.digressions.add(id(function.node))
+        return promised_result(caller, function)
+    finally:
+        run.stop_at = outer
+
+
+def _walk_body(
+    caller: Frame, node: cst.CSTNode, function: Function, arguments: Arguments, distance: int
+) -> Value:
     run = caller.run
     mode, loop_depth, switches = run.mode, run.loop_depth, run.switches
     if function.is_cached and mode.entry is not None:
         run.mode = mode._replace(regions=(*mode.regions, Region("cache", run.tick(), function)))
     scope = Scope(parent=function.closure, name=function.name, born=run.tick())
     frame = Frame(run, function.module, function.source, scope, caller, node)
-    frame.function = function
+    frame.function, frame.distance = function, distance
     frame.facts = function.source.syntax.function(function.node)
     try:
         parameters.bind(frame, arguments)

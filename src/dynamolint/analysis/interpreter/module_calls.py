@@ -69,7 +69,7 @@ def _forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argumen
             _call_parts(frame, node, module)
     finally:
         frame.run.active[key] -= 1
-    calls.escape(arguments.values())
+    calls.escape(frame, arguments.values())
     return UNKNOWN
 
 

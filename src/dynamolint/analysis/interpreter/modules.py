@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 import sys
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,6 @@ from dynamolint.project.trees import dotted_name
 
 _SUMMARIES = {path.stem: path for path in SUMMARY_FOLDER.glob("*.pyi")}
 _SWITCHING = re.compile(r"_dynamo\.config|set_detect_anomaly")
-_STAR_IMPORT = re.compile(r"^\s*from\s+(\.*)([\w.]*)\s+import\s*\*", re.MULTILINE)
 _KNOWN_CONSTANTS = {"torch.__version__": TORCH_VERSION, "typing.TYPE_CHECKING": BOOL} | {
     f"{package}.{name}": FLOAT
     for package in ("math", "numpy", "torch")
@@ -212,7 +211,7 @@ def _run_alone(run: Run, module: Module, statement: TopStatement) -> dict[str, V
 
 def _from_star_imports(run: Run, module: Module, name: str) -> Value | None:
     key = ("star", module, name)
-    if module.source is None or run.active[key]:
+    if module.source is None or run.active[key] or hasattr(builtins, name):
         return None
     run.active[key] += 1
     try:
@@ -221,7 +220,9 @@ def _from_star_imports(run: Run, module: Module, name: str) -> Value | None:
             if not paths and (guess := _starred_from_torch(run, node, name)):
                 return guess
             for path in paths[:1]:
-                if _may_export(run, [path], name) and (found := member(run, load(run, path), name)):
+                if name in run.sources.starred(path) and (
+                    found := member(run, load(run, path), name)
+                ):
                     return found
     finally:
         run.active[key] -= 1
@@ -232,20 +233,3 @@ def _starred_from_torch(run: Run, node: cst.ImportFrom, name: str) -> Value | No
     package = dotted_name(node.module) or ""
     is_likely = {"torch.nn": name[:1].isupper(), "typing": name[:1].isupper(), "torch.func": True}
     return external(run, f"{package}.{name}") if is_likely.get(package) else None
-
-
-def _may_export(run: Run, paths: Iterable[Path], name: str) -> bool:
-    """Tell from the text alone, so that a package of a thousand star imports is not parsed."""
-    pending = [path for path in paths if path.suffix == ".py"]
-    seen = set(pending)
-    for path in pending:
-        text = run.sources.text(path)
-        if name in text and re.search(rf"\b{re.escape(name)}\b", text):
-            return True
-        for dots, dotted in _STAR_IMPORT.findall(text) if "*" in text else ():
-            imported = [run.sources.imports.relative(dotted, len(dots), path)] if dots else []
-            for found in imported or run.sources.absolute(dotted, path, may_be_script=True)[:1]:
-                if found is not None and found.suffix == ".py" and found not in seen:
-                    seen.add(found)
-                    pending.append(found)
-    return False

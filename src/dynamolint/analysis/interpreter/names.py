@@ -36,7 +36,7 @@ def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False
     if facts is None or not (name in facts.global_names or name in facts.nonlocal_names):
         frame.scope.variables[name] = value
         if frame.scope is frame.module.scope:
-            frame.run.global_changes += 1
+            frame.run.change_global()
         return
     scope = holder(frame.scope.parent, name) if name in facts.nonlocal_names else None
     scope = scope or frame.module.scope
@@ -44,7 +44,7 @@ def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False
     is_certain = frame.run.branch_began == BEFORE_ALL
     scope.variables[name] = value if is_certain else join(load(frame, node), value)
     frame.run.forbid_memo()
-    frame.run.global_changes += frame.entry is None
+    frame.run.change_global()
 
 
 def holder(scope: Scope | None, name: str) -> Scope | None:

@@ -25,7 +25,6 @@ from dynamolint.project.trees import dotted_name, walk
 
 Variables = dict[str, Value]
 
-_MAX_IDLE_DEPTH = 2
 # Tracing raises these itself, so their handlers are traced. Others wait for a failure.
 _RAISED_IN_TRACING = frozenset({"KeyError", "AttributeError", "IndexError", "StopIteration"})
 
@@ -42,7 +41,7 @@ def run_statement(frame: Frame, node: cst.CSTNode) -> bool:
         return run_suite(frame, node)
     run = frame.run
     run.budget -= 1
-    if run.budget < 0:
+    if run.budget < run.stop_at:
         raise OutOfBudgetError
     runner = _RUNNERS.get(type(node).__name__)
     continues = runner(frame, node) if runner else True
@@ -149,16 +148,9 @@ def _run_expression(frame: Frame, node: cst.Expr) -> bool:
     if type(node.value) is not cst.Call:
         expressions.evaluate(frame, node.value)
         return True
-    # Below an unseen constructor, calls made only for their effects are weight initialisation and
-    # validation, which are long and change nothing that matters here.
-    is_idle = run.is_backdated and getattr(node.value.func, "attr", None) is not None
-    is_idle = is_idle and dotted_name(getattr(node.value.func, "attr", None)) != "__init__"
-    if is_idle and run.idle_depth > _MAX_IDLE_DEPTH:
-        return True
     made = len(run.wrappers)
-    run.idle_depth += is_idle
+    frame.discarded = node.value
     value = expressions.evaluate(frame, node.value)
-    run.idle_depth -= is_idle
     for wrapper in options_of(value, Compiled) if len(run.wrappers) > made else ():
         wrapper.is_discarded = wrapper.site.node is node.value
     return dotted_name(node.value.func) not in ("sys.exit", "exit", "quit")

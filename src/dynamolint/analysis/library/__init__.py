@@ -112,7 +112,7 @@ def _unmodelled(call: LibraryCall) -> Value:
     frame, given = call.frame, call.arguments.positional
     if compiling.is_declared_name(frame, call.name):
         return compiling.compile_as_declared(frame, call.node, call.name, call.arguments)
-    calls.escape(call.arguments.values())
+    calls.escape(frame, call.arguments.values())
     if call.verb in PREPARING_METHODS and len(given) > 1:
         return frame.tuple_of(*(_wrapped(call, value) for value in given))
     return _wrapped(call, call.argument(0))

@@ -101,7 +101,7 @@ def is_declared_name(frame: Frame, name: str) -> bool:
 
 def is_declared_compiler(frame: Frame, function: Function) -> bool:
     sources = frame.run.sources
-    if function.name.rpartition(".")[2] not in sources.compile_words:
+    if function.name.rpartition(".")[2] not in sources.project.compile_words:
         return False
     modules = sources.imports.module_names(function.source.path)
     return any(is_declared_name(frame, f"{module}.{function.name}") for module in modules)

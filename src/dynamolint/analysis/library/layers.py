@@ -8,7 +8,7 @@ from typing import Literal
 from dynamolint.analysis.events import HookRegistration, LibraryCall
 from dynamolint.analysis.interpreter import attributes, calls, containers, module_calls
 from dynamolint.analysis.joins import constant_of, is_none, is_unknown, join_all, truth
-from dynamolint.analysis.kinds import is_module
+from dynamolint.analysis.kinds import is_module, underlying
 from dynamolint.analysis.library import compiling, container_methods, tensors
 from dynamolint.analysis.library.registry import models
 from dynamolint.analysis.values import (
@@ -20,6 +20,7 @@ from dynamolint.analysis.values import (
     UNKNOWN,
     Arguments,
     Compiled,
+    Function,
     Hook,
     HookHandle,
     Instance,
@@ -214,8 +215,11 @@ def _get_submodule(call: LibraryCall) -> Value:
 @models(_FAMILY, "apply")
 def _apply(call: LibraryCall) -> Value | None:
     function = call.argument(0, "fn")
-    if call.frame.run.is_backdated and "hook" not in call.frame.source.text:
-        return call.receiver  # it initialises weights
+    body = underlying(function)
+    if isinstance(body, Function) and call.frame.entry is None:
+        written = " ".join(body.source.syntax.identifiers(body.node))
+        if "hook" not in written and "compile" not in written:
+            return call.receiver  # it initialises weights
     calls.call(call.frame, call.node, function, Arguments([join_all(_members(call, is_deep=True))]))
     return call.receiver if is_module(call.receiver or UNKNOWN) else UNKNOWN
 

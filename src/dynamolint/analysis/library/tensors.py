@@ -100,7 +100,7 @@ def attach(frame: Frame, node: cst.CSTNode, tensor: Tensor, name: str, value: Va
         known = frame.run.attachments.setdefault(name, [])
         if all(earlier.site.node is not node for earlier in known):
             known.append(Attachment(value, tensor, frame.site(node), frame.entry is not None))
-            frame.run.global_changes += frame.entry is None
+            frame.run.change_global()
 
 
 def operate(call: LibraryCall) -> Value | None:

@@ -51,7 +51,7 @@ def agree(expected: object, actual: object) -> bool:
     if isinstance(expected, float) and isinstance(actual, float):
         both_nan = math.isnan(expected) and math.isnan(actual)
         return both_nan or math.isclose(expected, actual, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
-    return bool(expected == actual)
+    return expected == actual
 
 
 def headline(text: object) -> str:
@@ -129,7 +129,7 @@ def run_here(program: str, mode: str, request: Json) -> Json:
 
 
 def can_fork(request: Json) -> bool:
-    return sys.platform == "linux" and request["device"] == "cpu"
+    return bool(sys.platform == "linux" and request["device"] == "cpu")
 
 
 def run_isolated(program: str, mode: str, request: Json) -> Json:
