@@ -4,6 +4,7 @@ from dynamolint.api import (
     captured_by,
     events,
     is_module,
+    number_kind,
     options_of,
     values,
 )
@@ -79,9 +80,7 @@ def check_counter(
     )
     if hook is None:
         return
-    if store.is_update and options_of(store.value, values.Scalar) + options_of(
-        store.value, values.Constant
-    ):
+    if store.is_update and number_kind(store.value):
         is_attribute = not is_variable and isinstance(store, events.AttributeStore)
         context.report(
             hook.site,

@@ -1,6 +1,6 @@
 import libcst as cst
 
-from dynamolint.api import Context, Rule, constant_of, events, is_none, options_of, values
+from dynamolint.api import Context, Rule, constant_of, events, is_none, options_of, surely, values
 
 rule = Rule()
 
@@ -85,7 +85,7 @@ def check_number_in_body(call: events.LibraryCall, context: Context) -> None:
 
 @rule.traced()
 def check_branch_in_body(test: events.TruthTest, context: Context) -> None:
-    if options_of(test.value, values.Tensor) and not isinstance(test.statement, cst.Assert):
+    if surely(test.value, values.Tensor) and not isinstance(test.statement, cst.Assert):
         _report_body("branches on a tensor", "break_in_body", context)
 
 

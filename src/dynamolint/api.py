@@ -6,10 +6,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
 
 from dynamolint.analysis import events, values
-from dynamolint.analysis.context import Context, is_fullgraph
+from dynamolint.analysis.context import Context
 from dynamolint.analysis.interpreter.containers import Slice
 from dynamolint.analysis.interpreter.functions import captured_by
-from dynamolint.analysis.joins import constant_of, is_none, is_unknown, options_of, truth
+from dynamolint.analysis.joins import (
+    constant_of,
+    is_none,
+    is_unknown,
+    number_kind,
+    options_of,
+    surely,
+    truth,
+)
 from dynamolint.analysis.kinds import (
     defining_class,
     is_callable,
@@ -17,10 +25,17 @@ from dynamolint.analysis.kinds import (
     is_module,
     library_name,
     underlying,
+    uses_autograd_of_backend,
+    uses_cuda_graphs,
 )
 from dynamolint.analysis.library.layers import descendants
 from dynamolint.analysis.library.switches import ANOMALY_MODE, GRADIENT_MODE
-from dynamolint.analysis.library.tensors import is_single_draw, merged_history, tensors_in
+from dynamolint.analysis.library.tensors import (
+    arguments_at,
+    is_single_draw,
+    merged_history,
+    tensors_in,
+)
 from dynamolint.analysis.sources import Site
 from dynamolint.analysis.tables.tensors import TENSOR_ATTRIBUTES, TRACEABLE_NUMPY, operator
 from dynamolint.project.trees import dotted_name, walk
@@ -34,6 +49,7 @@ __all__ = [
     "Rule",
     "Site",
     "Slice",
+    "arguments_at",
     "captured_by",
     "constant_of",
     "defining_class",
@@ -42,23 +58,35 @@ __all__ = [
     "events",
     "is_callable",
     "is_dict_subclass",
-    "is_fullgraph",
     "is_module",
     "is_none",
     "is_single_draw",
     "is_unknown",
     "library_name",
     "merged_history",
+    "module_wrappers",
+    "number_kind",
     "operator",
     "options_of",
+    "surely",
     "tensors_in",
     "truth",
     "underlying",
+    "uses_autograd_of_backend",
+    "uses_cuda_graphs",
     "values",
     "walk",
 ]
 
 _Check = TypeVar("_Check", bound=Callable[[Any, Context], None])
+
+
+def module_wrappers(value: values.Value, context: Context) -> list[values.Compiled]:
+    """Return the wrappers of modules that `value` may be."""
+    # Where compiling is optional, a file that knows of `_orig_mod` tells the two cases apart.
+    if len(value.options) > 1 and context.file_mentions("_orig_mod"):
+        return []
+    return [wrapper for wrapper in options_of(value, values.Compiled) if is_module(wrapper)]
 
 
 class Watch(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any, Protocol, TypeVar
 import libcst as cst
 
 from dynamolint.analysis.joins import constant_of, truth
-from dynamolint.analysis.observations import SKIPS_FRAME, Hop, Place, Sighting
+from dynamolint.analysis.observations import SKIPS_FRAME, Hop, Place, Sighting, fact_of_call
 from dynamolint.analysis.sources import Site
-from dynamolint.analysis.state import Attachment, Block, Frame, Region
+from dynamolint.analysis.state import Attachment, Block, Frame, Region, Scope
 from dynamolint.analysis.values import FALSE, UNKNOWN, Compiled, Mutable, Switch, Transform, Value
 
 _MAX_QUOTED = 60
@@ -118,13 +118,46 @@ class Context:
     def project_mentions(self, text: str) -> bool:
         return self._frame.run.sources.mentions(text)
 
+    def file_mentions(self, text: str) -> bool:
+        return text in self._frame.source.text
+
+    def establish(self, fact: str) -> None:
+        self._frame.run.facts.add(fact)
+
+    @property
+    def has_wrappers(self) -> bool:
+        return bool(self._frame.run.wrappers)
+
+    def is_new_for_call(self, value: Mutable) -> bool:
+        """Whether an object may be made anew for each compiled call."""
+        entry = self._frame.entry
+        is_given = self._frame.run.is_assuming or (entry is not None and entry.is_guess)
+        is_in_loop = entry is not None and any(loop.began < value.born for loop in entry.loops)
+        return is_in_loop or (is_given and value.born > 0)
+
+    def is_global(self, name: cst.Name) -> bool:
+        scope: Scope | None = self._frame.scope
+        while scope is not None and name.value not in scope.variables:
+            scope = scope.parent
+        return scope is None
+
+    def is_argument_of_call(self, name: cst.Name) -> bool:
+        """Whether this is a parameter of the very function that was compiled."""
+        frame = self._frame
+        is_outermost = frame.caller is not None and frame.caller.function is None
+        named = frame.facts.named if frame.facts and is_outermost else ()
+        return any(parameter.name.value == name.value for parameter in named)
+
+    def outermost_construction(self) -> Site:
+        """Return the call in traced code that has led, through constructors alone, to here."""
+        for frame, node in self._frames():
+            if frame.function is None or not frame.function.name.endswith(".__init__"):
+                return frame.site(node)
+        return self.site
+
     @property
     def function(self) -> cst.CSTNode | None:
         return self._frame.function.node if self._frame.function else None
-
-    @property
-    def now(self) -> int:
-        return self._frame.run.tick()
 
     def blocks(self) -> Iterator[tuple[Block, Site]]:
         """Yield what encloses this point, innermost first, as far out as the compiled call."""
@@ -149,11 +182,13 @@ class Context:
         via: tuple[Site, str] | None = None,
         is_accepted: bool = False,
         unless_called: bool = False,
+        unless: str | None = None,
     ) -> None:
         """Report a fault of the form that `witness` shows.
 
         Eager code names the `wrapper` concerned, and `via` adds one more step to the trace. With
-        `unless_called`, the report is void if any root calls what that compile site makes.
+        `unless_called`, the report is void if any root calls what that compile site makes, and with
+        `unless`, if any root establishes that fact.
         """
         run, recorder = self._frame.run, self._recorder
         site = at if isinstance(at, Site) else self._frame.site(at)
@@ -162,7 +197,7 @@ class Context:
             site = next(own, wrapper.site if wrapper else site)
         wrapper = wrapper or self.wrapper
         is_void = wrapper is not None and (unless_called or run.is_guessing)
-        key = (id(site.node), witness, is_fullgraph(wrapper), is_void and wrapper)
+        key = (id(site.node), witness, is_fullgraph(wrapper), is_void and wrapper, unless)
         if site.source.is_foreign or key in recorder.seen:
             return
         recorder.seen.add(key)
@@ -179,7 +214,7 @@ class Context:
                 run.is_assuming,
                 is_accepted,
                 recorder.warns_on_old_releases,
-                place_of(wrapper.site) if wrapper and is_void else None,
+                fact_of_call(place_of(wrapper.site)) if wrapper and is_void else unless,
             )
         )
 

@@ -81,6 +81,7 @@ class ItemLoad(Event):
     owner: Value
     indices: list[Value]
     """A slice is a tuple of its bounds."""
+    is_update: bool = False
 
 
 @dataclass(slots=True)
@@ -99,6 +100,7 @@ class VariableStore(Event):
     value: Value
     born: int
     """When the scope that holds it began."""
+    is_global: bool
     is_update: bool = False
 
 

@@ -13,6 +13,7 @@ from dynamolint.project.trees import children, dotted_name, walk
 
 FunctionNode = cst.FunctionDef | cst.Lambda
 
+_TAKING_SIZES = frozenset({"arange", "range", "zeros", "ones", "view", "expand", "new_zeros"})
 _SCOPES = (cst.FunctionDef, cst.ClassDef, cst.Lambda)
 _ONE_TARGET = (cst.AnnAssign, cst.AugAssign, cst.For, cst.NamedExpr)
 # The first argument of these is a size, a list or a plain number as often as a tensor.
@@ -123,9 +124,25 @@ class FunctionFacts:
                     unlike.add(below.value.value)
             elif type(below) is cst.Call:
                 _note_call(below, like, unlike)
+                unlike.update(_names_in_sizes(below))
         unlike.update(name for name, uses in other_uses.items() if uses == 0)
         rebound = {target.value for target in self.targets if isinstance(target, cst.Name)}
         return dict.fromkeys(like, True) | dict.fromkeys(unlike - (like - rebound), False)
+
+
+def _names_in_sizes(call: cst.Call) -> Iterator[str]:
+    """Yield the names that a call uses as numbers, such as `n` in `arange(n - 1)`."""
+    called = call.func.attr if isinstance(call.func, cst.Attribute) else call.func
+    if not isinstance(called, cst.Name) or called.value not in _TAKING_SIZES:
+        return
+    pending: list[cst.CSTNode] = [given.value for given in call.args if given.keyword is None]
+    for part in pending:
+        if isinstance(part, cst.Name):
+            yield part.value
+        elif isinstance(part, cst.BinaryOperation | cst.Tuple | cst.List | cst.Element):
+            pending += children(part)
+        elif isinstance(part, cst.Subscript):
+            pending.append(part.value)
 
 
 def _note_call(call: cst.Call, like: set[str], unlike: set[str]) -> None:

@@ -104,6 +104,7 @@ def _merge(old: Value, new: Value, depth: int) -> Value:
             old.is_intermediate or new.is_intermediate,
             new.history or old.history,
             old.is_on_cpu and new.is_on_cpu,
+            old.is_scalar and new.is_scalar,
         )
     if type(old) is Series and type(new) is Series:
         return _merge_tuples(old, new, depth)
@@ -130,7 +131,7 @@ def wider_number(first: Scalar, second: Scalar) -> Scalar:
         return first
     kind = max(first.kind, second.kind, key=_KINDS.index)
     origin = max(first.origin, second.origin, key=_ORIGINS.index)
-    return Scalar(kind, origin, first.varies or second.varies)
+    return Scalar(kind, origin, first.varies or second.varies, first.drawn_at or second.drawn_at)
 
 
 def _merge_tuples(old: Series, new: Series, depth: int) -> Value:
@@ -149,6 +150,12 @@ def widened(value: Value) -> Value:
     if type(value) is Constant:
         return _WIDE.get(type(value.value), value)
     return value
+
+
+def number_kind(value: Value) -> str | None:
+    """Return `int` or `float` if the value is surely a Python number."""
+    wide = join_all(map(widened, value.options))
+    return wide.kind if isinstance(wide, Scalar) and wide.kind in ("int", "float") else None
 
 
 def is_text(value: Value) -> bool:
@@ -172,6 +179,17 @@ def constant_of(value: Value | None, otherwise: object = None) -> object:
 def options_of(value: Value | None, kind: type[_Kind]) -> list[_Kind]:
     """Return those options of `value` that are of this kind."""
     return [] if value is None else [one for one in value.options if isinstance(one, kind)]
+
+
+def surely(value: Value | None, kind: type[_Kind]) -> list[_Kind]:
+    """Return the options of this kind, if the others are only placeholders such as None or 0.
+
+    What is a tensor on one path and an int on another tends to be told apart by code that the
+    analysis cannot follow.
+    """
+    found = options_of(value, kind)
+    others = (one for one in value.options if one not in found) if value and found else ()
+    return found if all(isinstance(one, Constant) for one in others) else []
 
 
 def is_unknown(value: Value) -> bool:

@@ -7,6 +7,7 @@ from dynamolint.analysis.values import (
     Bound,
     Class,
     Compiled,
+    Constant,
     Descriptor,
     External,
     Function,
@@ -16,6 +17,7 @@ from dynamolint.analysis.values import (
     Opaque,
     Partial,
     Switcher,
+    Table,
     Transform,
     Untraced,
     Value,
@@ -73,6 +75,23 @@ def underlying(value: Value) -> Value:
             value = value.wraps
         else:
             return value
+
+
+def uses_autograd_of_backend(wrapper: Compiled) -> bool:
+    """Every backend but `eager` replaces autograd's graph of the call by a single node."""
+    backend = wrapper.keywords.get("backend")
+    return not (isinstance(backend, Constant) and backend.value == "eager")
+
+
+def uses_cuda_graphs(wrapper: Compiled | None) -> bool:
+    keywords = wrapper.keywords if wrapper else {}
+    options = keywords.get("options")
+    chosen = [keywords.get("mode"), keywords.get("backend")]
+    chosen.append(options.entries.get("triton.cudagraphs") if isinstance(options, Table) else None)
+    given = [choice.value for choice in chosen if isinstance(choice, Constant)]
+    return any(
+        choice in ("reduce-overhead", "max-autotune", "cudagraphs", True) for choice in given
+    )
 
 
 def library_name(value: Value) -> str | None:

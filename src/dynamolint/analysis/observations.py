@@ -19,6 +19,10 @@ class Place(NamedTuple):
     end_column: int
 
 
+def fact_of_call(site: Place) -> str:
+    return f"what is compiled at {site.path}:{site.line}:{site.column} is called"
+
+
 class Hop(NamedTuple):
     path: str
     line: int
@@ -40,8 +44,8 @@ class Sighting(NamedTuple):
     is_accepted: bool = False
     """A graph break here is normally put up with."""
     warns_on_old_releases: bool = False
-    unless_called: Place | None = None
-    """A compile site. The sighting is void if some root sees that site's result called."""
+    unless: str | None = None
+    """A fact. The sighting is void if any root of the project establishes it."""
 
 
 class SiteVisit(NamedTuple):
@@ -51,7 +55,6 @@ class SiteVisit(NamedTuple):
     label: str
     target: str | None
     fullgraph: bool
-    is_called: bool
     calls: tuple[tuple[Hop | None, Hop], ...]
     """Each caller and callee in its traced code. The outermost have no caller."""
 
@@ -64,6 +67,7 @@ class Observations:
     """The top-level functions and classes that were walked, by path and name."""
     compiled_in: list[tuple[str, str]] = field(default_factory=list)
     """Those of them in which the walk reached a compile site."""
+    facts: list[str] = field(default_factory=list)
     is_incomplete: bool = False
     failure: str | None = None
     """What went wrong inside dynamolint."""

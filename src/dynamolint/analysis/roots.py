@@ -105,7 +105,7 @@ def _walk_definition(frame: Frame, name: str, words: frozenset[str]) -> None:
             if isinstance(option, Class):
                 _walk_class(frame, node, option, words)
             elif not isinstance(option, Compiled):
-                calls.call(frame, node, option, Arguments.unseen())
+                calls.escape(frame, [calls.call(frame, node, option, Arguments.unseen())])
 
 
 def _walk_class(frame: Frame, node: cst.CSTNode, cls: Class, words: frozenset[str]) -> None:

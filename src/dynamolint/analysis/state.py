@@ -66,6 +66,8 @@ class Entry:
     is_guess: bool = False
     """No call of the wrapper is visible from this root."""
     began: int = 0
+    loops: tuple[Loop, ...] = ()
+    """The eager loops around the latest call."""
     calls: dict[tuple[Function | None, Function], None] = field(default_factory=dict)
 
 
@@ -246,6 +248,7 @@ class Run:
         self.saved: list[Value] = []
 
         self.invocations = 0
+        self.facts: set[str] = set()
         self.assumed_entry: Entry | None = None
         self.entries: dict[Hashable, Entry] = {}
         self.wrappers: list[Compiled] = []

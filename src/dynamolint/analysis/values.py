@@ -102,6 +102,8 @@ class Scalar(Value):
     origin: Origin = "python"
     varies: Loop | None = None
     """The loop in each round of which it is different."""
+    drawn_at: Site | None = None
+    """Where Python's `random` gave it to traced code."""
 
 
 BOOL, INT, FLOAT, STR = Scalar("bool"), Scalar("int"), Scalar("float"), Scalar("str")
@@ -122,15 +124,17 @@ class Invocation:
 
 
 class History(NamedTuple):
-    """What autograd remembers about a tensor in eager code."""
+    """Where a tensor in eager code came from."""
 
     outputs: frozenset[tuple[Invocation, int]] = frozenset()
     """The compiled calls that it was computed from, and which output of each."""
     is_output: bool = False
     """It is such an output itself, or shares its memory."""
-    gradient_through: Invocation | None = None
-    """It was computed from a gradient that was taken through this call with `create_graph`."""
+    gradient_through: tuple[Invocation, Site] | None = None
+    """It comes from a gradient taken with `create_graph`: through which call, and where."""
     is_dual: bool = False
+    is_detached: bool = False
+    size_varies: Loop | None = None
 
 
 Dtype = Literal["bool", "int", "float"] | None
@@ -145,6 +149,10 @@ class Tensor(Value):
     history: History | None = None
     is_on_cpu: bool = False
     """It was moved there explicitly."""
+    is_scalar: bool = False
+    """It is known to have no dimensions."""
+    is_constant: bool = False
+    """Traced code made it from one Python number, which Dynamo remembers."""
 
 
 TENSOR, PARAMETER = Tensor(), Tensor(is_parameter=True)
@@ -155,6 +163,8 @@ class Array(Value):
     """A NumPy array or NumPy scalar."""
 
     is_boolean: bool = False
+    is_constant: bool = False
+    """Traced code made it from Python numbers, and Dynamo remembers its value."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

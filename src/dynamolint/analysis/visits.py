@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dynamolint.analysis.context import is_fullgraph, place_of
 from dynamolint.analysis.kinds import defining_class, library_name, underlying
-from dynamolint.analysis.observations import Hop, SiteVisit
+from dynamolint.analysis.observations import Hop, SiteVisit, fact_of_call
 from dynamolint.analysis.state import Run
 from dynamolint.analysis.values import Class, Function, Instance, Method, Opaque, Value
 
@@ -20,8 +20,13 @@ def of_run(run: Run) -> list[SiteVisit]:
         place, strict = place_of(wrapper.site), is_fullgraph(wrapper)
         names = [_name(run, underlying(target)) for target in wrapper.target.options]
         for name in [name for name in names if name] or names[:1]:
-            visits.append(SiteVisit(place, wrapper.label, name, strict, wrapper.is_called, edges))
+            visits.append(SiteVisit(place, wrapper.label, name, strict, edges))
     return list(dict.fromkeys(visits))
+
+
+def facts_of(run: Run) -> list[str]:
+    called = (wrapper.site for wrapper in run.wrappers if wrapper.is_called)
+    return sorted({*run.facts, *(fact_of_call(place_of(site)) for site in called)})
 
 
 def _hop(function: Function) -> Hop:

@@ -68,6 +68,10 @@ def resolve(selectors: Iterable[str]) -> list[RulePage]:
     found = []
     for selector in selectors:
         rules = matching(selector)
+        if not rules and re.fullmatch(r"(?i)DYN\d{3}", selector):
+            codes = (rule.code for rule in all_rules().values())
+            closest = min(codes, key=lambda code: abs(int(code[3:]) - int(selector[3:])))
+            raise unknown_choice("rule", selector, [closest])
         if not rules:
             choices = [word for rule in all_rules().values() for word in (rule.code, rule.name)]
             raise unknown_choice("rule", selector, choices)

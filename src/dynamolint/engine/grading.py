@@ -21,15 +21,17 @@ _NAME_THE_RELEASE = (
     "`torch-version` setting"
 )
 
+_LIMIT_RAISES = "under `fullgraph=True`, it raises at the recompile limit (8 by default)"
+_LIMIT_GIVES_UP = "at the recompile limit (8 by default), the function goes back to eager"
+
 _Harms = dict[Release, tuple[Harm, Sighting]]
 
 
 def grouped(survey: Survey) -> Iterator[list[Sighting]]:
     """Yield the sightings of each rule at each place, which make one finding."""
-    called = {visit.place for visit in survey.visits if visit.is_called}
     groups = defaultdict(list)
     for sighting in survey.sightings:
-        if sighting.unless_called not in called:
+        if sighting.unless not in survey.facts:
             groups[sighting.place, sighting.rule].append(sighting)
     for group in groups.values():
         yield [sighting for sighting in group if not sighting.assumed] or group
@@ -86,6 +88,8 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     is_plain_break = harm.effect == "graph-break" and not harm.raises
     notes = [note for note in sighting.notes if is_plain_break or not note.startswith(SKIPS_FRAME)]
     notes += ["it raises here, because of `fullgraph=True`"] * harm.raises
+    if harm.effect == "recompile":
+        notes.append(_LIMIT_RAISES if sighting.fullgraph else _LIMIT_GIVES_UP)
     sources = [harms[release][0].source for release in shown]
     return _finding(
         sighting,

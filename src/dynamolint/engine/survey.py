@@ -25,12 +25,14 @@ class Survey:
     """In the `compiled` scope, assumed sightings stand in for a site that was not resolved."""
     sightings: list[Sighting] = field(default_factory=list)
     visits: list[SiteVisit] = field(default_factory=list)
+    facts: set[str] = field(default_factory=set)
     incomplete: list[Root] = field(default_factory=list)
     failures: list[tuple[Root, str]] = field(default_factory=list)
 
     def add(self, root: Root, observed: Observations) -> None:
         self.sightings += observed.sightings
         self.visits += observed.visits
+        self.facts.update(observed.facts)
         if observed.is_incomplete:
             self.incomplete.append(root)
         if observed.failure:

@@ -112,7 +112,7 @@ class Walker:
                 observed.sightings += self._unreadable(root.path)
                 return observed
             roots.walk_root(run, root)
-            observed.visits = visits.of_run(run)
+            observed.visits, observed.facts = visits.of_run(run), visits.facts_of(run)
         except UsageError:
             raise
         except Exception as error:

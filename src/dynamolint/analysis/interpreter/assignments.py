@@ -52,7 +52,10 @@ def run_annotated(frame: Frame, node: cst.AnnAssign) -> bool:
 
 
 def run_augmented(frame: Frame, node: cst.AugAssign) -> bool:
-    old = expressions.evaluate(frame, node.target)
+    if isinstance(node.target, cst.Subscript):
+        old = containers.subscript(frame, node.target, is_update=True)
+    else:
+        old = expressions.evaluate(frame, node.target)
     change = expressions.evaluate(frame, node.value)
     if isinstance(old, Series) and old.kind == "list" and isinstance(node.operator, cst.AddAssign):
         containers.call_method(frame, node, old, "extend", [change])

@@ -7,7 +7,7 @@ import libcst as cst
 from dynamolint.analysis.events import AttributeLoad, AttributeStore
 from dynamolint.analysis.interpreter import calls, classes, containers, instances, modules
 from dynamolint.analysis.joins import is_none, join, join_all
-from dynamolint.analysis.kinds import is_module
+from dynamolint.analysis.kinds import is_module, underlying
 from dynamolint.analysis.library import switches, tensors
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.tables.tensors import MODULE_ATTRIBUTES
@@ -44,6 +44,8 @@ _MAX_OPAQUE_DEPTH = 12
 
 def load(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value:
     value = get(frame, node, owner, name)
+    if name == "forward" and isinstance(owner, Instance) and owner.compiled and frame.entry is None:
+        owner.compiled.bypass = (name, frame.site(node))
     frame.emit(node, AttributeLoad, owner, name, value)
     return value
 
@@ -108,11 +110,13 @@ def _of_wrapper(frame: Frame, node: cst.CSTNode, wrapper: Compiled, name: str) -
         return wrapper.target
     if name in ("forward", "__call__"):
         return Partial(wrapper, calls.NO_ARGUMENTS)
-    if name in MODULE_ATTRIBUTES and name not in ("training", "__class__"):
+    if name == "__class__":
+        return frame.unknown(wrapper, name)
+    if name in MODULE_ATTRIBUTES and name != "training":
         return Method(wrapper, name)
     value = get(frame, node, wrapper.target, name)
     for option in value.options:
-        is_own_method = isinstance(option, Bound) and isinstance(option.function, Function)
+        is_own_method = isinstance(option, Bound) and isinstance(underlying(option), Function)
         is_generation = isinstance(option, Opaque) and name == "generate"
         if wrapper.bypass is None and (is_generation or (is_own_method and is_module(wrapper))):
             wrapper.bypass = (name, frame.site(node))

@@ -15,6 +15,7 @@ from dynamolint.analysis.interpreter import (
     expressions,
     functions,
     module_calls,
+    parameters,
     tracing,
 )
 from dynamolint.analysis.joins import is_none, join_all
@@ -107,7 +108,7 @@ def call(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arguments) -
     if type(callee) is Either:
         results = []
         for option in callee.options:
-            if not is_none(option):
+            if not is_none(option) and not parameters.is_mismatch(option, arguments):
                 with frame.run.perhaps():
                     results.append(call(frame, node, option, arguments))
         return join_all(results)

@@ -200,10 +200,10 @@ def index_of(frame: Frame, parts: list[Value]) -> Value:
     return parts[0] if len(parts) == 1 else frame.tuple_of(*parts)
 
 
-def subscript(frame: Frame, node: cst.Subscript) -> Value:
+def subscript(frame: Frame, node: cst.Subscript, *, is_update: bool = False) -> Value:
     owner = expressions.evaluate(frame, node.value)
     parts = indices(frame, node)
-    frame.emit(node, ItemLoad, owner, parts)
+    frame.emit(node, ItemLoad, owner, parts, is_update)
     index = index_of(frame, parts)
     given = (option for option in owner.options if not is_none(option))
     return join_all(load(frame, node, option, index) for option in given)
@@ -211,7 +211,14 @@ def subscript(frame: Frame, node: cst.Subscript) -> Value:
 
 def load(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
     if isinstance(owner, Tensor):
-        return tensors.view_of(frame, owner)
+        view = tensors.view_of(frame, owner)
+        if frame.entry is None and isinstance(index, Series):
+            # Only a slice from the start is sure to change its length with its bound.
+            parts = [part for part in (index, *index.items) if isinstance(part, Slice)]
+            return tensors.sized_by(
+                view, [part.items[1] for part in parts if is_none(part.items[0])]
+            )
+        return view
     if _defines(owner, "__getitem__"):
         return call_method(frame, node, owner, "__getitem__", [index])
     if isinstance(owner, Compiled):

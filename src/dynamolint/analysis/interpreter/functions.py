@@ -148,6 +148,7 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
         # Deep in an unseen constructor, a call without a result checks or initialises weights.
         is_idle = run.is_backdated and distance > 1 and node is frame.discarded
         if is_tiring or is_idle or distance > _MAX_EAGER_DISTANCE or body in run.digressions:
+            calls.escape(frame, arguments.values())
             return promised_result(frame, function)
         run.entered.add((function.source.path, function.name))
     began, oldest_changed = run.clock, run.oldest_changed

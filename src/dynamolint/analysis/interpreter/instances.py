@@ -45,7 +45,8 @@ def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) ->
     if owner is not None:
         value = bind(frame, node, force(owner.attributes[name]), instance)
         if instance.is_unseen and name in owner.annotations and isinstance(value, Constant):
-            return join(widened(value), _annotated(frame, instance.cls, name) or UNKNOWN)
+            promised = _annotated(frame, instance.cls, name) or UNKNOWN
+            return join(value if len(promised.options) > 1 else widened(value), promised)
         return _as_it_may_be_now(instance, name, value)
     if name == "__class__":
         return instance.cls

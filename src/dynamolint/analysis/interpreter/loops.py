@@ -84,7 +84,8 @@ def _is_unrolled(frame: Frame, series: Series) -> bool:
     if series.rest is not None:
         return False
     run, count = frame.run, len(series.items)
-    if frame.entry is None and run.wrappers and not run.is_backdated:
+    is_constructor = frame.function is not None and frame.function.name.endswith(".__init__")
+    if frame.entry is None and not (run.is_backdated or run.is_assuming or is_constructor):
         is_plain = all(isinstance(item, Constant | Series) for item in series.items)
         if is_plain and count >= MANY_ROUNDS:
             return False

@@ -28,7 +28,11 @@ def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argu
             return tracing.call_compiled(frame, node, module.compiled, arguments)
         return _forward(frame, node, module, arguments)
     frame.emit(node, ModuleCall, module)
-    module.traced_by = frame.entry.wrapper
+    wrapper = frame.entry.wrapper
+    # The hooks of the compiled module itself run before tracing begins, so a late one is seen.
+    module.traced_by = (
+        None if wrapper and wrapper.target is module and type(module) is Instance else wrapper
+    )
     hooks = [hook for hook in module.hooks if not hook.is_removed]
     inputs = frame.tuple_of(*arguments.positional, rest=arguments.more_positional)
     for hook in hooks:

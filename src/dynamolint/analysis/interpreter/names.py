@@ -40,7 +40,7 @@ def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False
         return
     scope = holder(frame.scope.parent, name) if name in facts.nonlocal_names else None
     scope = scope or frame.module.scope
-    frame.emit(node, VariableStore, name, value, scope.born, is_update)
+    frame.emit(node, VariableStore, name, value, scope.born, scope is frame.module.scope, is_update)
     is_certain = frame.run.branch_began == BEFORE_ALL
     scope.variables[name] = value if is_certain else join(load(frame, node), value)
     frame.run.forbid_memo()

@@ -75,10 +75,14 @@ def arithmetic(frame: Frame, name: str, left: Value, right: Value) -> Value:
 
 
 def _apply(frame: Frame, name: str, left: Value, right: Value) -> Value:
-    if isinstance(left, Tensor) or isinstance(right, Tensor):
+    is_repeating = name == "Multiply" and isinstance(left, Series)
+    if not is_repeating and (isinstance(left, Tensor) or isinstance(right, Tensor)):
         if name == "Modulo" and is_text(left):
             return STR
-        return tensors.computed(frame, [left, right], _dtype(name, left, right))
+        result = tensors.computed(frame, [left, right], _dtype(name, left, right))
+        is_scalar = all(map(_has_no_dimensions, (left, right)))
+        is_constant = is_scalar and all(map(tensors.is_remembered, (left, right)))
+        return replace(result, is_scalar=True, is_constant=is_constant) if is_scalar else result
     if isinstance(left, Series) or isinstance(right, Series):
         return (
             text_from([left, right])
@@ -86,12 +90,16 @@ def _apply(frame: Frame, name: str, left: Value, right: Value) -> Value:
             else containers.combined(frame, name, left, right)
         )
     if isinstance(left, Array) or isinstance(right, Array):
-        return Array(name in _BITWISE)
+        is_constant = all(side.is_constant for side in (left, right) if isinstance(side, Array))
+        return Array(name in _BITWISE, is_constant)
     if isinstance(left, Table) and isinstance(right, Table):
         rest = left.rest or right.rest
         return Table(frame.run.tick(), left.entries | right.entries, rest)
     if name == "BitOr" and not isinstance(left, Constant | Scalar) and not is_unknown(left):
         return join_all([left, right])  # a union of types
+    for side in (left, right) if name in ("BitOr", "BitAnd") else ():
+        if isinstance(side, Constant) and side.value is (name == "BitOr"):
+            return side
     if name in _BITWISE and COMPARISON in (left, right):
         return COMPARISON
     if isinstance(left, Constant) and isinstance(right, Constant):
@@ -99,6 +107,10 @@ def _apply(frame: Frame, name: str, left: Value, right: Value) -> Value:
         if folded is not None:
             return folded
     return _scalar_result(name, widened(left), widened(right))
+
+
+def _has_no_dimensions(value: Value) -> bool:
+    return value.is_scalar if isinstance(value, Tensor) else isinstance(value, Constant | Scalar)
 
 
 def _scalar_result(name: str, left: Value, right: Value) -> Value:
@@ -111,6 +123,8 @@ def _scalar_result(name: str, left: Value, right: Value) -> Value:
     result = wider_number(left, right)
     if name in ("Modulo", "FloorDivide"):  # these take few values, however many go in
         result = replace(result, varies=None)
+    if result.origin == "address":
+        result = replace(result, origin="python")
     if name == "Divide" or (result.kind == "bool" and name not in _BITWISE):
         return replace(result, kind="float" if name == "Divide" else "int")
     return result
@@ -201,7 +215,7 @@ def _compare_pair(frame: Frame, name: str, left: Value, right: Value) -> Value:
     numbers = [one for side in sides for one in options_of(side, Scalar)]
     for number in numbers:
         if number.origin in ("tensor", "random", "address"):
-            return Scalar("bool", number.origin)
+            return Scalar("bool", number.origin, drawn_at=number.drawn_at)
     return COMPARISON if any(map(is_unknown, sides)) else BOOL
 
 

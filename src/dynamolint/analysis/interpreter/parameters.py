@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.interpreter import expressions, type_hints
-from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, widened
+from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, surely, widened
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.values import (
     NONE,
@@ -13,10 +13,13 @@ from dynamolint.analysis.values import (
     UNKNOWN,
     Arguments,
     Constant,
+    Function,
     Opaque,
     Table,
+    Tensor,
     Value,
 )
+from dynamolint.project.trees import dotted_name
 
 
 def bind(frame: Frame, arguments: Arguments) -> None:
@@ -90,3 +93,15 @@ def _is_tensor(frame: Frame, parameter: cst.Param, position: int) -> bool:
     is_method = frame.function.owner is not None and frame.facts.named[0].name.value == "self"
     is_first = position == is_method and parameter.default is None
     return is_first and (is_outermost or frame.function.name.endswith(".forward"))
+
+
+def is_mismatch(callee: Value, arguments: Arguments) -> bool:
+    """Whether one of several candidates, as from a table, is plainly not meant for this call."""
+    if not isinstance(callee, Function):
+        return False
+    facts = callee.source.syntax.function(callee.node)
+    for parameter, value in zip(facts.positional, arguments.positional, strict=False):
+        wanted = dotted_name(parameter.annotation.annotation) if parameter.annotation else None
+        if wanted in ("int", "float", "bool", "str") and surely(value, Tensor):
+            return True
+    return False

@@ -46,7 +46,7 @@ def call_compiled(
         keywords={name: _as_input(value) for name, value in arguments.keywords.items()},
     )
     entry = _entry_for(frame, wrapper)
-    entry.began = invocation.began
+    entry.began, entry.loops = invocation.began, invocation.loops
     loop_depth, run.loop_depth = run.loop_depth, 0
     try:
         with run.in_mode(Mode(entry)):

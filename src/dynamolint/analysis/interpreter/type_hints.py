@@ -93,8 +93,10 @@ def _union(members: list[Value]) -> Value:
 def _generic(frame: Frame, node: cst.Subscript) -> Value:
     head = (dotted_name(node.value) or "").rpartition(".")[2]
     written = [part.slice.value for part in node.slice if isinstance(part.slice, cst.Index)]
-    if head in ("Literal", "Callable", "type", "Type") or not written:
+    if head in ("Callable", "type", "Type") or not written:
         return UNKNOWN
+    if head == "Literal":
+        return join_all(expressions.evaluate(frame, part) for part in written)
     if head in ("Annotated", "Final", "ClassVar") or head in _SHAPED:
         return promised(frame, written[0])
     if head == "Bool":
@@ -128,5 +130,7 @@ def refined(frame: Frame, value: Value, annotation: cst.Annotation | None) -> Va
 
 def _says_nothing(value: Value) -> bool:
     if isinstance(value, Opaque):
+        if value.made_by.startswith("logging."):
+            return False
         return not (value.hooks or value.compiled or value.is_written or value.wraps)
     return value is UNKNOWN

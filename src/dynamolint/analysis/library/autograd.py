@@ -70,7 +70,9 @@ def _gradient(call: LibraryCall) -> Value:
     gradient = call.frame.tensor()
     if history and history.outputs and truth(call.arguments.get(4, "create_graph") or FALSE):
         through = min((invocation for invocation, _ in history.outputs), key=lambda one: one.began)
-        gradient = replace(gradient, history=History(gradient_through=through))
+        gradient = replace(
+            gradient, history=History(gradient_through=(through, call.frame.site(call.node)))
+        )
     return call.frame.tuple_of(rest=gradient)
 
 

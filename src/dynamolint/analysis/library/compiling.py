@@ -11,6 +11,7 @@ from dynamolint.analysis.events import Compilation, LibraryCall
 from dynamolint.analysis.interpreter import attributes
 from dynamolint.analysis.joins import constant_of, is_none, join_all, truth
 from dynamolint.analysis.kinds import underlying
+from dynamolint.analysis.library import layers
 from dynamolint.analysis.library.registry import models
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.values import (
@@ -178,7 +179,8 @@ def _reset(call: LibraryCall) -> Value:
     run = call.frame.run
     for hook in run.hooks:
         hook.is_late = False
-    for instance in run.instances:
-        instance.traced_by = None
+    for instance in (part for made in run.wrappers for part in layers.descendants(made)):
+        if isinstance(instance, Object):
+            instance.traced_by = None
     run.forbid_memo()
     return NONE

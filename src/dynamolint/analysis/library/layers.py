@@ -244,7 +244,9 @@ def _register_hook(call: LibraryCall) -> Value:
     is_on_wrapper = isinstance(module, Compiled)
     hook = Hook(call.argument(0, "hook"), module, frame.site(call.node), frame, _HOOKS[call.verb])
     hook.takes_keywords = bool(truth(call.arguments.get(None, "with_kwargs") or FALSE))
-    hook.is_late = frame.entry is not None or _was_traced(module)
+    # Dynamo watches the hooks of a module only if it had some when it was traced.
+    had_none = isinstance(module, Object) and not module.hooks
+    hook.is_late = frame.entry is not None or (had_none and _was_traced(module))
     if isinstance(module, Object):
         frame.run.change(module)
         module.hooks = (

@@ -41,6 +41,7 @@ from dynamolint.analysis.values import (
     Arguments,
     Array,
     Class,
+    Compiled,
     Constant,
     Descriptor,
     Dtype,
@@ -88,7 +89,10 @@ def _uninformative(call: LibraryCall) -> Value:
 @models("builtins", "type")
 def _type(call: LibraryCall) -> Value:
     return join_all(
-        one.cls if isinstance(one, Instance) else UNKNOWN for one in call.argument(0).options
+        attributes.get(call.frame, call.node, one, "__class__")
+        if isinstance(one, Instance | Compiled)
+        else UNKNOWN
+        for one in call.argument(0).options
     )
 
 
@@ -123,6 +127,8 @@ def _getattr(call: LibraryCall) -> Value:
     names = [constant_of(name) for name in call.argument(1).options]
     if not all(isinstance(name, str) for name in names):
         return join_all([call.frame.unknown(owner, "[]"), default])
+    if names == ["_orig_mod"] and default is not None:
+        return join_all(one.target if isinstance(one, Compiled) else one for one in owner.options)
     found = join_all(attributes.load(call.frame, call.node, owner, str(name)) for name in names)
     return join_all(
         one if default is None or not is_unknown(one) else join(one, default)
@@ -135,6 +141,8 @@ def _hasattr(call: LibraryCall) -> Value:
     name = constant_of(call.argument(1))
 
     def verdict(owner: Value) -> bool | None:
+        if name == "_orig_mod" and isinstance(owner, Instance | Compiled):
+            return isinstance(owner, Compiled)
         if isinstance(owner, Instance):
             classes.ensure_constructed(owner)
             held = owner.attributes.get(str(name))

@@ -11,6 +11,7 @@ from dynamolint.analysis.library import tensors
 from dynamolint.analysis.library.registry import models
 from dynamolint.analysis.values import (
     BOOL,
+    FLOAT,
     INT,
     NONE,
     STR,
@@ -125,10 +126,10 @@ def _random(call: LibraryCall) -> Value | None:
         return item if call.verb == "choice" else call.frame.list_of(rest=item)
     if call.verb[:1].isupper():
         return None
-    origin = "python" if call.frame.entry is None else "random"
-    loops = call.frame.run.loops if call.frame.entry is None else []
-    kind = "int" if call.verb in ("randint", "randrange") else "float"
-    return Scalar(kind, origin, loops[-1] if loops else None)  # type: ignore[arg-type]
+    number = INT if call.verb in ("randint", "randrange") else FLOAT
+    if call.frame.entry is not None:
+        return replace(number, origin="random", drawn_at=call.frame.site(call.node))
+    return replace(number, varies=next(reversed(call.frame.run.loops), None))
 
 
 @models("os", "getenv")

@@ -53,17 +53,19 @@ _WITHOUT_HISTORY = frozenset({"detach", "zeros_like", "ones_like", "randn_like",
 def computed(frame: Frame, operands: Iterable[Value], dtype: Dtype = None) -> Tensor:
     if frame.entry is not None:
         return Tensor(dtype, False, True)
-    return Tensor(dtype, history=merged_history(operands) if frame.run.invocations else None)
+    return Tensor(dtype, history=None if frame.run.is_backdated else merged_history(operands))
 
 
 def merged_history(operands: Iterable[Value]) -> History | None:
     known = [tensor.history for tensor in tensors_in(operands) if tensor.history]
+    known = [history for history in known if not history.is_detached]
     if not known:
         return None
     return History(
         frozenset().union(*(history.outputs for history in known)),
         gradient_through=next((h.gradient_through for h in known if h.gradient_through), None),
         is_dual=any(history.is_dual for history in known),
+        size_varies=next((history.size_varies for history in known if history.size_varies), None),
     )
 
 
@@ -75,6 +77,15 @@ def tensors_in(values: Iterable[Value]) -> list[Tensor]:
         for series in options_of(value, Series):
             found += [t for part in (*series.items, series.rest) for t in options_of(part, Tensor)]
     return found
+
+
+def sized_by(tensor: Tensor, sizes: list[Value]) -> Tensor:
+    """Remember that a tensor's shape differs in each round of an eager loop, if it does."""
+    listed = [
+        size for given in sizes for size in (given.items if type(given) is Series else [given])
+    ]
+    loop = next((size.varies for size in listed if type(size) is Scalar and size.varies), None)
+    return replace(tensor, history=History(size_varies=loop)) if loop else tensor
 
 
 def view_of(frame: Frame, tensor: Tensor) -> Tensor:
@@ -145,8 +156,18 @@ def _result_tensor(call: LibraryCall) -> Tensor:
         elif verb in table.SAME_DTYPE_RESULTS and not _may_convert(call):
             dtype = first.dtype if first else "bool" if operands[:1] == [COMPARISON] else None
     result = computed(call.frame, () if verb in _WITHOUT_HISTORY else operands, dtype)
-    if first and first.history and first.history.is_output and verb in _VIEWS - {"detach"}:
-        result = replace(result, history=first.history)
+    if first and first.history and first.history.is_output and verb in _VIEWS:
+        is_detached = first.history.is_detached or verb == "detach"
+        result = replace(result, history=first.history._replace(is_detached=is_detached))
+    if verb in table.FROM_NUMBERS and call.frame.entry is not None:
+        given = call.arguments.positional if call.receiver is None else operands[:1]
+        if given and all(map(is_remembered, given)):
+            result = replace(result, is_scalar=True, is_constant=True)
+    if verb in table.REDUCTIONS and len(operands) == 1:
+        result = replace(result, is_scalar=True)
+    if call.frame.run.loops and call.frame.entry is None:
+        described = table.operator(call.name)
+        result = sized_by(result, arguments_at(call, described.sizes if described else ()))
     is_moved = verb == "cpu" or any(constant_of(value) == "cpu" for value in operands)
     return replace(result, is_on_cpu=True) if is_moved else result
 
@@ -173,8 +194,23 @@ def _numpy_result(call: LibraryCall) -> Value:
         if call.verb[:1].isupper() or call.verb == "default_rng":
             return call.frame.unknown(made_by=call.name)
         if is_single_draw(call):
-            return Scalar("float", "random" if call.frame.entry else "python")
-    return Array(call.verb in table.BOOLEAN_RESULTS)
+            return FLOAT
+        return Array()
+    is_constant = call.frame.entry is not None and all(map(is_remembered, call.operands))
+    return Array(
+        call.verb in table.BOOLEAN_RESULTS, is_constant and call.verb not in table.REDUCTIONS
+    )
+
+
+def is_remembered(value: Value) -> bool:
+    """Whether it is a single number whose value Dynamo knows while it traces."""
+    if isinstance(value, Array | Tensor):
+        return value.is_constant
+    return not any(
+        isinstance(one, Series | Tensor | Array)
+        or (isinstance(one, Scalar) and one.origin == "tensor")
+        for one in value.options
+    )
 
 
 def is_single_draw(call: LibraryCall) -> bool:
@@ -183,6 +219,22 @@ def is_single_draw(call: LibraryCall) -> bool:
     position = sized_from.get(call.verb, 2)
     is_sized = len(call.arguments.positional) > position or "size" in call.arguments.keywords
     return not is_sized and call.verb not in ("permutation", "shuffle")
+
+
+def arguments_at(call: LibraryCall, places: Iterable[str]) -> list[Value]:
+    """Return the arguments at these positions and keywords, as an `Operator` lists them."""
+    positional, keywords = call.arguments.positional, call.arguments.keywords
+    found: list[Value | None] = []
+    for place in places:
+        if place.endswith("+"):
+            found += [*positional[int(place[:-1]) :], call.arguments.more_positional]
+        else:
+            found += (
+                positional[int(place) : int(place) + 1]
+                if place.isdigit()
+                else [keywords.get(place)]
+            )
+    return [value for value in found if value is not None]
 
 
 def number_from(frame: Frame, kind: Dtype) -> Scalar:
@@ -235,6 +287,6 @@ def _is_tensor(call: LibraryCall) -> Value:
     return join_all(map(verdict, call.argument(0).options))
 
 
-@models("torch", "finfo iinfo device")
-def _description(call: LibraryCall) -> Value:
-    return call.argument(0) if constant_of(call.argument(0)) == "cpu" else UNKNOWN
+@models("torch.autograd", "Variable")
+def _variable(call: LibraryCall) -> Value:
+    return call.frame.tensor()

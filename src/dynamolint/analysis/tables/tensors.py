@@ -21,6 +21,12 @@ _BY_HAND = {
     "tensors; 0 split_size": "Tensor.split",
     "tensor; 0 1 2 start end step": "arange",
     "tensor; 1 size": "nn.functional.interpolate",
+    "tensor; 1 pad": "nn.functional.pad",
+    "tensors; 1 indices_or_sections": "tensor_split",
+    "tensor; 1 2 3 dim start length": "narrow",
+    "tensor; 0 1 2 dim start length": "Tensor.narrow",
+    "tensor; ; 1 2 min max": "clamp clip",
+    "tensor; ; 0 1 min max": "Tensor.clamp Tensor.clip",
     "size": "broadcast_shapes Size",
     "int": "Tensor.dim Tensor.ndimension Tensor.numel Tensor.nelement numel",
     "none": "Tensor.backward Tensor.retain_grad",
@@ -62,6 +68,8 @@ BOOLEAN_RESULTS = frozenset(
     | {"logical_and", "logical_or", "logical_not", "logical_xor", "bool", "any", "all", "signbit"}
     | {"BoolTensor"}
 )
+FROM_NUMBERS = frozenset({"tensor", "as_tensor", "div", "floor", "ceil", "long", "int", "float"})
+REDUCTIONS = frozenset({"sum", "prod", "mean", "max", "min", "argmax", "argmin", "count_nonzero"})
 INTEGER_RESULTS = frozenset(
     {"long", "int", "short", "argmax", "argmin", "argsort", "nonzero", "argwhere", "bincount"}
     | {"randint", "randperm", "searchsorted", "bucketize", "multinomial", "count_nonzero"}

@@ -124,6 +124,7 @@ def run_here(program: str, mode: str, request: Json) -> Json:
         "result": result,
         "breaks": [headline(reason) for reason in watch.breaks()],
         "compilations": max(watch.compilations.values(), default=0),
+        "skipped_cuda_graphs": torch._dynamo.utils.counters["inductor"]["cudagraph_skips"],
         "graphs": torch._dynamo.utils.counters["stats"]["unique_graphs"],
     }
 
@@ -177,6 +178,8 @@ def classify(compiled: Json, eager: Json) -> tuple[str, str]:
         return "graph-break", compiled["breaks"][0]
     if compiled["compilations"] >= RECOMPILE_THRESHOLD:
         return "recompile", f"one function was compiled {compiled['compilations']} times"
+    if compiled["skipped_cuda_graphs"]:
+        return "no-effect", "CUDA graphs were skipped"
     return ("clean", "") if compiled["graphs"] else ("no-effect", "no graph was made")
 
 

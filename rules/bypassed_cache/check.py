@@ -1,0 +1,69 @@
+import libcst as cst
+
+from dynamolint.api import Context, Rule, Site, events, values
+
+rule = Rule()
+
+
+def _report(cause: str, context: Context) -> None:
+    region = context.region("cache")
+    function = region.subject if region else None
+    if isinstance(function, values.Function) and isinstance(function.node, cst.FunctionDef):
+        context.report(
+            Site(function.source, function.node.name),
+            f"tracing ignores the cache of `{function.name}`, so it {cause} on every call",
+            help="call it outside the compiled code, and pass the result in",
+            witness="lru_cache",
+        )
+
+
+@rule.traced(
+    "torch.rand*",
+    "torch.normal",
+    "torch.bernoulli",
+    "torch.multinomial",
+    "torch.Tensor.normal_",
+    "torch.Tensor.uniform_",
+)
+def check_draw(call: events.LibraryCall, context: Context) -> None:
+    _report("draws new random numbers", context)
+
+
+@rule.traced("torch.Tensor.*[a-z]_")
+def check_mutation(call: events.LibraryCall, context: Context) -> None:
+    node = context.node
+    method = node.func if isinstance(node, cst.Call) else None
+    maker = method.value if isinstance(method, cst.Attribute) else None
+    cached = (
+        context.memory(dict[int, values.Function]).get(id(context.value(maker))) if maker else None
+    )
+    if cached is not None:
+        context.report(
+            node,
+            f"tracing ignores the cache of `{cached.name}`, so this change to its result is lost",
+            help="call it outside the compiled code, and pass the result in",
+            witness="mutated_result",
+        )
+
+
+@rule.traced()
+def note_result(node: cst.Call, context: Context) -> None:
+    function = context.value(node.func)
+    if isinstance(function, values.Function) and function.is_cached:
+        context.memory(list[values.Value]).append(context.value(node))  # keeps its id its own
+        context.memory(dict[int, values.Function])[id(context.value(node))] = function
+
+
+@rule.traced("list.append")
+def check_append(call: events.LibraryCall, context: Context) -> None:
+    if call.receiver is not None and context.outlives_call(call.receiver):
+        _report("repeats its side effect", context)
+
+
+@rule.traced()
+def check_count(
+    store: events.AttributeStore | events.ItemStore | events.VariableStore, context: Context
+) -> None:
+    changed = store.born if isinstance(store, events.VariableStore) else store.owner
+    if store.is_update and context.outlives_call(changed):
+        _report("repeats its side effect", context)

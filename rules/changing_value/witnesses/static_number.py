@@ -1,0 +1,12 @@
+"""A number differs from call to call under `dynamic=False`."""
+
+import torch
+
+
+def scale(x, index):
+    return x * index
+
+
+def main(device="cpu"):
+    fast = torch.compile(scale, dynamic=False)
+    return [fast(torch.ones(3, device=device), index) for index in range(2, 8)]

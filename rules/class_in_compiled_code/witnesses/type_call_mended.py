@@ -1,0 +1,11 @@
+import torch
+
+Box = type("Box", (), {"gain": 2})
+
+
+def step(x):
+    return (x + 1) * Box.gain
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

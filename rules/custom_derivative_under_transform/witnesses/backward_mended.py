@@ -1,0 +1,24 @@
+import torch
+
+
+class Reverse(torch.autograd.Function):
+    @staticmethod
+    def forward(x):
+        return x * 1.0
+
+    @staticmethod
+    def setup_context(ctx, inputs, output):
+        pass
+
+    @staticmethod
+    def backward(ctx, grad):
+        return -grad
+
+
+def slope(x):
+    return torch.func.grad(lambda x: Reverse.apply(x).pow(2).sum())(x)
+
+
+def main(device="cpu"):
+    x = torch.ones(3, device=device)
+    return torch.compile(lambda gradient: gradient.clamp(-5, 5))(slope(x))

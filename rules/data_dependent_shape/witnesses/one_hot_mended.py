@@ -1,0 +1,10 @@
+import torch
+from torch import nn
+
+
+def step(x):
+    return nn.functional.one_hot(x.long(), num_classes=6) + 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,9 @@
+import torch
+
+
+def step(x):
+    return x[0].repeat_interleave(x[1].long(), output_size=12) + 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,13 @@
+"""A tensor or a module is deep-copied."""
+
+import copy
+
+import torch
+
+
+def step(x):
+    return copy.deepcopy(x + 1) * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

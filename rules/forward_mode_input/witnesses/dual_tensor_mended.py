@@ -1,0 +1,14 @@
+import torch
+from torch.autograd import forward_ad
+
+
+def main(device="cpu"):
+    weight, x = torch.ones(3, device=device, requires_grad=True), torch.ones(3, device=device)
+
+    def respond(x):
+        return (x * weight).sin()
+
+    with forward_ad.dual_level():
+        out = respond(forward_ad.make_dual(x, x))
+        tangent = forward_ad.unpack_dual(out).tangent
+    return tangent, torch.compile(respond)(x)

@@ -1,0 +1,13 @@
+"""`requires_grad` is assigned."""
+
+import torch
+
+
+def step(x):
+    y = x + 1
+    y.requires_grad = True
+    return y * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,11 @@
+"""A tensor is wrapped in the obsolete `torch.autograd.Variable`."""
+
+import torch
+
+
+def step(x):
+    return torch.autograd.Variable(x + 1) * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

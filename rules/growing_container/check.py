@@ -1,0 +1,63 @@
+from dynamolint.api import Context, Rule, Site, events, values
+
+rule = Rule()
+
+
+def _is_lasting(held: values.Value | None, context: Context) -> bool:
+    """Whether the next call meets this list again, with what the present one added."""
+    if not isinstance(held, values.Series) or held.kind != "list" or held.is_emptied:
+        return False
+    return context.outlives_call(held) and not context.is_new_for_call(held)
+
+
+@rule.traced("list.append", "list.extend", "list.insert")
+def check_growth(call: events.LibraryCall, context: Context) -> None:
+    if context.region("hook") is None and _is_lasting(call.receiver, context):
+        context.report(
+            context.node,
+            "a list that outlives the compiled call grows, so each call is compiled anew",
+            help="return the value, and append it in the caller",
+            witness="list",
+        )
+
+
+@rule.traced()
+def check_new_key(store: events.ItemStore, context: Context) -> None:
+    key, table = store.index, store.owner
+    if not isinstance(key, values.Scalar) or not isinstance(table, values.Table):
+        return
+    is_new = key.origin == "length" or (key.varies is not None and key.varies.is_running)
+    is_lasting = context.outlives_call(table) and not context.is_new_for_call(table)
+    if is_new and is_lasting and context.region("hook") is None:
+        context.report(
+            context.node,
+            "a dict that outlives the compiled call grows, so each call is compiled anew",
+            help="return the value, and store it in the caller",
+            witness="dict",
+        )
+
+
+@rule.eager("list.append")
+def note_growth(call: events.LibraryCall, context: Context) -> None:
+    if call.receiver is not None and context.has_wrappers:
+        context.memory(dict[values.Value, Site])[call.receiver] = context.site
+
+
+@rule.eager()
+def check_argument(call: events.CompiledCall, context: Context) -> None:
+    grown, loops = context.memory(dict[values.Value, Site]), call.invocation.loops
+    for given in call.arguments.values():
+        if isinstance(given, values.Series) and loops and given.born < loops[-1].began:
+            site = grown.pop(given, None)
+            seen = context.memory(set[tuple[values.Value, values.Loop]])
+            # It must have grown between two calls in one loop.
+            if site and (given, loops[-1]) in seen and not given.is_emptied:
+                context.report(
+                    context.node,
+                    "this list is longer on each call, so each call is compiled anew",
+                    help="stack it into one tensor in the caller",
+                    witness="argument",
+                    wrapper=call.invocation.wrapper,
+                    via=(site, "grows"),
+                )
+            seen.add((given, loops[-1]))

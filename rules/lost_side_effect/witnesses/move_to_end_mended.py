@@ -1,0 +1,14 @@
+from collections import OrderedDict
+
+import torch
+
+
+def lookup(table, key, x):
+    return x + table[key]
+
+
+def main(device="cpu"):
+    table = OrderedDict(sin=torch.zeros(2, device=device), cos=torch.ones(2, device=device))
+    out = torch.compile(lookup)(table, "sin", torch.ones(2, device=device))
+    table.move_to_end("sin")
+    return out, list(table)

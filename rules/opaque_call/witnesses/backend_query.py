@@ -1,0 +1,11 @@
+"""`torch.backends.mps.is_available` is asked."""
+
+import torch
+
+
+def step(x):
+    return (x + 1) * torch.backends.mps.is_available()
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

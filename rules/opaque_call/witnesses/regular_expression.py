@@ -1,0 +1,13 @@
+"""A regular expression is matched."""
+
+import re
+
+import torch
+
+
+def step(x):
+    return (x + 1) * bool(re.match("a+", "aab"))
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

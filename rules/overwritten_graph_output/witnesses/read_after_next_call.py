@@ -1,0 +1,17 @@
+"""An output is read after the next call has reused its memory."""
+
+import torch
+
+NEEDS_CUDA = True
+
+
+def double(x):
+    return x.sin() * 2
+
+
+def main(device="cpu"):
+    fast = torch.compile(double, mode="reduce-overhead")
+    with torch.no_grad():
+        first = fast(torch.ones(4, device=device))
+        second = fast(torch.zeros(4, device=device))
+        return first + second

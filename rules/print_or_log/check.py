@@ -1,0 +1,45 @@
+from dynamolint.api import Context, Rule, events
+
+rule = Rule()
+
+_HELP = "put it under `if not torch.compiler.is_compiling():`, or move it to the caller"
+_LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "log")
+_LOGGERS = (
+    "logging",
+    "logging.root",
+    "logging.*()",
+    "loguru.logger",
+    "absl.logging",
+    "*.get_logger()",
+)
+
+
+def _report(what: str, witness: str, context: Context) -> None:
+    # These flags list the functions whose calls Dynamo defers or drops.
+    flags = ("reorderable_logging_functions", "ignore_logger_methods", "ignore_logging_functions")
+    if not any(map(context.flag, flags)):
+        context.report(
+            context.node, f"{what} is called in compiled code", help=_HELP, witness=witness
+        )
+
+
+@rule.traced("builtins.print", "pprint.pprint", "rich.print", "sys.std*.write", "tqdm.tqdm.write")
+def check_print(call: events.LibraryCall, context: Context) -> None:
+    _report(f"`{call.name.removeprefix('builtins.')}`", "print", context)
+
+
+@rule.traced(
+    *(
+        f"{logger}.{level}{once}"
+        for logger in _LOGGERS
+        for level in _LEVELS
+        for once in ("", "_once")
+    )
+)
+def check_logger(call: events.LibraryCall, context: Context) -> None:
+    _report(f"a logger's `{call.verb}`", "logger", context)
+
+
+@rule.traced("warnings.warn")
+def check_warning(call: events.LibraryCall, context: Context) -> None:
+    _report("`warnings.warn`", "warning", context)

@@ -1,0 +1,13 @@
+"""`print` is called."""
+
+import torch
+
+
+def step(x):
+    y = x + 1
+    print("shape", y.shape)
+    return y * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,15 @@
+"""`warnings.warn` is called."""
+
+import warnings
+
+import torch
+
+
+def step(x):
+    y = x + 1
+    warnings.warn("deprecated", stacklevel=1)
+    return y * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,39 @@
+from dynamolint.api import Context, Rule, events, is_module, number_kind, values
+
+rule = Rule()
+
+
+def _report(witness: str, context: Context) -> None:
+    if context.region("hook") is None:  # in a hook, the line to change is its registration
+        context.report(
+            context.node,
+            f"`{context.code()}` is a Python number that changes, so each call is compiled anew",
+            help="keep it in a tensor, such as a buffer, or change it in the caller",
+            witness=witness,
+        )
+
+
+@rule.traced()
+def check_attribute(store: events.AttributeStore, context: Context) -> None:
+    if not store.is_update or not context.outlives_call(store.owner):
+        return
+    kind = number_kind(store.value)
+    if kind and is_module(store.owner):
+        _report("on_module" if kind == "int" else "float_on_module", context)
+    elif kind == "int" and isinstance(store.owner, values.Class):
+        _report("in_global", context)
+
+
+@rule.traced()
+def check_item(store: events.ItemStore, context: Context) -> None:
+    table = store.owner
+    if not (store.is_update and isinstance(table, values.Table) and context.outlives_call(table)):
+        return
+    if number_kind(store.value) == "int" and not context.is_new_for_call(table):
+        _report("in_dict", context)
+
+
+@rule.traced()
+def check_global(store: events.VariableStore, context: Context) -> None:
+    if store.is_update and number_kind(store.value) == "int" and store.is_global:
+        _report("in_global", context)

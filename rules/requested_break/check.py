@@ -1,0 +1,24 @@
+from dynamolint.api import Context, Rule, events
+
+rule = Rule()
+
+
+def _report(what: str, context: Context) -> None:
+    if context.fullgraph:
+        context.report(
+            context.node,
+            f"{what} asks for a graph break, which `fullgraph=True` forbids",
+            help="remove the request, or compile without `fullgraph=True`",
+            witness="disabled_callee",
+        )
+
+
+@rule.traced()
+def check_disabled(call: events.UntracedCall, context: Context) -> None:
+    if call.function.breaks:
+        _report("a function under `torch.compiler.disable`", context)
+
+
+@rule.traced("torch._dynamo.graph_break")
+def check_break(call: events.LibraryCall, context: Context) -> None:
+    _report("`graph_break()`", context)

@@ -1,0 +1,17 @@
+"""Compiled code calls a function under `torch.compiler.disable`, or `graph_break()`."""
+
+import torch
+import torch._dynamo
+
+
+@torch._dynamo.disable
+def double(x):
+    return x * 2
+
+
+def step(x):
+    return double(x + 1) + 1
+
+
+def main(device="cpu"):
+    return torch.compile(step, fullgraph=True)(torch.ones(3, device=device))

@@ -1,0 +1,13 @@
+import torch
+
+NEEDS_CUDA = True
+
+
+def step(x):
+    x = x * 2
+    return x.sin()
+
+
+def main(device="cpu"):
+    fast = torch.compile(step, mode="reduce-overhead")
+    return [fast(torch.ones(4, device=device)).clone() for _ in range(3)]

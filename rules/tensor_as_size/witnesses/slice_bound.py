@@ -1,0 +1,12 @@
+"""A tensor bounds a slice."""
+
+import torch
+
+
+def step(x):
+    width = x.long()[0].max()
+    return x[:, :width].sum()
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,14 @@
+"""A tensor decides an `if`, a `while`, `and`, `or`, `not`, `in` or a sort."""
+
+import torch
+
+
+def step(x):
+    y = x * 2
+    if y.sum() > 0:
+        return y + 1
+    return y - 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

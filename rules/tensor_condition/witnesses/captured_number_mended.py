@@ -1,0 +1,13 @@
+import torch
+import torch._dynamo
+
+torch._dynamo.config.capture_scalar_outputs = True
+
+
+def step(x):
+    y = x * 2
+    return torch.where(y.max() > 2, y + 1, y - 1)
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,14 @@
+"""`torch.equal` or `torch.allclose` turns tensors into a Python truth value."""
+
+import torch
+
+
+def step(x):
+    y = x * 2
+    if torch.equal(x, y):
+        return y + 1
+    return y - 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,13 @@
+"""An `assert` on a tensor has a message that is not a literal."""
+
+import torch
+
+
+def step(x):
+    y = x * 2
+    assert (y >= 0).all(), f"negative input of shape {y.shape}"
+    return y + 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,12 @@
+import torch
+
+
+def step(x):
+    y = x * 2
+    if y.numel() > 2:
+        return y + 1
+    return y - 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

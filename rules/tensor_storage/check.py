@@ -1,0 +1,42 @@
+from dynamolint.api import Context, Rule, events, options_of, values
+
+rule = Rule()
+
+
+@rule.traced("torch.Tensor.resize_", "torch.Tensor.resize_as_")
+def check_resize(call: events.LibraryCall, context: Context) -> None:
+    message = f"`{call.verb}` resizes a tensor in place"
+    context.report(context.node, message, help="slice, pad or reshape it", witness="resize")
+
+
+@rule.traced()
+def check_address(test: events.TruthTest, context: Context) -> None:
+    if any(scalar.origin == "address" for scalar in options_of(test.value, values.Scalar)):
+        context.report(
+            context.node,
+            "a branch depends on the address of a tensor",
+            help="compare the tensors with `is`, or decide in the caller",
+            witness="data_pointer",
+        )
+
+
+@rule.traced("torch.Tensor.to_sparse*", "torch.sparse_*_tensor")
+def check_sparse(call: events.LibraryCall, context: Context) -> None:
+    message = f"`{call.verb}` makes a sparse tensor in compiled code"
+    help = "use dense tensors, or `index_add` over the indices"
+    context.report(context.node, message, help=help, witness="sparse")
+
+
+@rule.traced("torch.nn.utils.rnn.pack_*sequence")
+def check_packed(call: events.LibraryCall, context: Context) -> None:
+    message = f"`{call.verb}` packs sequences in compiled code"
+    context.report(context.node, message, help="keep the padding, and mask it", witness="packed")
+
+
+@rule.traced("torch.nested.nested_tensor")
+def check_nested(call: events.LibraryCall, context: Context) -> None:
+    if "layout" not in call.arguments.keywords:
+        message = "a nested tensor with the strided layout is made in compiled code"
+        context.report(
+            context.node, message, help="pad the tensors, and stack them", witness="nested"
+        )

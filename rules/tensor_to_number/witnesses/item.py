@@ -1,0 +1,12 @@
+"""`.item()`, `int()` or `float()` takes a number from a tensor."""
+
+import torch
+
+
+def step(x):
+    y = x + 1
+    return y * y.max().item()
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

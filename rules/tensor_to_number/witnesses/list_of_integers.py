@@ -1,0 +1,12 @@
+"""`.tolist()` takes integers from a tensor."""
+
+import torch
+
+
+def step(x):
+    y = x + 1
+    return y * y[0].long().tolist()[1]
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,14 @@
+"""A function of `math` is given a tensor."""
+
+import math
+
+import torch
+
+
+def step(x):
+    y = x + 1
+    return y * math.sqrt(y.sum())
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,11 @@
+import math
+
+import torch
+
+
+def step(x):
+    return (x + 1) * math.prod(x.shape)
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,12 @@
+"""`str()` or `repr()` writes out a tensor."""
+
+import torch
+
+
+def step(x):
+    y = x + 1
+    return y * 2, str(y)
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

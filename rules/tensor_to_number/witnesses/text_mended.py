@@ -1,0 +1,10 @@
+import torch
+
+
+def step(x):
+    y = x + 1
+    return y * 2, y
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

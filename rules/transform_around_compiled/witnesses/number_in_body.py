@@ -1,0 +1,15 @@
+"""The function under a transform in compiled code calls `.item()`."""
+
+import torch
+
+
+def loss(x):
+    return x.sin().sum() * x.max().item()
+
+
+def step(x):
+    return torch.func.grad(loss)(x * 2) + 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,9 @@
+import torch
+
+
+def step(x):
+    return x + torch.ones(3, device=x.device)
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

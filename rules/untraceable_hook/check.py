@@ -1,0 +1,35 @@
+from dynamolint.api import Context, Rule, events, values
+
+rule = Rule()
+
+
+@rule.traced()
+def check_registration(added: events.HookRegistration, context: Context) -> None:
+    context.report(
+        context.node,
+        "a module hook is registered in compiled code",
+        help="call the function on the module's output, or register the hook before compiling",
+        witness="registered_inside",
+    )
+
+
+@rule.traced("torch.Tensor.register_hook")
+def check_tensor_hook(call: events.LibraryCall, context: Context) -> None:
+    if isinstance(call.receiver, values.Tensor) and call.receiver.is_intermediate:
+        context.report(
+            context.node,
+            "a gradient hook is registered on a tensor that compiled code made",
+            help="change the gradient with `detach` arithmetic or an `autograd.Function`",
+            witness="on_intermediate",
+        )
+
+
+@rule.traced()
+def check_backward_hook(call: events.HookCall, context: Context) -> None:
+    if call.hook.kind == "backward" and not call.hook.is_late:
+        context.report(
+            call.hook.site,
+            "compiled code calls a module that has this backward hook",
+            help="hook the module's weights or inputs with `Tensor.register_hook`",
+            witness="backward_hook",
+        )

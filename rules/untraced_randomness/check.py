@@ -1,0 +1,80 @@
+from dynamolint.api import (
+    TRACEABLE_NUMPY,
+    Context,
+    Rule,
+    events,
+    is_single_draw,
+    options_of,
+    values,
+)
+
+rule = Rule()
+
+_DRAW_OUTSIDE = "draw it in the caller and pass it in as a tensor, or use `torch.rand` and its kin"
+_PYTHON_WITNESSES = dict.fromkeys(
+    ("random", "uniform", "randint", "randrange"), "python_draw"
+) | dict.fromkeys(("shuffle", "sample"), "python_shuffle")
+
+
+@rule.traced("random.[a-z]*", "random.Random().*")
+def check_python(call: events.LibraryCall, context: Context) -> None:
+    witness = _PYTHON_WITNESSES.get(call.verb, "python_choice")
+    message = f"Dynamo does not trace `random.{call.verb}` as Python runs it"
+    context.report(context.node, message, help=_DRAW_OUTSIDE, witness=witness)
+
+
+@rule.traced()
+def check_branch(test: events.TruthTest, context: Context) -> None:
+    for number in options_of(test.value, values.Scalar):
+        if number.origin == "random" and number.drawn_at is not None:
+            message = "a branch depends on this draw, which Dynamo cannot follow"
+            help = "draw with `torch.rand(())`, and choose with `torch.where`"
+            context.report(number.drawn_at, message, help=help, witness="python_branch")
+
+
+@rule.traced("numpy.random.*")
+def check_numpy(call: events.LibraryCall, context: Context) -> None:
+    if (
+        call.name in TRACEABLE_NUMPY
+        and call.verb not in ("seed", "choice")
+        and not is_single_draw(call)
+    ):
+        message = f"`{call.name}` draws from torch's stream here, and ignores NumPy's seed"
+        context.report(context.node, message, help=_DRAW_OUTSIDE, witness="numpy_array")
+    else:
+        message = f"Dynamo cannot trace this call of `{call.name}`"
+        context.report(context.node, message, help=_DRAW_OUTSIDE, witness="numpy_number")
+
+
+@rule.traced(
+    "torch.manual_seed",
+    "torch.seed",
+    "torch.cuda.manual_seed*",
+    "torch.[gs]et_rng_state",
+    "torch.cuda.[gs]et_rng_state",
+    "torch.fork_rng",
+)
+def check_seed(call: events.LibraryCall, context: Context) -> None:
+    message = f"`{call.name}` is called in compiled code"
+    context.report(context.node, message, help="seed in the caller", witness="seed")
+
+
+@rule.traced("torch.*")
+def check_generator(call: events.LibraryCall, context: Context) -> None:
+    given = call.arguments.keywords.get("generator")
+    is_used = given is not None and any(
+        generator.made_by.startswith("torch.Generator") and context.outlives_call(generator)
+        for generator in options_of(given, values.Opaque)
+    )
+    if call.name == "torch.Generator" or is_used:
+        message = "Dynamo cannot trace a `torch.Generator`"
+        help = "draw in the caller and pass the tensor in, or use the default generator"
+        context.report(context.node, message, help=help, witness="generator")
+
+
+@rule.traced("torch.Tensor.random_")
+def check_in_place(call: events.LibraryCall, context: Context) -> None:
+    message = "Dynamo cannot trace `random_`"
+    context.report(
+        context.node, message, help="use `torch.randint_like`", witness="random_in_place"
+    )

@@ -1,0 +1,10 @@
+import torch
+
+
+def step(x):
+    y = x * 2
+    return torch.where(torch.rand((), device=x.device) < 2, y + 1, y)
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

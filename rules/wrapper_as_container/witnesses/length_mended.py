@@ -1,0 +1,8 @@
+import torch
+from torch import nn
+
+
+def main(device="cpu"):
+    net = nn.Sequential(nn.ReLU(), nn.Tanh())
+    model = torch.compile(net)
+    return model(torch.ones(3, device=device)), len(net)

@@ -1,0 +1,82 @@
+from collections.abc import Iterator
+
+from dynamolint.api import (
+    Context,
+    Rule,
+    descendants,
+    events,
+    is_module,
+    module_wrappers,
+    options_of,
+    values,
+)
+
+rule = Rule()
+
+
+def _compiled_attributes(value: values.Value) -> Iterator[tuple[str, values.Compiled]]:
+    """Yield the compiled functions and methods that an object, or a module below it, holds."""
+    for holder in (part for option in value.options for part in descendants(option)):
+        for name, held in holder.attributes.items() if isinstance(holder, values.Object) else ():
+            yield from (
+                (name, one) for one in options_of(held, values.Compiled) if not is_module(one)
+            )
+
+
+@rule.eager("copy.deepcopy")
+def check_copy(call: events.LibraryCall, context: Context) -> None:
+    for name, wrapper in _compiled_attributes(call.argument(0)):
+        is_method = isinstance(wrapper.target, values.Bound | values.Method) or name == "forward"
+        if is_method:
+            context.report(
+                context.node,
+                f"the copy's compiled `{name}` still runs on the original's weights",
+                help="copy the module before compiling its method",
+                witness="copied_method",
+                wrapper=wrapper,
+            )
+
+
+@rule.eager("pickle.dump", "pickle.dumps", "torch.save")
+def check_pickle(call: events.LibraryCall, context: Context) -> None:
+    given = call.argument(0, "obj")
+    held = [part for table in options_of(given, values.Table) for part in table.entries.values()]
+    for value in (given, *held):
+        for wrapper in module_wrappers(value, context):
+            help = "pickle the original module, or its `state_dict()`"
+            message = "a compiled module is pickled"
+            context.report(
+                context.node, message, help=help, witness="pickled_wrapper", wrapper=wrapper
+            )
+        for name, wrapper in _compiled_attributes(value):
+            help = "pickle its `state_dict()`, or pickle it before compiling"
+            message = f"an object with a compiled `{name}` cannot be pickled"
+            context.report(
+                context.node, message, help=help, witness="pickled_method", wrapper=wrapper
+            )
+
+
+@rule.eager()
+def check_second_compile(made: events.Compilation, context: Context) -> None:
+    if any(inner.is_copy for inner in options_of(made.wrapper.target, values.Compiled)):
+        context.report(
+            context.node,
+            "a copy of a compiled module is compiled again",
+            help="copy the original module, and compile that",
+            witness="compiled_copy",
+            wrapper=made.wrapper,
+        )
+
+
+@rule.eager(
+    "torch.jit.trace", "torch.jit.trace_module", "torch.jit.script", "torch.fx.symbolic_trace"
+)
+def check_tracing(call: events.LibraryCall, context: Context) -> None:
+    for wrapper in options_of(call.argument(0), values.Compiled):
+        context.report(
+            context.node,
+            f"`{call.name}` cannot trace a compiled object",
+            help="give it the original",
+            witness="traced" if call.verb == "symbolic_trace" else "scripted",
+            wrapper=wrapper,
+        )

@@ -1,0 +1,14 @@
+import copy
+
+import torch
+from torch import nn
+
+
+def main(device="cpu"):
+    model, x = nn.Sequential(nn.Linear(3, 3), nn.Tanh()).to(device), torch.ones(3, device=device)
+    teacher = copy.deepcopy(model)
+    model.forward = torch.compile(model.forward)
+    with torch.no_grad():
+        for weight in model.parameters():
+            weight.add_(1.0)
+        return model(x), teacher(x)

@@ -1,0 +1,8 @@
+import torch
+from torch import nn
+
+
+def main(device="cpu"):
+    net, x = nn.Sequential(nn.Linear(3, 3), nn.Tanh()).to(device), torch.ones(3, device=device)
+    model = torch.compile(net)
+    return model(x), torch.jit.trace(net, x)(x)

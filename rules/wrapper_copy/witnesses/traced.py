@@ -1,0 +1,10 @@
+"""The wrapper is given to `torch.fx.symbolic_trace`."""
+
+import torch
+from torch import nn
+
+
+def main(device="cpu"):
+    net, x = nn.Sequential(nn.Linear(3, 3), nn.Tanh()).to(device), torch.ones(3, device=device)
+    model = torch.compile(net)
+    return model(x), torch.fx.symbolic_trace(model)(x)

@@ -1,0 +1,124 @@
+import libcst as cst
+
+from dynamolint.api import (
+    Context,
+    Rule,
+    constant_of,
+    descendants,
+    events,
+    options_of,
+    truth,
+    values,
+)
+
+rule = Rule()
+
+_PREFIX = "_orig_mod"
+_USE_ORIGINAL = 'use the original module: `getattr(model, "_orig_mod", model)`'
+_LOADS_INTO_WRAPPER = "weights are loaded into a wrapper"
+
+
+def _wrapper_in(module: values.Value | None, context: Context) -> values.Compiled | None:
+    """Return the wrapper that puts the prefix into this module's keys."""
+    options = module.options if module else ()
+    # Where compiling is optional, code that knows of the prefix tells the two cases apart.
+    if len(options) > 1 and context.file_mentions(_PREFIX):
+        return None
+    parts = (part for option in options for part in descendants(option))
+    wrappers = (part for part in parts if isinstance(part, values.Compiled))
+    return next((wrapper for wrapper in wrappers if not wrapper.is_in_place), None)
+
+
+def _state_dicts(value: values.Value) -> list[values.StateDict]:
+    held = [part for table in options_of(value, values.Table) for part in table.entries.values()]
+    return [found for part in (value, *held) for found in options_of(part, values.StateDict)]
+
+
+@rule.eager("*.load_state_dict")
+def check_load(call: events.LibraryCall, context: Context) -> None:
+    into, given = _wrapper_in(call.receiver, context), call.argument(0, "state_dict")
+    if into is not None:
+        context.establish(_LOADS_INTO_WRAPPER)
+    is_lenient = truth(call.arguments.get(1, "strict") or values.TRUE) is False
+    for weights in options_of(given, values.StateDict):
+        source = _wrapper_in(weights.owner, context)
+        if into and not source and isinstance(weights.owner, values.Instance):
+            context.report(
+                context.node,
+                f"plain weights are loaded into a compiled module, whose keys have `{_PREFIX}.`",
+                help=f"load before compiling, or {_USE_ORIGINAL}",
+                witness="lenient_load" if is_lenient else "load_into_wrapper",
+                wrapper=into,
+            )
+        elif source and not into and isinstance(call.receiver, values.Instance):
+            context.report(
+                weights.site,
+                f"these keys have `{_PREFIX}.`, and are loaded into a plain module",
+                help=_USE_ORIGINAL,
+                witness="lenient_load" if is_lenient else "load_from_wrapper",
+                wrapper=source,
+            )
+
+
+@rule.eager("torch.save", "safetensors.torch.save_file")
+def check_save(call: events.LibraryCall, context: Context) -> None:
+    for weights in _state_dicts(call.argument(0, "obj")):
+        wrapper = _wrapper_in(weights.owner, context)
+        if wrapper is not None and not context.project_mentions(_PREFIX):
+            context.report(
+                weights.site,
+                f"these keys are saved with `{_PREFIX}.`, so a plain module cannot load them",
+                help=_USE_ORIGINAL,
+                witness="load_from_wrapper",
+                wrapper=wrapper,
+                unless=_LOADS_INTO_WRAPPER,
+            )
+
+
+def _report_match(name: values.Value | None, wanted: values.Value, context: Context) -> None:
+    listed = [part for series in options_of(wanted, values.Series) for part in series.items]
+    texts = [text for text in map(constant_of, [*wanted.options, *listed]) if isinstance(text, str)]
+    for member in options_of(name, values.MemberName):
+        if texts and all(texts) and not any(_PREFIX in text for text in texts):
+            context.report(
+                context.node,
+                f"the names in a compiled module begin with `{_PREFIX}.`, so this never matches",
+                help=_USE_ORIGINAL,
+                witness="name_match",
+                wrapper=_wrapper_in(member.owner, context),
+            )
+
+
+@rule.eager("str.startswith")
+def check_start(call: events.LibraryCall, context: Context) -> None:
+    _report_match(call.receiver, call.argument(0), context)
+
+
+@rule.eager()
+def check_comparison(compared: events.Comparing, context: Context) -> None:
+    is_membership = isinstance(compared.operator, cst.In | cst.NotIn)
+    if isinstance(compared.operator, cst.Equal | cst.NotEqual) or is_membership:
+        _report_match(compared.left, compared.right, context)
+    if is_membership and isinstance(compared.right, values.StateDict):
+        _check_lookup(compared.right, compared.left, "name_match", context)
+
+
+@rule.eager()
+def check_item(load: events.ItemLoad, context: Context) -> None:
+    if isinstance(load.owner, values.StateDict):
+        _check_lookup(load.owner, load.indices[0], "load_from_wrapper", context)
+
+
+def _check_lookup(
+    weights: values.StateDict, key: values.Value, witness: str, context: Context
+) -> None:
+    text = constant_of(key)
+    wrapper = key.owner if isinstance(key, values.MemberName) else None
+    is_prefixed = isinstance(weights.owner, values.Compiled)
+    if is_prefixed and isinstance(text, str) and _PREFIX not in text:
+        wrapper = weights.owner
+    elif is_prefixed or not isinstance(weights.owner, values.Instance):
+        return
+    if isinstance(wrapper, values.Compiled):
+        message = f"the keys of a compiled module begin with `{_PREFIX}.`, so this is not found"
+        context.report(context.node, message, help=_USE_ORIGINAL, witness=witness, wrapper=wrapper)

@@ -1,0 +1,85 @@
+"""Every claim is a measurement: the witnesses against real torch, and against their rules."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import dynamolint
+from conftest import Workspace
+from dynamolint.confirm.witness_runner import open_bench, run_witnesses
+from dynamolint.engine.catalog import all_rules, measured_releases
+from dynamolint.engine.measurements import TWIN_SUFFIX, needs_cuda
+
+ROOT = Path(__file__).parent.parent
+RULES = [rule for rule in all_rules().values() if rule.programs]
+WITNESSES = [(rule, path) for rule in RULES for path in rule.witnesses]
+NAMES = [f"{rule.code}-{path.stem}" for rule, path in WITNESSES]
+SHARES = 4
+
+
+def disagreements(bench, rules):
+    owners = {path: rule for rule in rules for path in rule.programs}
+    programs = [path for path in owners if bench.device != "cpu" or not needs_cuda(path)]
+    results = list(run_witnesses(bench, programs))
+    assert len(results) == len(programs)
+    expected = {
+        path: rule.measurements.expected(path.stem, bench.release, bench.device_kind)
+        for path, rule in owners.items()
+    }
+    return [result for result in results if expected[result.program] not in (None, result.outcome)]
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_witnesses_do_what_the_tables_say(share):
+    assert disagreements(open_bench(sys.executable, "cpu"), RULES[share::SHARES]) == []
+
+
+@pytest.mark.parametrize(("rule", "witness"), WITNESSES, ids=NAMES)
+def test_rule_flags_the_witness_where_it_harms_and_never_the_twin(
+    rule, witness, workspace: Workspace
+):
+    workspace.write("witness.py", witness.read_bytes())
+    workspace.write("twin.py", witness.with_stem(witness.stem + TWIN_SUFFIX).read_bytes())
+    report = dynamolint.check(torch_version="all", select=[rule.code], jobs=1)
+    is_strict = "fullgraph=True" in witness.read_text()
+    harmed = {
+        str(release)
+        for release in measured_releases()
+        if rule.measurements.harm(witness.stem, release, fullgraph=is_strict)
+    }
+    flagged = {release for f in report.findings if f.path == "witness.py" for release in f.effects}
+    assert harmed
+    assert harmed <= flagged
+    # What harms a twin is a form of its own, and is over by 2.7.
+    recent = dynamolint.check("twin.py", torch_version=">=2.7", jobs=1)
+    assert [finding.message for finding in recent.findings] == []
+    for finding in report.findings:
+        assert re.fullmatch(r"[^A-Z].*[^.]|(Dynamo|Python).*[^.]", finding.message)
+        assert finding.help
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
+def test_tables_cover_the_present_witnesses_on_every_release(rule):
+    for program in rule.programs:
+        if needs_cuda(program):
+            assert program.stem.removesuffix(TWIN_SUFFIX) in rule.measurements.reported
+        else:
+            assert all(rule.measurements.is_current(program, r, "cpu") for r in measured_releases())
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
+def test_rule_imports_only_the_api(rule):
+    imported = re.findall(
+        r"^(?:from|import) (dynamolint\S*)", (rule.folder / "check.py").read_text(), re.M
+    )
+    assert imported == ["dynamolint.api"]
+    assert rule.folder.name == rule.name.replace("-", "_")
+
+
+def test_generated_docs_are_fresh():
+    command = [sys.executable, ROOT / "tools/generate_docs.py", "--check"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
