@@ -163,3 +163,27 @@ def test_checking_imports_neither_torch_nor_the_checked_code(workspace):
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
     assert not (workspace.root / "ran").exists()
+
+
+def test_wheel_works_outside_the_checkout(workspace, tmp_path_factory):
+    source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
+    for name in ("src", "rules"):
+        shutil.copytree(
+            RULES.parent / name, source / name, ignore=shutil.ignore_patterns("*.egg-info")
+        )
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(RULES.parent / name, source)
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source]
+    subprocess.run(install, check=True, capture_output=True)
+    shutil.copytree(EXAMPLE, workspace.root, dirs_exist_ok=True)
+    script = "import dynamolint.rules, dynamolint as d; print(d.rules.__file__, d.check().files)"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], env={"PYTHONPATH": site}, text=True
+    )
+    assert printed.split() == [str(site / "dynamolint/rules/__init__.py"), "3"]
+    shipped = {
+        path.relative_to(site / "dynamolint/rules")
+        for path in site.glob("dynamolint/rules/*/**/*.*")
+    }
+    written = {path.relative_to(RULES) for path in RULES.glob("*/**/*.*") if path.suffix != ".pyc"}
+    assert written <= shipped

@@ -3,21 +3,22 @@ from dynamolint.api import Context, Rule, Site, events, values
 rule = Rule()
 
 
-def _is_lasting(held: values.Value | None, context: Context) -> bool:
-    """Whether the next call meets this list again, with what the present one added."""
-    if not isinstance(held, values.Series) or held.kind != "list" or held.is_emptied:
-        return False
-    return context.outlives_call(held) and not context.is_new_for_call(held)
+def _is_lasting(held: values.Mutable, context: Context) -> bool:
+    """Whether the next call meets this container again, with what the present one added."""
+    is_old = context.outlives_call(held) and not context.is_new_for_call(held)
+    return is_old and context.region("hook") is None
 
 
 @rule.traced("list.append", "list.extend", "list.insert")
 def check_growth(call: events.LibraryCall, context: Context) -> None:
-    if context.region("hook") is None and _is_lasting(call.receiver, context):
+    held = call.receiver
+    if isinstance(held, values.Series) and held.kind == "list" and _is_lasting(held, context):
         context.report(
             context.node,
             "a list that outlives the compiled call grows, so each call is compiled anew",
             help="return the value, and append it in the caller",
             witness="list",
+            unless=lambda: held.is_emptied,
         )
 
 
@@ -27,8 +28,7 @@ def check_new_key(store: events.ItemStore, context: Context) -> None:
     if not isinstance(key, values.Scalar) or not isinstance(table, values.Table):
         return
     is_new = key.origin == "length" or (key.varies is not None and key.varies.is_running)
-    is_lasting = context.outlives_call(table) and not context.is_new_for_call(table)
-    if is_new and is_lasting and context.region("hook") is None:
+    if is_new and _is_lasting(table, context):
         context.report(
             context.node,
             "a dict that outlives the compiled call grows, so each call is compiled anew",

@@ -65,9 +65,13 @@ def check_growth(call: events.LibraryCall, context: Context) -> None:
     is_closure = _held_state(hook.function) and not isinstance(hook.function, values.Partial)
     witness = "growing_closure" if is_closure else "growing_global"
     message = "a hook that runs in compiled code appends to a list that it closes over"
-    if isinstance(receiver, values.Series) and receiver.is_emptied:
-        witness = "closed_over_state"
-    context.report(hook.site, message, help=_RETURN_IT, witness=witness)
+    context.report(
+        hook.site,
+        message,
+        help=_RETURN_IT,
+        witness=witness,
+        unless=lambda: isinstance(receiver, values.Series) and receiver.is_emptied,
+    )
 
 
 @rule.traced()

@@ -18,15 +18,17 @@ _USE_ORIGINAL = 'use the original module: `getattr(model, "_orig_mod", model)`'
 _LOADS_INTO_WRAPPER = "weights are loaded into a wrapper"
 
 
-def _wrapper_in(module: values.Value | None, context: Context) -> values.Compiled | None:
+def _wrapper_in(module: values.Value | None) -> values.Compiled | None:
     """Return the wrapper that puts the prefix into this module's keys."""
     options = module.options if module else ()
-    # Where compiling is optional, code that knows of the prefix tells the two cases apart.
-    if len(options) > 1 and context.file_mentions(_PREFIX):
-        return None
     parts = (part for option in options for part in descendants(option))
     wrappers = (part for part in parts if isinstance(part, values.Compiled))
     return next((wrapper for wrapper in wrappers if not wrapper.is_in_place), None)
+
+
+def _is_handled(context: Context, *choices: values.Value) -> bool:
+    """Where compiling is optional, a file that knows of the prefix tells the two cases apart."""
+    return any(len(choice.options) > 1 for choice in choices) and context.file_mentions(_PREFIX)
 
 
 def _state_dicts(value: values.Value) -> list[values.StateDict]:
@@ -36,12 +38,14 @@ def _state_dicts(value: values.Value) -> list[values.StateDict]:
 
 @rule.eager("*.load_state_dict")
 def check_load(call: events.LibraryCall, context: Context) -> None:
-    into, given = _wrapper_in(call.receiver, context), call.argument(0, "state_dict")
+    into, given = _wrapper_in(call.receiver), call.argument(0, "state_dict")
     if into is not None:
         context.establish(_LOADS_INTO_WRAPPER)
+    if _is_handled(context, given, context.value(getattr(context.node, "func", context.node))):
+        return
     is_lenient = truth(call.arguments.get(1, "strict") or values.TRUE) is False
     for weights in options_of(given, values.StateDict):
-        source = _wrapper_in(weights.owner, context)
+        source = _wrapper_in(weights.owner)
         if into and not source and isinstance(weights.owner, values.Instance):
             context.report(
                 context.node,
@@ -63,7 +67,7 @@ def check_load(call: events.LibraryCall, context: Context) -> None:
 @rule.eager("torch.save", "safetensors.torch.save_file")
 def check_save(call: events.LibraryCall, context: Context) -> None:
     for weights in _state_dicts(call.argument(0, "obj")):
-        wrapper = _wrapper_in(weights.owner, context)
+        wrapper = _wrapper_in(weights.owner)
         if wrapper is not None and not context.project_mentions(_PREFIX):
             context.report(
                 weights.site,
@@ -78,14 +82,14 @@ def check_save(call: events.LibraryCall, context: Context) -> None:
 def _report_match(name: values.Value | None, wanted: values.Value, context: Context) -> None:
     listed = [part for series in options_of(wanted, values.Series) for part in series.items]
     texts = [text for text in map(constant_of, [*wanted.options, *listed]) if isinstance(text, str)]
-    for member in options_of(name, values.MemberName):
+    for member in options_of(name, values.MemberName) if not context.file_mentions(_PREFIX) else ():
         if texts and all(texts) and not any(_PREFIX in text for text in texts):
             context.report(
                 context.node,
                 f"the names in a compiled module begin with `{_PREFIX}.`, so this never matches",
                 help=_USE_ORIGINAL,
                 witness="name_match",
-                wrapper=_wrapper_in(member.owner, context),
+                wrapper=_wrapper_in(member.owner),
             )
 
 

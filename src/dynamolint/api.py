@@ -83,10 +83,10 @@ _Check = TypeVar("_Check", bound=Callable[[Any, Context], None])
 
 def module_wrappers(value: values.Value, context: Context) -> list[values.Compiled]:
     """Return the wrappers of modules that `value` may be."""
+    wrappers = [wrapper for wrapper in options_of(value, values.Compiled) if is_module(wrapper)]
     # Where compiling is optional, a file that knows of `_orig_mod` tells the two cases apart.
-    if len(value.options) > 1 and context.file_mentions("_orig_mod"):
-        return []
-    return [wrapper for wrapper in options_of(value, values.Compiled) if is_module(wrapper)]
+    is_handled = wrappers and len(value.options) > 1 and context.file_mentions("_orig_mod")
+    return [] if is_handled else wrappers
 
 
 class Watch(NamedTuple):

@@ -25,7 +25,7 @@ class Recorder(Protocol):
     warns_on_old_releases: bool
     memory: dict[Any, Any]
     seen: set[Hashable]
-    sightings: list[Sighting]
+    sightings: list[tuple[Sighting, Callable[[], bool] | None]]
 
 
 def place_of(site: Site) -> Place:
@@ -148,12 +148,16 @@ class Context:
         named = frame.facts.named if frame.facts and is_outermost else ()
         return any(parameter.name.value == name.value for parameter in named)
 
-    def outermost_construction(self) -> Site:
-        """Return the call in traced code that has led, through constructors alone, to here."""
+    def outermost_construction(self) -> Site | None:
+        """Return the call in traced code that has led, through constructors alone, to here.
+
+        Return None if that call picks its class from several, and so may well build another.
+        """
         for frame, node in self._frames():
             if frame.function is None or not frame.function.name.endswith(".__init__"):
-                return frame.site(node)
-        return self.site
+                callee = frame.values.get(id(getattr(node, "func", None)), UNKNOWN)
+                return frame.site(node) if len(callee.options) == 1 else None
+        return None
 
     @property
     def function(self) -> cst.CSTNode | None:
@@ -182,13 +186,13 @@ class Context:
         via: tuple[Site, str] | None = None,
         is_accepted: bool = False,
         unless_called: bool = False,
-        unless: str | None = None,
+        unless: str | Callable[[], bool] | None = None,
     ) -> None:
         """Report a fault of the form that `witness` shows.
 
         Eager code names the `wrapper` concerned, and `via` adds one more step to the trace. With
         `unless_called`, the report is void if any root calls what that compile site makes, and with
-        `unless`, if any root establishes that fact.
+        `unless`, if any root establishes that fact, or if that function says so when this one ends.
         """
         run, recorder = self._frame.run, self._recorder
         site = at if isinstance(at, Site) else self._frame.site(at)
@@ -197,26 +201,26 @@ class Context:
             site = next(own, wrapper.site if wrapper else site)
         wrapper = wrapper or self.wrapper
         is_void = wrapper is not None and (unless_called or run.is_guessing)
-        key = (id(site.node), witness, is_fullgraph(wrapper), is_void and wrapper, unless)
+        fact = None if callable(unless) else unless
+        key = (id(site.node), witness, is_fullgraph(wrapper), is_void and wrapper, fact)
         if site.source.is_foreign or key in recorder.seen:
             return
         recorder.seen.add(key)
-        recorder.sightings.append(
-            Sighting(
-                recorder.name,
-                place_of(site),
-                message,
-                help,
-                witness,
-                self._trace(wrapper, via),
-                self._notes() if site.node is self.node or not isinstance(at, Site) else (),
-                is_fullgraph(wrapper),
-                run.is_assuming,
-                is_accepted,
-                recorder.warns_on_old_releases,
-                fact_of_call(place_of(wrapper.site)) if wrapper and is_void else unless,
-            )
+        sighting = Sighting(
+            recorder.name,
+            place_of(site),
+            message,
+            help,
+            witness,
+            self._trace(wrapper, via),
+            self._notes() if site.node is self.node or not isinstance(at, Site) else (),
+            is_fullgraph(wrapper),
+            run.is_assuming,
+            is_accepted,
+            recorder.warns_on_old_releases,
+            fact_of_call(place_of(wrapper.site)) if wrapper and is_void else fact,
         )
+        recorder.sightings.append((sighting, unless if callable(unless) else None))
 
     def _trace(self, wrapper: Compiled | None, via: tuple[Site, str] | None) -> tuple[Hop, ...]:
         entry = self._frame.entry

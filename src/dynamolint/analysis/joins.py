@@ -105,6 +105,7 @@ def _merge(old: Value, new: Value, depth: int) -> Value:
             new.history or old.history,
             old.is_on_cpu and new.is_on_cpu,
             old.is_scalar and new.is_scalar,
+            old.is_constant and new.is_constant,
         )
     if type(old) is Series and type(new) is Series:
         return _merge_tuples(old, new, depth)
@@ -178,7 +179,9 @@ def constant_of(value: Value | None, otherwise: object = None) -> object:
 
 def options_of(value: Value | None, kind: type[_Kind]) -> list[_Kind]:
     """Return those options of `value` that are of this kind."""
-    return [] if value is None else [one for one in value.options if isinstance(one, kind)]
+    if type(value) is Either:
+        return [one for one in value.choices if isinstance(one, kind)]
+    return [value] if isinstance(value, kind) else []
 
 
 def surely(value: Value | None, kind: type[_Kind]) -> list[_Kind]:
@@ -188,8 +191,9 @@ def surely(value: Value | None, kind: type[_Kind]) -> list[_Kind]:
     analysis cannot follow.
     """
     found = options_of(value, kind)
-    others = (one for one in value.options if one not in found) if value and found else ()
-    return found if all(isinstance(one, Constant) for one in others) else []
+    if not found or type(value) is not Either:
+        return found
+    return found if all(isinstance(one, (Constant, kind)) for one in value.choices) else []
 
 
 def is_unknown(value: Value) -> bool:

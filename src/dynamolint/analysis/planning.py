@@ -14,7 +14,7 @@ from dynamolint.analysis.outlines import MODULE_BODY, Outline, units_of
 from dynamolint.project.project import Project
 
 _MAX_CALLERS_OF_A_SITE = 24
-_USUAL_BATCH = 12
+_SMALL_BATCH, _LARGE_BATCH, _MANY_FILES = 8, 28, 500
 _MODULE_MARKS = frozenset({"Module", "Sequential", "ModuleList", "ModuleDict", "forward"})
 _DYNAMO_WORDS = frozenset({"optimize", "optimize_assert"})
 _COMPILE_CALL = re.compile(r"\.\s*compile\b")
@@ -145,15 +145,25 @@ class Planner:
             for name, alias in outline.aliases:
                 heirs[name].add(alias)
         modules = _closure(_MODULE_MARKS, heirs)
-        batches: list[list[Path]] = [[]]
-        for path, outline in self._outlines.items():
-            if outline.has_hook_or_dict or any(name in modules for name, _ in outline.classes):
-                # A batch ends by the name of a file, so that a new file disturbs only its own.
-                tail = f"{path.parent.name}/{path.name}".encode(errors="replace")
-                if zlib.crc32(tail) % _USUAL_BATCH == 0 or len(batches[-1]) == 2 * _USUAL_BATCH:
-                    batches.append([])
-                batches[-1].append(path)
-        return [Root("assumed", b[0], companions=tuple(b[1:])) for b in batches if b]
+        chosen = [
+            path
+            for path, outline in self._outlines.items()
+            if outline.has_hook_or_dict or any(name in modules for name, _ in outline.classes)
+        ]
+        return [Root("assumed", b[0], companions=tuple(b[1:])) for b in _batches(chosen)]
+
+
+def _batches(paths: list[Path]) -> list[list[Path]]:
+    """A batch ends by the name of a file, so that a new file disturbs only its own batch."""
+    usual = _SMALL_BATCH if len(paths) < _MANY_FILES else _LARGE_BATCH
+    batches: list[list[Path]] = []
+    for path in paths:
+        tail = f"{path.parent.name}/{path.name}".encode(errors="replace")
+        size = len(batches[-1]) if batches else 2 * usual
+        if size == 2 * usual or (size > usual // 2 and zlib.crc32(tail) % (usual // 2) == 0):
+            batches.append([])
+        batches[-1].append(path)
+    return batches
 
 
 def _closure(start: Iterable[str], following: Mapping[str, set[str]]) -> set[str]:

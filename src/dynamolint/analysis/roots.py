@@ -270,7 +270,7 @@ def _member_path(frame: Frame, name: str, parts: list[str]) -> Value:
 
 def _walk_assumed(frame: Frame) -> None:
     run = frame.run
-    run.is_assuming = True
+    run.is_assuming, run.assumed_source = True, frame.source
     run.eager_calls.clear()
     for statement in _definitions(frame.module):
         _within_budget(run, partial(_assume_definition, frame, statement))

@@ -235,6 +235,7 @@ class Run:
         self.eager_changes = 0
         self.global_changes = 0
         self.oldest_changed = sys.maxsize
+        self.oldest_called = sys.maxsize
         self.loops: list[Loop] = []
         self.loop_depth = 0
 
@@ -244,11 +245,14 @@ class Run:
         self.memo: dict[Hashable, Value] = {}
         self.active: Counter[Hashable] = Counter()
         self.eager_calls: Counter[int] = Counter()
+        self.wrapper_walks: Counter[int] = Counter()
         self.attachments: dict[str, list[Attachment]] = {}
         self.saved: list[Value] = []
 
         self.invocations = 0
         self.facts: set[str] = set()
+        self.assumed_source: Source | None = None
+        self.dispatchers: set[Function] = set()  # those that call what they are given
         self.assumed_entry: Entry | None = None
         self.entries: dict[Hashable, Entry] = {}
         self.wrappers: list[Compiled] = []

@@ -83,5 +83,6 @@ def survey_project(project: Project, progress: Progress | None = None) -> Survey
         is_assuming = survey.scope == "modules" or (wanted == "auto" and survey.has_unresolved_site)
         last = planner.assumed_roots() if is_assuming else []
         parsed = {path for root in last for path in (root.path, *root.companions)}
-        walk([*last, *(Root("syntax", path) for path in sorted(project.selected - parsed))])
+        walk(last)
+        walk([Root("syntax", path) for path in sorted(project.selected - parsed)])
     return survey

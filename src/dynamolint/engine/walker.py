@@ -35,7 +35,7 @@ class _Recorder:
     warns_on_old_releases: bool
     memory: dict[Any, Any] = field(default_factory=dict)
     seen: set[Hashable] = field(default_factory=set)
-    sightings: list[Sighting] = field(default_factory=list)
+    sightings: list[tuple[Sighting, Callable[[], bool] | None]] = field(default_factory=list)
 
 
 class _Observers:
@@ -105,7 +105,10 @@ class Walker:
 
     def _walk(self, root: Root) -> Observations:
         observed = Observations()
-        run = Run(self.sources, self._eager, self._traced)
+        # No eager fault can be told from a module alone.
+        run = Run(
+            self.sources, _Observers() if root.kind == "assumed" else self._eager, self._traced
+        )
         try:
             if root.kind == "syntax":
                 self.sources.check_syntax(root.path)
@@ -119,7 +122,8 @@ class Walker:
             where = traceback.extract_tb(error.__traceback__)[-1]
             origin = f"{Path(where.filename).name}:{where.lineno}"
             observed.failure = f"{type(error).__name__}: {error} (at {origin})"
-        observed.sightings += [s for recorder in self._recorders for s in recorder.sightings]
+        recorded = [pair for recorder in self._recorders for pair in recorder.sightings]
+        observed.sightings += [found for found, is_void in recorded if not (is_void and is_void())]
         observed.entered = _top_level_names(run.entered)
         makers = ((w.site.source.path, w.made_in.scope.name) for w in run.wrappers)
         observed.compiled_in = _top_level_names(makers)

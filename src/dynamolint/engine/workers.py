@@ -18,7 +18,7 @@ from dynamolint.project.project import Project
 if TYPE_CHECKING:
     from dynamolint.engine.walker import Walker
 
-_FEWEST_ROOTS_WORTH_A_POOL = 24
+_FEWEST_FILES_WORTH_A_POOL = 24
 _MAX_DEFAULT_JOBS = 16
 
 _own_walker: Walker | None = None
@@ -59,7 +59,10 @@ class Workers:
         if not roots:
             return
         self._walker = self._walker or _new_walker(self._project)
-        if self._jobs > 1 and (self._pool or len(roots) >= _FEWEST_ROOTS_WORTH_A_POOL):
+        if self._jobs > 1 and (
+            self._pool
+            or sum(1 + len(root.companions) for root in roots) >= _FEWEST_FILES_WORTH_A_POOL
+        ):
             yield from self._walk_in_pool(roots)
         else:
             yield from map(self._walker.walk, roots)
@@ -72,8 +75,7 @@ class Workers:
             context = multiprocessing.get_context("fork" if can_fork else "spawn")
             start = (self._project, self._walker if can_fork else None)
             self._pool = ProcessPoolExecutor(self._jobs, context, _start_worker, start)
-        # Neighbouring files import the same things, so they go to the same worker.
-        size = min(max(len(roots) // (self._jobs * 8), 1), 8)
+        size = 1 if any(root.kind != "syntax" for root in roots) else 32
         batches = [roots[start : start + size] for start in range(0, len(roots), size)]
         done = 0
         try:

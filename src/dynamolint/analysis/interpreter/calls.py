@@ -13,7 +13,7 @@ from dynamolint.analysis.interpreter import (
     classes,
     containers,
     expressions,
-    functions,
+    invocation,
     module_calls,
     parameters,
     tracing,
@@ -97,8 +97,8 @@ def call(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arguments) -
         if compiling.is_declared_compiler(frame, callee):
             return compiling.compile_as_declared(frame, node, callee.name, arguments)
         if callee.is_untraced and frame.entry is not None:
-            return functions.promised_result(frame, callee)
-        return functions.invoke(frame, node, callee, arguments)
+            return invocation.promised_result(frame, callee)
+        return invocation.invoke(frame, node, callee, arguments)
     if type(callee) is Instance:
         return _call_instance(frame, node, callee, arguments)
     if type(callee) is Class:
@@ -157,7 +157,7 @@ def _call_untraced(
     if callee.breaks:
         with frame.run.in_mode(EAGER):
             return call(frame.at(node), node, callee.function, arguments)
-    return functions.promised_result(frame, underlying(callee))
+    return invocation.promised_result(frame, underlying(callee))
 
 
 def escape(frame: Frame, values: Iterable[Value], depth: int = 0) -> None:

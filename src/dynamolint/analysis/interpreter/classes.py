@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import partial
 
 import libcst as cst
@@ -13,11 +14,17 @@ from dynamolint.analysis.interpreter import (
     expressions,
     functions,
     instances,
+    memos,
     names,
     statements,
     type_hints,
 )
-from dynamolint.analysis.kinds import defining_class, is_dict_subclass, library_name
+from dynamolint.analysis.kinds import (
+    defining_class,
+    is_dict_subclass,
+    is_module_subclass,
+    library_name,
+)
 from dynamolint.analysis.state import Frame, Run, Scope
 from dynamolint.analysis.tables.names import MODULE_SERIES, MODULE_TABLES
 from dynamolint.analysis.values import (
@@ -105,7 +112,9 @@ def _allocate(run: Run, cls: Class) -> Instance:
 def construct(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments) -> Value:
     run = frame.run
     # Unseen code builds many layers alike. One instance stands for all that one line builds.
-    key = (cls, id(node), functions.arguments_key(arguments)) if run.is_backdated else None
+    key: Hashable = (cls, id(node), memos.arguments_key(arguments)) if run.is_backdated else None
+    if run.is_assuming and frame.entry is not None and _is_shared_helper(run, cls):
+        key = memos.rough_key(run, cls, arguments)
     if key in run.memo:
         return run.memo[key]
     instance = _allocate(run, cls)
@@ -116,6 +125,12 @@ def construct(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments)
         run.instances.append(instance)
     frame.emit(node, Construction, instance, arguments)
     return instance
+
+
+def _is_shared_helper(run: Run, cls: Class) -> bool:
+    """Whether this is a plain class, such as a cache, from outside the file that is assumed."""
+    is_elsewhere = cls.definition is not None and cls.definition.source is not run.assumed_source
+    return is_elsewhere and not is_module_subclass(cls)
 
 
 def _initialise(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Arguments) -> None:

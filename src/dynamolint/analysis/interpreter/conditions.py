@@ -9,7 +9,7 @@ import libcst as cst
 
 from dynamolint.analysis.events import TruthTest
 from dynamolint.analysis.interpreter import expressions, type_tests
-from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, truth
+from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, surely, truth
 from dynamolint.analysis.kinds import library_name
 from dynamolint.analysis.state import Block, Frame
 from dynamolint.analysis.values import (
@@ -47,6 +47,8 @@ def decide(
         return right if left is not None or right is decisive else None
     value = expressions.evaluate(frame, node)
     frame.emit(node, TruthTest, value, statement)
+    if type(node) is cst.Name and node.value in frame.scope.variables and surely(value, Tensor):
+        frame.scope.variables[node.value] = join(value, BOOL)  # testing it again is no new cause
     return truth(value)
 
 
@@ -134,9 +136,13 @@ def narrowed(frame: Frame, node: cst.BaseExpression, outcome: bool) -> dict[str,
     if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
         return narrowed(frame, node.expression, not outcome)
     if type(node) is cst.BooleanOperation:
-        if (type(node.operator) is cst.And) is not outcome:
-            return {}
-        return narrowed(frame, node.left, outcome) | narrowed(frame, node.right, outcome)
+        if (type(node.operator) is cst.And) is outcome:
+            return narrowed(frame, node.left, outcome) | narrowed(frame, node.right, outcome)
+        # One side had this outcome. If the other cannot have had it, we know which.
+        for side, other in ((node.left, node.right), (node.right, node.left)):
+            if truth(frame.values.get(id(other), UNKNOWN)) is (not outcome):
+                return narrowed(frame, side, outcome)
+        return {}
     if type(node) is cst.Name:
         return _keep(frame, node, lambda one: None if truth(one) is (not outcome) else one)
     if type(node) is cst.Comparison and len(node.comparisons) == 1:

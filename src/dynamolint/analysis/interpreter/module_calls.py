@@ -28,6 +28,7 @@ def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argu
             return tracing.call_compiled(frame, node, module.compiled, arguments)
         return _forward(frame, node, module, arguments)
     frame.emit(node, ModuleCall, module)
+    frame.run.oldest_called = min(frame.run.oldest_called, module.born)
     wrapper = frame.entry.wrapper
     # The hooks of the compiled module itself run before tracing begins, so a late one is seen.
     module.traced_by = (

@@ -12,6 +12,7 @@ from dynamolint.analysis.interpreter import (
     assignments,
     classes,
     conditions,
+    containers,
     expressions,
     functions,
     loops,
@@ -20,7 +21,7 @@ from dynamolint.analysis.interpreter import (
 )
 from dynamolint.analysis.joins import join, options_of
 from dynamolint.analysis.state import Block, Frame, OutOfBudgetError
-from dynamolint.analysis.values import NONE, UNKNOWN, Compiled, Value
+from dynamolint.analysis.values import NONE, UNKNOWN, Compiled, Series, Value
 from dynamolint.project.trees import dotted_name, walk
 
 Variables = dict[str, Value]
@@ -167,6 +168,13 @@ def _run_assert(frame: Frame, node: cst.Assert) -> bool:
     return verdict is not False or not isinstance(node.test, cst.Name | cst.Integer)
 
 
+def _run_del(frame: Frame, node: cst.Del) -> bool:
+    if isinstance(node.target, cst.Subscript):
+        for series in options_of(expressions.evaluate(frame, node.target.value), Series):
+            containers.call_method(frame, node, series, "pop", [])
+    return True
+
+
 def _run_jump(frame: Frame, node: cst.Break | cst.Continue) -> bool:
     frame.jumps.append(dict(frame.scope.variables))
     return False
@@ -181,6 +189,7 @@ _RUNNERS: dict[str, Callable[[Frame, Any], bool]] = {
     "Break": _run_jump,
     "ClassDef": lambda frame, node: classes.define(frame, node),
     "Continue": _run_jump,
+    "Del": _run_del,
     "Expr": _run_expression,
     "For": lambda frame, node: loops.run_for(frame, node),
     "FunctionDef": lambda frame, node: functions.define(frame, node),

@@ -161,7 +161,7 @@ def _result_tensor(call: LibraryCall) -> Tensor:
         result = replace(result, history=first.history._replace(is_detached=is_detached))
     if verb in table.FROM_NUMBERS and call.frame.entry is not None:
         given = call.arguments.positional if call.receiver is None else operands[:1]
-        if given and all(map(is_remembered, given)):
+        if given and not is_unknown(given[0]) and all(map(is_remembered, given)):
             result = replace(result, is_scalar=True, is_constant=True)
     if verb in table.REDUCTIONS and len(operands) == 1:
         result = replace(result, is_scalar=True)
