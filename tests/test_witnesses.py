@@ -9,7 +9,8 @@ import pytest
 
 import dynamolint
 from conftest import Workspace
-from dynamolint.confirm.witness_runner import open_bench, run_witnesses
+from dynamolint.confirm.witness_runner import DEFAULT_TIMEOUT, open_bench
+from dynamolint.confirm.witnesses import trials
 from dynamolint.engine.catalog import all_rules, measured_releases
 from dynamolint.engine.measurements import TWIN_SUFFIX, needs_cuda
 
@@ -21,20 +22,21 @@ SHARES = 4
 
 
 def disagreements(bench, rules):
-    owners = {path: rule for rule in rules for path in rule.programs}
-    programs = [path for path in owners if bench.device != "cpu" or not needs_cuda(path)]
-    results = list(run_witnesses(bench, programs))
-    assert len(results) == len(programs)
-    expected = {
-        path: rule.measurements.expected(path.stem, bench.release, bench.device_kind)
-        for path, rule in owners.items()
-    }
-    return [result for result in results if expected[result.program] not in (None, result.outcome)]
+    done = list(trials(bench, rules, DEFAULT_TIMEOUT))
+    assert len(done) == sum(len(rule.programs) for rule in rules)
+    passing = ("agrees", "skipped") if bench.device == "cpu" else ("agrees",)
+    return [(t.rule.code, *t[1:]) for t in done if t.status not in passing]
 
 
 @pytest.mark.parametrize("share", range(SHARES))
 def test_witnesses_do_what_the_tables_say(share):
     assert disagreements(open_bench(sys.executable, "cpu"), RULES[share::SHARES]) == []
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
+def test_witnesses_on_a_gpu(rule):
+    assert disagreements(open_bench(sys.executable, "cuda"), [rule]) == []
 
 
 @pytest.mark.parametrize(("rule", "witness"), WITNESSES, ids=NAMES)

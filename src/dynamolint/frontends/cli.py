@@ -1,9 +1,10 @@
 """The command line: its arguments, and how each way of ending becomes an exit status."""
 
 import argparse
+import contextlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -18,6 +19,7 @@ _COMMANDS = {
     "entries": "list each compile site, and what it reaches",
     "rules": "list the rules",
     "explain": "show a rule's page",
+    "confirm": "run the rules' witnesses, or `-- COMMAND`, on real torch",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -32,8 +34,6 @@ class _Parser(argparse.ArgumentParser):
 
 def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="files and folders; - reads standard input")
-    add("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
     add("--torch-version", metavar="V", help="2.7, '>=2.4,<2.10', installed, or all")
     add("--scope", metavar="|".join(SCOPES), help="`modules` assumes that every module is compiled")
     add("--select", action="append", metavar="RULES", help="only these codes, prefixes or names")
@@ -43,6 +43,31 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--jobs", metavar="N", help="processes to use; one for each core by default")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
     add("--isolated", action="store_true", help="read no configuration; the root is here")
+
+
+def _positive(kind: type[int] | type[float]) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        with contextlib.suppress(ValueError):
+            if 0 < kind(text) < 10**9:
+                return kind(text)
+        raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
+
+    return convert
+
+
+def _add_confirm_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    parser.usage = "%(prog)s [options] [RULE ...]\n       %(prog)s [options] -- COMMAND ..."
+    add("rules", nargs="*", metavar="RULE", help="whose witnesses to run; all by default")
+    add(
+        "--device",
+        metavar="auto|cpu|cuda|cuda:N",
+        help="where witnesses run; a GPU if there is one",
+    )
+    add("--python", metavar="PATH", help="the interpreter, with torch, in which witnesses run")
+    add("--timeout", type=_positive(float), metavar="SECONDS", help="for each run of a witness")
+    add("--backend", help="of torch.compile; `eager` skips code generation")
+    add("--steps", type=_positive(int), metavar="N", help="stop COMMAND after N compiled calls")
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
@@ -55,12 +80,18 @@ def _parser(command: str) -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"dynamolint {__version__}")
+    add = parser.add_argument
     if command in ("check", "entries"):
+        add("paths", nargs="*", metavar="PATH", help="files and folders; - reads standard input")
+        add("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
+    if command in ("check", "entries", "confirm"):
         _add_analysis_options(parser)
     if command == "check":
-        parser.add_argument("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
+        add("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
+    elif command == "confirm":
+        _add_confirm_options(parser)
     elif command == "explain":
-        parser.add_argument("rule", metavar="RULE", help="a code or a name")
+        add("rule", metavar="RULE", help="a code or a name")
     return parser
 
 
@@ -70,8 +101,10 @@ def _run(arguments: list[str]) -> int:
     if first.isalpha() and first not in _COMMANDS and not os.path.lexists(first):
         meant = nearest(first, [*_COMMANDS, *(path.name for path in Path().glob("[!.]*"))])
         raise UsageError(f"no such command, file or folder: `{first}`; did you mean `{meant}`?")
-    options = _parser(command).parse_intermixed_args(arguments)
-    module = "check" if command in ("check", "entries") else "manual"
+    split = arguments.index("--") if command == "confirm" and "--" in arguments else None
+    options = _parser(command).parse_intermixed_args(arguments[:split])
+    options.command = None if split is None else arguments[split + 1 :]
+    module = {"entries": "check", "rules": "manual", "explain": "manual"}.get(command, command)
     status: int = getattr(import_module(f"dynamolint.frontends.{module}_command"), command)(options)
     sys.stdout.flush()
     return status

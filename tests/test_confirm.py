@@ -1,0 +1,195 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from dynamolint.confirm.witness_runner import open_bench, run_witnesses
+
+PYTHON = os.environ.get("DYNAMOLINT_TEST_PYTHON", sys.executable)
+PROGRAM = """\
+import sys
+import torch
+
+class Net(torch.nn.Module):
+    def forward(self, x, verbose, hidden):
+        if verbose:
+            print("never")
+        for _ in range(2):
+            x = x + 1
+            if x.sum() > 0:
+                x = x * 2
+        return helper(x, hidden)
+
+def helper(x, hidden):
+    y = x + 1
+    y * Number().item()
+    return hidden[len(sys.argv) - 1](y + 1) * 2
+
+def secret(x):
+    return x * x.max().tolist()
+
+def main():
+    net = torch.compile(Net())
+    isinstance(net, Net)
+    hidden = list(map(globals().get, ["secret"]))
+    for _ in range(10_000):
+        net(torch.ones(3), len(sys.argv) > 5, hidden)
+        print("step")
+
+Number = type("Number", (), {"item": lambda self: 1})
+main()
+"""
+
+
+def confirm(workspace, *arguments, **options):
+    done = workspace.run(
+        "confirm", "--format", "json", "--output", "out.json", *arguments, **options
+    )
+    assert done.returncode in (0, 1), done.stderr
+    return done, json.loads((workspace.root / "out.json").read_text())
+
+
+def test_each_status_and_a_missed_event(workspace):
+    workspace.write("train.py", PROGRAM)
+    done, report = confirm(
+        workspace, "--steps", "3", "--backend", "eager", "--", PYTHON, "train.py"
+    )
+    assert {(f["line"], f["confirmation"]) for f in report["findings"]} == {
+        (7, "not-reached"),
+        (10, "confirmed"),
+        (16, "refuted"),
+        (24, "not-observable"),
+    }
+    assert [(m["path"], m["line"], m["effect"]) for m in report["missed"]] == [
+        ("train.py", 20, "graph-break")
+    ]
+    assert (done.returncode, done.stdout, report["run"]["stopped"]) == (1, "step\n" * 3, True)
+
+
+def test_recompilation_and_an_unused_compile_are_confirmed(workspace):
+    rules = Path(__file__).parent.parent / "rules"
+    workspace.write("counter.py", (rules / "python_counter/witnesses/in_global.py").read_bytes())
+    workspace.write("unused.py", (rules / "unused_compile/witnesses/discarded.py").read_bytes())
+    workspace.write("run.py", "import counter, unused\ncounter.main()\nunused.main()\n")
+    _, report = confirm(workspace, "--backend", "eager", "--", PYTHON, "-m", "run")
+    assert [(f["code"], f["confirmation"]) for f in report["findings"]] == [
+        ("DYN401", "confirmed"),
+        ("DYN501", "confirmed"),
+    ]
+    assert report["missed"] == []
+
+
+def test_a_clean_run_passes_names_its_entry_points_and_keeps_sitecustomize(workspace):
+    workspace.write(
+        "zoo.py", "import torch\nclass Net(torch.nn.Module):\n  def forward(s, x): return x + 1\n"
+    )
+    workspace.write("site/sitecustomize.py", "print('customised')\n")
+    script = "import sys, torch, zoo\ntorch.compile(vars(zoo)[sys.argv[1]]())(torch.ones(1))\n"
+    workspace.write("train.py", script)
+    command = ["env", f"PYTHONPATH={workspace.root / 'site'}", sys.executable, "-m", "dynamolint"]
+    command += ["confirm", "--backend", "eager", "--", PYTHON, "train.py", "Net"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0
+    assert 'entry-points = ["zoo.Net"]' in done.stdout
+    assert done.stdout.count("customised") == 2
+
+
+def test_two_ranks_under_torchrun(workspace):
+    workspace.write(
+        "train.py",
+        """\
+        import os, torch
+
+        @torch.compile(backend="eager")
+        def step(x, rank):
+            if rank == 0:
+                return (x + 1) * x.max().item()
+            return (x + 1).nonzero()
+
+        step(torch.ones(3), int(os.environ["RANK"]))
+        """,
+    )
+    launch = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--rdzv_backend=c10d"]
+    _, report = confirm(
+        workspace,
+        "--",
+        PYTHON,
+        *launch,
+        "--rdzv_endpoint=127.0.0.1:0",
+        "--local_addr=127.0.0.1",
+        "train.py",
+    )
+    assert [finding["confirmation"] for finding in report["findings"]] == ["confirmed"] * 2
+    assert report["run"]["status"] == 0
+
+
+def test_a_crash_confirms_its_finding_and_is_shown(workspace):
+    script = "import torch\nnet = torch.compile(torch.nn.Sequential(torch.nn.ReLU()))\nnet[0]\n"
+    workspace.write("train.py", script)
+    done = workspace.run("confirm", "--", PYTHON, "train.py")
+    assert done.returncode == 1
+    assert "Traceback" in done.stderr
+    assert done.stdout.split()[:3] == ["confirmed", "train.py:3:", "DYN504"]
+    assert "failed with status 1: TypeError" in done.stdout
+
+
+def test_ctrl_c_leaves_a_report_and_no_process(workspace):
+    stubborn = "import os, signal, time; signal.signal(2, signal.SIG_IGN); print(os.getpid(), flush=True); time.sleep(99)"
+    script = f"import subprocess, sys\nsubprocess.Popen([sys.executable, '-c', {stubborn!r}], start_new_session=True).wait()\n"
+    workspace.write("train.py", script)
+    command = [sys.executable, "-m", "dynamolint", "confirm", "--", PYTHON, "train.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
+        status = Path(f"/proc/{int(run.stdout.readline())}/status")
+        run.send_signal(signal.SIGINT)
+        assert "interrupted" in run.communicate(timeout=60)[0]
+    time.sleep(0.2)
+    assert not status.exists() or "zombie" in status.read_text()
+
+
+def test_witnesses_agree_and_those_for_cuda_are_skipped(workspace):
+    arguments = ("DYN307", "data-parallel", "--device", "cpu", "--python", PYTHON)
+    done, report = confirm(workspace, *arguments)
+    assert (done.returncode, report["backend"]) == (0, "aot_eager")
+    assert [row["status"] for row in report["witnesses"]] == ["agrees"] * 4 + ["skipped"] * 2
+    assert report["witnesses"][0]["reason"]
+
+
+def test_a_witness_that_differs_fails_the_run(workspace):
+    done = workspace.run(
+        "confirm", "double-backward", "--device", "cpu", "--backend", "eager", "--python", PYTHON
+    )
+    assert done.returncode == 1
+    assert "differs DYN511 gradient_penalty: clean, expected crash" in done.stdout
+
+
+def test_a_hang_and_a_dead_process_are_results(workspace):
+    body = "import os, time, torch\ndef main(device):\n    if torch.compile(abs) is not abs:\n        {}\n"
+    programs = [
+        workspace.write(f"{i}.py", body.format(end))
+        for i, end in enumerate(["time.sleep(99)", "os._exit(9)"])
+    ]
+    results = run_witnesses(open_bench(PYTHON, "cpu"), programs, timeout=3)
+    assert [result.outcome.default for result in results] == ["hang", "crash"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["DYN201", "--device", "cuda:63"], "cannot use `cuda:63`"),
+        (["--device", "tpu"], "unknown device"),
+        (["--python", "no/python"], "cannot run `no/python`"),
+        (["--python", "/bin/false"], "cannot import torch"),
+        (["DYN307", "--device", "cpu", "--backend", "nope"], "no backend `nope`"),
+        (["--steps", "3"], "needs `-- COMMAND`"),
+        (["--"], "name a command"),
+        (["--", "no-such-program"], "cannot run `no-such-program`"),
+    ],
+)
+def test_what_cannot_run_exits_2(arguments, cause, workspace):
+    done = workspace.run("confirm", *arguments)
+    assert (done.returncode, cause in done.stderr) == (2, True)
