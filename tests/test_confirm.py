@@ -168,7 +168,7 @@ def test_a_witness_that_differs_fails_the_run(workspace):
 
 
 def test_a_hang_and_a_dead_process_are_results(workspace):
-    body = "import os, time, torch\ndef main(device):\n    if torch.compile(abs) is not abs:\n        {}\n"
+    body = "import os, time, torch\ndef main(device):\n    if torch.compile(main) is not main:\n        {}\n"
     programs = [
         workspace.write(f"{i}.py", body.format(end))
         for i, end in enumerate(["time.sleep(99)", "os._exit(9)"])

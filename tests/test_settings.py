@@ -93,7 +93,7 @@ def test_scopes(workspace):
 )
 def test_suppression(comment, is_suppressed, workspace):
     workspace.write("main.py", PLAIN_FAULT.replace("item()", f"item()  {comment}"))
-    report = dynamolint.check()
+    report = dynamolint.check(ignore=["unused-suppression"])
     assert (report.hidden.suppressed, len(report.findings)) == (is_suppressed, not is_suppressed)
 
 

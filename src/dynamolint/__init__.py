@@ -4,9 +4,19 @@
 rules in this package. Everything else may change.
 """
 
-from dynamolint.engine.report import CompileSite, Finding, Hidden, Report, Step
+from dynamolint.engine.report import CompileSite, Edit, Finding, Fix, Hidden, Report, Step
 from dynamolint.frontends.python import check
 from dynamolint.project.errors import UsageError
 
 __version__ = "0.1.0"
-__all__ = ["CompileSite", "Finding", "Hidden", "Report", "Step", "UsageError", "check"]
+__all__ = [
+    "CompileSite",
+    "Edit",
+    "Finding",
+    "Fix",
+    "Hidden",
+    "Report",
+    "Step",
+    "UsageError",
+    "check",
+]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SKIPS_FRAME = "a break in"
 """How a note begins that holds only where the effect is a graph break."""
@@ -29,6 +29,14 @@ class Hop(NamedTuple):
     name: str
 
 
+class Rewrite(NamedTuple):
+    title: str
+    is_safe: bool
+    edits: tuple[tuple[Place, str], ...]
+    since: str
+    """The oldest release that has all that the new code uses."""
+
+
 class Sighting(NamedTuple):
     """One rule saw one form of its fault. The releases that it harms are looked up later."""
 
@@ -46,6 +54,8 @@ class Sighting(NamedTuple):
     warns_on_old_releases: bool = False
     unless: str | None = None
     """A fact. The sighting is void if any root of the project establishes it."""
+    rewrites: tuple[Rewrite, ...] = ()
+    """The ways to mend it, the best first."""
 
 
 class SiteVisit(NamedTuple):
@@ -71,3 +81,36 @@ class Observations:
     is_incomplete: bool = False
     failure: str | None = None
     """What went wrong inside dynamolint."""
+    read: list[str] = field(default_factory=list)
+    listed: list[str] = field(default_factory=list)
+    """The folders in which imports were looked for."""
+    searched: list[tuple[str, bool]] = field(default_factory=list)
+    """Each text that the whole project was searched for, and whether it was there."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if v and k not in ("read", "listed")}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Observations:
+        loaded = cls(**stored)
+        loaded.sightings = list(map(_sighting, loaded.sightings))
+        loaded.visits = list(map(_visit, loaded.visits))
+        loaded.entered = [(path, name) for path, name in loaded.entered]
+        loaded.compiled_in = [(path, name) for path, name in loaded.compiled_in]
+        return loaded
+
+
+def _sighting(row: Any) -> Sighting:
+    raw = Sighting(*row)
+    rewrites = (
+        Rewrite(title, is_safe, tuple((Place(*at), text) for at, text in edits), since)
+        for title, is_safe, edits, since in raw.rewrites
+    )
+    trace = tuple(Hop(*hop) for hop in raw.trace)
+    return raw._replace(place=Place(*raw.place), trace=trace, rewrites=tuple(rewrites))
+
+
+def _visit(row: Any) -> SiteVisit:
+    raw = SiteVisit(*row)
+    calls = tuple((Hop(*caller) if caller else None, Hop(*callee)) for caller, callee in raw.calls)
+    return raw._replace(place=Place(*raw.place), calls=calls)

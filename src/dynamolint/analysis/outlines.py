@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -33,6 +34,9 @@ class Outline(NamedTuple):
     """Each class with the words in its list of bases, and `forward` if it has that method."""
     may_compile: bool
     has_hook_or_dict: bool
+    may_suppress: bool
+    shape: str = ""
+    """A digest of the rest."""
 
 
 def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
@@ -50,13 +54,15 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         has_forward = _FORWARD.search(text, header.end(), end) is not None
         classes.append((header[1], _WORD.findall(header[2] or "") + ["forward"] * has_forward))
     may_compile = _COMPILE.search(text) is not None or ("dynamo" in text and "optimize" in text)
-    return Outline(
+    outline = Outline(
         sorted(imported),
         aliases,
         classes,
         may_compile or any(word in text for word in compile_words - {"compile"}),
         "register_forward_" in text or (bool(classes) and _DICT_HOOK.search(text) is not None),
+        "DYN" in text or "dynamolint" in text,
     )
+    return outline._replace(shape=f"{zlib.crc32(ascii(outline).encode()):x}")
 
 
 def star_imports(text: str) -> list[tuple[int, str]]:

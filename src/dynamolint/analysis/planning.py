@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from dynamolint.analysis.outlines import MODULE_BODY, Outline, units_of
 from dynamolint.project.project import Project
 
 _MAX_CALLERS_OF_A_SITE = 24
 _SMALL_BATCH, _LARGE_BATCH, _MANY_FILES = 8, 28, 500
+_MAX_FILES_TRACED_BACK = 40
+_GLOBAL = re.compile(r"^\s*(?:def |class )?([A-Z_]\w*|\w+(?=\s*=\s*[{\[(]))\s*[:=(]", re.MULTILINE)
 _MODULE_MARKS = frozenset({"Module", "Sequential", "ModuleList", "ModuleDict", "forward"})
 _DYNAMO_WORDS = frozenset({"optimize", "optimize_assert"})
 _COMPILE_CALL = re.compile(r"\.\s*compile\b")
@@ -35,6 +37,45 @@ class Root(NamedTuple):
     companions: tuple[Path, ...] = ()
     """More files to treat as `path` is. They share one walk of the helpers that they all use."""
 
+    @property
+    def key(self) -> str:
+        return "\n".join(
+            [self.kind, str(self.path), self.name, *sorted(self.words), *map(str, self.companions)]
+        )
+
+
+class Plan(NamedTuple):
+    waves: list[list[Root]]
+    """The declared entry points and the units that lead to a compile site, callers first."""
+    assumed: list[Root]
+
+    def to_json(self) -> list[list[Any]]:
+        return [
+            [
+                [
+                    r.kind,
+                    str(r.path),
+                    r.name,
+                    sorted(r.words),
+                    r.calls_compile,
+                    [*map(str, r.companions)],
+                ]
+                for r in roots
+            ]
+            for roots in (*self.waves, self.assumed)
+        ]
+
+    @classmethod
+    def from_json(cls, stored: list[list[Any]]) -> Plan:
+        *waves, assumed = (
+            [
+                Root(kind, Path(path), name, frozenset(words), calls, tuple(map(Path, others)))
+                for kind, path, name, words, calls, others in rows
+            ]
+            for rows in stored
+        )
+        return cls(waves, assumed)
+
 
 class Planner:
     def __init__(
@@ -49,7 +90,41 @@ class Planner:
             for word in outline.imported:
                 self._importers[word].append(path)
 
-    def compiled_waves(self) -> list[list[Root]]:
+    def plan(self) -> Plan:
+        root, entries = self._project.root, self._project.settings.entry_points
+        declared = [Root("declared", root, entry.name) for entry in entries]
+        return Plan([declared, *self._compiled_waves()], self._assumed_roots())
+
+    def able_to_reach(self, targets: Collection[Path], roots: list[Root]) -> list[Root]:
+        """Return the roots whose imports may lead to one of `targets`."""
+        pending, reaching = sorted(targets), set(targets)
+        for path in pending:
+            if len(reaching) > _MAX_FILES_TRACED_BACK:
+                return roots
+            new = self._users_of(path) - reaching
+            pending += sorted(new)
+            reaching |= new
+        return [root for root in roots if reaching.intersection((root.path, *root.companions))]
+
+    def _users_of(self, path: Path) -> set[Path]:
+        """Through a package, a file is used only by those that name something it defines."""
+        units = self._units(path)
+        names = {*units, *_GLOBAL.findall(units.get(MODULE_BODY, ""))} - {MODULE_BODY, "__all__"}
+        names |= {alias for _, alias in self._outlines[path].aliases if path.stem == "__init__"}
+        packages = [
+            folder.name for folder in path.parents if folder.is_relative_to(self._project.root)
+        ]
+        users = {*self._importers.get(path.stem, ())}
+        through = {user for word in (*packages, "*") for user in self._importers.get(word, ())}
+        named = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted({*names, path.stem})))})\b")
+        by_name = {user for name in names for user in self._importers.get(name, ())}
+        for user in through - users - by_name:
+            text = self._text_of(user)
+            if any(name in text for name in (*names, path.stem)) and named.search(text):
+                users.add(user)
+        return users | by_name
+
+    def _compiled_waves(self) -> list[list[Root]]:
         """Return the units that lead to a compile site, callers before what they call."""
         words: dict[_Unit, set[str]] = defaultdict(set)
         for path in (path for path, outline in self._outlines.items() if outline.may_compile):
@@ -131,11 +206,7 @@ class Planner:
         found = (re.findall(pattern, code, re.MULTILINE) for pattern in (binding, decorated))
         return sorted({name for names in found for name in names})
 
-    def declared_roots(self) -> list[Root]:
-        entries = self._project.settings.entry_points
-        return [Root("declared", self._project.root, entry.name) for entry in entries]
-
-    def assumed_roots(self) -> list[Root]:
+    def _assumed_roots(self) -> list[Root]:
         """Return the files that define a module, a hook or a dict with attributes of its own."""
         heirs: dict[str, set[str]] = defaultdict(set)
         for outline in self._outlines.values():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -53,12 +54,17 @@ class Site:
 
 class Sources:
     def __init__(self, project: Project) -> None:
+        self._begin(project)
+
+    def _begin(self, project: Project) -> None:
         self.project = project
+        self.read: set[Path] = set()
+        self.searched: dict[str, bool] = {}
         self.imports = ImportResolver(project.root, project.files, project.search_paths)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
         self._resolved: dict[tuple[str, Path, bool], list[Path]] = {}
         self._own_files = frozenset(project.files)
-        self._starred: dict[Path, frozenset[str]] = {}
+        self._starred: dict[Path, tuple[frozenset[str], set[Path]]] = {}
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, Source] = {}
 
@@ -69,8 +75,17 @@ class Sources:
             self._resolved[key] = list(dict.fromkeys(found))
         return self._resolved[key]
 
+    def refresh(self, project: Project, is_changed: Callable[[Path, str], bool]) -> None:
+        """Go on with a later state of the project, keeping the trees of unchanged files."""
+        kept = {p: source for p, source in self._parsed.items() if not is_changed(p, source.text)}
+        is_same_layout = project.files == self.project.files
+        self._begin(project)
+        self._parsed = kept if is_same_layout else {}
+        self._texts = {path: source.text for path, source in self._parsed.items()}
+
     def text(self, path: Path) -> str:
         """Return a file's text, which is empty if the file cannot be read."""
+        self.read.add(path)
         if path not in self._texts:
             try:
                 self._texts[path] = self.project.text(path)
@@ -80,6 +95,7 @@ class Sources:
         return self._texts[path]
 
     def parsed(self, path: Path) -> Source | None:
+        self.read.add(path)
         source = self._parsed.pop(path, None)
         if source is None:
             text = self.text(path)
@@ -107,8 +123,9 @@ class Sources:
                     found = [] if dots else self.absolute(dotted, module, may_be_script=True)[:1]
                     pending += [new for new in (relative, *found) if new and new not in seen]
                     seen.update(pending[len(seen) :])
-            self._starred[path] = frozenset(names)
-        return self._starred[path]
+            self._starred[path] = (frozenset(names), seen)
+        self.read |= self._starred[path][1]
+        return self._starred[path][0]
 
     def check_syntax(self, path: Path) -> None:
         """Find out whether a file is unreadable, without the cost of its tree."""
@@ -121,7 +138,11 @@ class Sources:
 
     def mentions(self, text: str) -> bool:
         """Whether any file of the project holds this text."""
-        return any(text in self.text(path) for path in self.project.files)
+        if text not in self.searched:
+            read, self.read = self.read, set()
+            self.searched[text] = any(text in self.text(path) for path in self.project.files)
+            self.read = read
+        return self.searched[text]
 
     def trim(self) -> None:
         """Drop the trees that were used longest ago. Call it only between roots."""

@@ -12,7 +12,7 @@ from dynamolint.project.errors import unknown_choice
 from dynamolint.project.releases import Release
 
 RULES_FOLDER = Path(import_module("dynamolint.rules").__path__[0])
-UNREADABLE = "unreadable-file"
+UNREADABLE, UNUSED_SUPPRESSION = "unreadable-file", "unused-suppression"
 
 _HEADING = re.compile(r"# (DYN\d{3}) ([a-z-]+)\n\n(.+?)\n\n", re.DOTALL)
 

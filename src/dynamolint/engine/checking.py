@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,11 +10,11 @@ from pathlib import Path
 
 from dynamolint.analysis.observations import Hop, Place, Sighting
 from dynamolint.analysis.planning import Root
-from dynamolint.engine import catalog, grading
+from dynamolint.engine import baseline, catalog, grading
+from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import CompileSite, Finding, Hidden, Report
-from dynamolint.engine.suppression import Suppression, suppressions
-from dynamolint.engine.survey import Progress, Survey, survey_project
-from dynamolint.project.errors import UnreadableSourceError
+from dynamolint.engine.suppression import suppressions
+from dynamolint.engine.survey import Progress, Survey, Surveyor
 from dynamolint.project.files import Patterns
 from dynamolint.project.project import Project, shown_path
 from dynamolint.project.releases import Target, default_target, describe_releases, named_target
@@ -25,7 +25,16 @@ def check_projects(projects: Sequence[Project], progress: Progress | None = None
     """The settings of all projects are checked before any of them is analysed."""
     checks = [ProjectCheck(project) for project in projects]
     checks = [check for check in checks if check.project.selected] or checks[:1]
-    return merged([check.report(survey_project(check.project, progress)) for check in checks])
+    reports = []
+    for check in checks:
+        survey = Surveyor(check.project).survey(check.project, progress)
+        reports.append(with_baseline(check.report(survey), check.project))
+    return merged(reports)
+
+
+def with_baseline(report: Report, project: Project) -> Report:
+    name, ordered = project.settings.baseline, merged([report])
+    return ordered if name is None else baseline.applied(ordered, project.root / name)
 
 
 def merged(reports: Sequence[Report]) -> Report:
@@ -42,7 +51,16 @@ def merged(reports: Sequence[Report]) -> Report:
         entries=tuple(sorted(entries, key=lambda e: (e.path, e.line, e.target or "", e.fullgraph))),
         findings=tuple(
             sorted(
-                findings, key=lambda f: (f.path, f.line, f.column, f.code, f.end_line, f.end_column)
+                findings,
+                key=lambda f: (
+                    f.path,
+                    f.cell or 0,
+                    f.line,
+                    f.column,
+                    f.code,
+                    f.end_line,
+                    f.end_column,
+                ),
             )
         ),
         notices=tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
@@ -63,13 +81,8 @@ class ProjectCheck:
             (Patterns(project.root, [pattern]), {rule.name for rule in catalog.resolve(rules)})
             for pattern, rules in settings.per_file_ignores.items()
         ]
-        self._suppressions = cache(self._read_suppressions)
-
-    def _read_suppressions(self, path: Path) -> list[Suppression]:
-        try:
-            return suppressions(self.project.text(path))
-        except UnreadableSourceError:
-            return []
+        self._placer = Placer(project)
+        self._suppressions = cache(lambda path: suppressions(self._placer.text(shown_path(path))))
 
     def is_enabled(self, rule: str, path: Path) -> bool:
         return (
@@ -81,17 +94,18 @@ class ProjectCheck:
     def report(self, survey: Survey) -> Report:
         findings = list(self._unreadable_folders())
         hidden: Counter[str] = Counter()
-        for group in grading.grouped(survey):
+        groups = list(grading.grouped(survey))
+        for group in (*groups, *self._unused_suppressions(groups, survey)):
             rule, path, line = group[0].rule, Path(group[0].place.path), group[0].place.line
             if not self.is_enabled(rule, path) or grading.is_harmless(group):
                 continue
             finding = grading.graded(group, self.target, survey.scope)
             if finding is None:
                 hidden["other_releases"] += 1
-            elif any(s.line == line and s.covers(rule) for s in self._suppressions(path)):
+            elif self._is_suppressed(rule, path, line):
                 hidden["suppressed"] += 1
             else:
-                findings.append(finding)
+                findings.append(self._placer.placed(finding))
         return Report(
             torch=tuple(map(str, self.target.releases)),
             torch_origin=self.target.origin,
@@ -104,12 +118,34 @@ class ProjectCheck:
             failures=tuple(f"{_describe(root)}: {cause}" for root, cause in survey.failures),
         )
 
+    def _is_suppressed(self, rule: str, path: Path, line: int) -> bool:
+        comments = [comment for comment in self._suppressions(path) if comment.line == line]
+        if rule == catalog.UNUSED_SUPPRESSION:  # a blanket comment would hide its own report
+            comments = [comment for comment in comments if comment.selectors is not None]
+        return any(comment.covers(rule) for comment in comments)
+
+    def _unused_suppressions(
+        self, groups: list[list[Sighting]], survey: Survey
+    ) -> Iterator[list[Sighting]]:
+        found: dict[tuple[str, int], set[str]] = defaultdict(set)
+        for first, *_ in groups:
+            found[first.place.path, first.place.line].add(first.rule)
+        for path in self.project.selected if not survey.failures else ():
+            for comment in self._suppressions(path) if survey.outlines[path].may_suppress else ():
+                if unused := comment.unused(found[str(path), comment.line]):
+                    place = Place(
+                        str(path), comment.line, comment.column, comment.line, comment.end_column
+                    )
+                    message = f"{' and '.join(unused)} suppresses nothing on this line"
+                    yield [Sighting(catalog.UNUSED_SUPPRESSION, place, message, "remove it")]
+
     def _unreadable_folders(self) -> Iterator[Finding]:
         for folder, cause in self.project.unreadable_folders.items():
             place = Place(str(folder), 1, 1, 1, 2)
             sighting = Sighting(catalog.UNREADABLE, place, f"cannot read the folder: {cause}")
             finding = grading.graded([sighting], self.target, "")
             is_named = any(map(folder.is_relative_to, self.project.named))
+            finding = finding and replace(finding, fingerprint=baseline.fingerprint(""))
             if finding is not None and is_named and catalog.UNREADABLE in self._enabled:
                 yield finding
 

@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any
 
 from dynamolint.analysis.observations import SKIPS_FRAME, Hop, Sighting
-from dynamolint.engine.catalog import all_rules, measured_releases
+from dynamolint.engine.catalog import UNREADABLE, all_rules, measured_releases
 from dynamolint.engine.measurements import EFFECTS, Harm
-from dynamolint.engine.report import SEVERITIES, Finding, Step
+from dynamolint.engine.report import SEVERITIES, Edit, Finding, Fix, Step
 from dynamolint.engine.survey import Survey
 from dynamolint.project.project import shown_path
 from dynamolint.project.releases import Release, Target, up_to
@@ -74,7 +74,9 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     """Return the finding, or None if it harms only releases outside the target."""
     first = group[0]
     if not first.witness:
-        return _finding(first, severity="error", help=first.help or _UNREADABLE_HELP)
+        if first.rule == UNREADABLE:
+            return _finding(first, severity="error", help=_UNREADABLE_HELP)
+        return _finding(first, severity="note", help=first.help)
     harms = _worst_harms(group, sorted({*up_to(measured_releases()[-1]), *target.releases}))
     shown = [release for release in harms if release in target.releases]
     is_old = not shown
@@ -101,8 +103,28 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
         reported=next(filter(None, sources), None),
         notes=(*notes, *[_NAME_THE_RELEASE] * is_old),
         assumed=sighting.assumed,
+        fix=_fix(group, target),
         trace=tuple(map(step_of, sighting.trace)),
     )
+
+
+def _fix(group: Sequence[Sighting], target: Target) -> Fix | None:
+    """Return the best rewrite that every way to this code allows, and every target release has."""
+    for rewrite in group[0].rewrites:
+        is_available = Release.parse(rewrite.since) <= target.releases[0]
+        if is_available and all(rewrite in sighting.rewrites for sighting in group):
+            edits = (
+                Edit(
+                    line=at.line,
+                    column=at.column,
+                    end_line=at.end_line,
+                    end_column=at.end_column,
+                    text=text,
+                )
+                for at, text in sorted(rewrite.edits)
+            )
+            return Fix(title=rewrite.title, safe=rewrite.is_safe, edits=tuple(edits))
+    return None
 
 
 def _finding(sighting: Sighting, **details: Any) -> Finding:

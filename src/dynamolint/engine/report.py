@@ -12,6 +12,24 @@ class Step:
     path: str
     line: int
     name: str
+    cell: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fix:
+    title: str
+    safe: bool
+    """The program behaves as it did before."""
+    edits: tuple[Edit, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +56,11 @@ class Finding:
     notes: tuple[str, ...] = ()
     assumed: bool = False
     trace: tuple[Step, ...] = ()
+    cell: int | None = None
+    """In a notebook, the cell from whose start the lines count."""
+    fix: Fix | None = None
+    fingerprint: str = ""
+    """It stays the same when the flagged code is moved or formatted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,14 +119,19 @@ class Report:
         }
 
 
+def _without_empty_cell(step: Step) -> dict[str, Any]:
+    return {key: value for key, value in vars(step).items() if value is not None}
+
+
 def _finding_as_json(finding: Finding) -> dict[str, Any]:
+    fix = finding.fix
     return {
         **vars(finding),
         "effects": dict(finding.effects),
         "other_effects": dict(finding.other_effects),
         "notes": list(finding.notes),
-        "trace": [vars(step).copy() for step in finding.trace],
-        "fix": None,
+        "trace": [_without_empty_cell(step) for step in finding.trace],
+        "fix": fix and {**vars(fix), "edits": [vars(edit).copy() for edit in fix.edits]},
         "explain": f"dynamolint explain {finding.code}",
         "confirm": f"dynamolint confirm {finding.code}" if finding.effect else None,
     }

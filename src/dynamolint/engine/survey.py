@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from dynamolint.analysis.observations import Observations, Sighting, SiteVisit
-from dynamolint.analysis.outlines import outline_of
-from dynamolint.analysis.planning import Planner, Root
+from dynamolint.analysis.outlines import Outline
+from dynamolint.analysis.planning import Plan, Planner, Root
+from dynamolint.engine.cache import Cache, digest
 from dynamolint.engine.workers import Workers
-from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.project import Project
 
 Progress = Callable[[int, int], None]
-"""It is told how many roots are done, and how many are known."""
+"""It is told how many roots are done, and how many are known. It may raise to stop the walk."""
 
 
 @dataclass
 class Survey:
+    outlines: dict[Path, Outline]
     scope: str = "compiled"
     """In the `compiled` scope, assumed sightings stand in for a site that was not resolved."""
     sightings: list[Sighting] = field(default_factory=list)
@@ -28,15 +27,25 @@ class Survey:
     facts: set[str] = field(default_factory=set)
     incomplete: list[Root] = field(default_factory=list)
     failures: list[tuple[Root, str]] = field(default_factory=list)
+    _entered: set[tuple[str, str]] = field(default_factory=set)
+    _compiled_in: set[tuple[str, str]] = field(default_factory=set)
 
     def add(self, root: Root, observed: Observations) -> None:
         self.sightings += observed.sightings
         self.visits += observed.visits
         self.facts.update(observed.facts)
+        if root.kind == "unit":
+            self._entered.update(observed.entered)
+            self._compiled_in.update(observed.compiled_in)
         if observed.is_incomplete:
             self.incomplete.append(root)
         if observed.failure:
             self.failures.append((root, observed.failure))
+
+    def covers(self, root: Root) -> bool:
+        """A visible caller may have switched compiling off, so that the site is yet to be seen."""
+        seen = self._compiled_in if root.calls_compile else self._entered
+        return (str(root.path), root.name) in seen
 
     @property
     def has_unresolved_site(self) -> bool:
@@ -44,45 +53,76 @@ class Survey:
         return any(visit.place not in resolved for visit in self.visits)
 
 
-def survey_project(project: Project, progress: Progress | None = None) -> Survey:
-    @cache
-    def text_of(path: Path) -> str:
+class Surveyor:
+    """It keeps results and trees, so that a later survey redoes only what changed."""
+
+    def __init__(self, project: Project, *, is_long_lived: bool = False) -> None:
+        self._cache = Cache(project, is_on_disk=project.uses_cache)
+        self._is_long_lived = is_long_lived
+        self._workers = Workers()
+        self._is_fresh = True
+
+    def survey(self, project: Project, progress: Progress | None = None) -> Survey:
+        is_first, self._is_fresh = self._is_fresh, False
+        if not is_first:
+            self._cache.begin(project)
+        self._workers.begin(
+            project, lambda path, text: digest(text) != self._cache.digest_of(str(path))
+        )
+        self._progress, self._done, self._known = progress, 0, 0
         try:
-            return project.text(path)
-        except UnreadableSourceError:
-            return ""
+            return self._survey(project)
+        finally:
+            self._workers.close()
+            if is_first or not self._is_long_lived:
+                self._cache.save()
 
-    outlines = {path: outline_of(text_of(path), project.compile_words) for path in project.files}
-    planner, survey = Planner(project, outlines, text_of), Survey()
-    entered: set[tuple[str, str]] = set()
-    compiled_in: set[tuple[str, str]] = set()
-    done = known = 0
-
-    def is_covered(root: Root) -> bool:
-        """A visible caller may have switched compiling off, so that the site is yet to be seen."""
-        return (str(root.path), root.name) in (compiled_in if root.calls_compile else entered)
-
-    def walk(roots: Sequence[Root]) -> None:
-        nonlocal done, known
-        known += len(roots)
-        for root, observed in zip(roots, workers.walk(roots), strict=True):
-            survey.add(root, observed)
-            if root.kind == "unit":
-                entered.update(observed.entered)
-                compiled_in.update(observed.compiled_in)
-            done += 1
-            if progress is not None:
-                progress(done, known)
-
-    with closing(Workers(project)) as workers:
-        for wave in (planner.declared_roots(), *planner.compiled_waves()):
-            walk([root for root in wave if not is_covered(root)])
+    def _survey(self, project: Project) -> Survey:
+        survey = Survey({path: self._cache.outline(path) for path in project.files})
+        plan = self._plan(project, survey.outlines)
+        for wave in plan.waves:
+            self._walk([root for root in wave if not survey.covers(root)], survey)
         wanted = project.settings.scope
         if wanted == "modules" or (wanted == "auto" and not survey.visits):
             survey.scope = "modules"
-        is_assuming = survey.scope == "modules" or (wanted == "auto" and survey.has_unresolved_site)
-        last = planner.assumed_roots() if is_assuming else []
-        parsed = {path for root in last for path in (root.path, *root.companions)}
-        walk(last)
-        walk([Root("syntax", path) for path in sorted(project.selected - parsed)])
-    return survey
+        assumed = []
+        if survey.scope == "modules" or (wanted == "auto" and survey.has_unresolved_site):
+            assumed = plan.assumed
+        if assumed and len(project.selected) < len(project.files):
+            planner = Planner(project, survey.outlines, self._cache.text)
+            assumed = planner.able_to_reach(project.selected, assumed)
+        self._walk(assumed, survey)
+        parsed = {path for root in assumed for path in (root.path, *root.companions)}
+        unparsed = [
+            path for path in project.files if path in project.selected and path not in parsed
+        ]
+        self._walk([Root("syntax", path) for path in unparsed], survey)
+        return survey
+
+    def _plan(self, project: Project, outlines: dict[Path, Outline]) -> Plan:
+        shape = digest("".join(outline.shape for outline in outlines.values()))
+        plan = self._cache.plan(shape)
+        if plan is None:
+            read: set[Path] = set()
+
+            def text_of(path: Path) -> str:
+                read.add(path)
+                return self._cache.text(path)
+
+            plan = Planner(project, outlines, text_of).plan()
+            self._cache.keep_plan(shape, plan, read)
+        return plan
+
+    def _walk(self, roots: Sequence[Root], survey: Survey) -> None:
+        results = [self._cache.result(root) for root in roots]
+        stale = [root for root, result in zip(roots, results, strict=True) if result is None]
+        walked = self._workers.walk(stale)
+        self._known += len(stale)
+        for root, observed in zip(roots, results, strict=True):
+            if observed is None:
+                observed = next(walked)
+                self._cache.keep(root, observed)
+                self._done += 1
+                if self._progress is not None:
+                    self._progress(self._done, self._known)
+            survey.add(root, observed)

@@ -91,11 +91,16 @@ class Walker:
 
     def walk(self, root: Root) -> Observations:
         # Trees have no cycles, and the collector would scan them again and again.
-        was_collecting = gc.isenabled()
+        sources, was_collecting = self.sources, gc.isenabled()
         gc.disable()
         try:
-            return with_deep_stack(partial(self._walk, root))
+            observed = with_deep_stack(partial(self._walk, root))
+            observed.read = sorted(map(str, sources.read))
+            observed.listed = list(map(str, sources.imports.newly_listed))
+            observed.searched = sorted(sources.searched.items())
+            return observed
         finally:
+            sources.read, sources.searched, sources.imports.newly_listed = set(), {}, []
             for recorder in self._recorders:
                 recorder.memory, recorder.seen, recorder.sightings = {}, set(), []
             gc.collect(0)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dynamolint.analysis.observations import Observations
@@ -16,6 +14,8 @@ from dynamolint.analysis.planning import Root
 from dynamolint.project.project import Project
 
 if TYPE_CHECKING:
+    from concurrent.futures import ProcessPoolExecutor
+
     from dynamolint.engine.walker import Walker
 
 _FEWEST_FILES_WORTH_A_POOL = 24
@@ -47,18 +47,26 @@ def _usable_cores() -> int:
 
 
 class Workers:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        is_daemon = multiprocessing.current_process().daemon  # a daemon may have no children
-        self._jobs = 1 if is_daemon else project.settings.jobs or _usable_cores()
+    def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
         self._walker: Walker | None = None
+
+    def begin(self, project: Project, is_changed: Callable[[Path, str], bool]) -> None:
+        self._project = project
+        if self._walker is not None:
+            self._walker.sources.refresh(project, is_changed)
+        self._jobs = project.settings.jobs or _usable_cores()
 
     def walk(self, roots: Sequence[Root]) -> Iterator[Observations]:
         """Yield the result of each root, in order."""
         if not roots:
             return
+        # A run that the cache answers whole needs none of these slow imports.
+        import multiprocessing
+
         self._walker = self._walker or _new_walker(self._project)
+        if multiprocessing.current_process().daemon:  # a daemon may have no children
+            self._jobs = 1
         if self._jobs > 1 and (
             self._pool
             or sum(1 + len(root.companions) for root in roots) >= _FEWEST_FILES_WORTH_A_POOL
@@ -70,6 +78,9 @@ class Workers:
     def _walk_in_pool(
         self, roots: Sequence[Root], *, is_retry: bool = False
     ) -> Iterator[Observations]:
+        import multiprocessing
+        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
         if self._pool is None:
             can_fork = sys.platform == "linux"
             context = multiprocessing.get_context("fork" if can_fork else "spawn")

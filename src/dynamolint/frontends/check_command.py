@@ -5,23 +5,27 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 
-from dynamolint.engine.checking import check_projects
-from dynamolint.engine.report import Finding, Report
-from dynamolint.output import concise, full
+from dynamolint.engine import baseline, catalog
+from dynamolint.engine.checking import ProjectCheck, check_projects
+from dynamolint.engine.placing import Placer
+from dynamolint.engine.report import Report
+from dynamolint.output import concise, full, github, gitlab, sarif
 from dynamolint.output import entries as entries_tree
 from dynamolint.output.progress import ProgressBar
-from dynamolint.output.terminal import Painter, printable
-from dynamolint.project.errors import UnreadableSourceError, UsageError
-from dynamolint.project.project import Project, absolute, load_projects
+from dynamolint.output.terminal import Painter, counted, printable
+from dynamolint.project.errors import UsageError
+from dynamolint.project.project import Project, absolute, load_projects, shown_path
 
 _SETTING_FLAGS = ("torch_version", "scope", "select", "ignore", "format", "fail_on", "jobs")
 
 
 def check(options: Namespace) -> int:
-    projects = open_projects(options)
+    projects = open_projects(options, baseline=options.baseline and str(absolute(options.baseline)))
+    if options.write_baseline:
+        return _write_baseline(projects)
     report = analyse(projects)
     publish(lambda paint: render(report, projects[0], paint), destination(options, projects[0]))
     return exit_status(report, report.fails(projects[0].settings.fail_on))
@@ -45,7 +49,13 @@ def open_projects(options: Namespace, **forced: object) -> list[Project]:
         buffers[absolute(name)] = sys.stdin.buffer.read()
         paths = [name if path == "-" else path for path in paths]
     overrides = {flag: getattr(options, flag, None) for flag in _SETTING_FLAGS} | forced
-    return load_projects(paths, overrides, isolated=options.isolated, buffers=buffers)
+    return load_projects(
+        paths,
+        overrides,
+        isolated=options.isolated,
+        uses_cache=not options.no_cache,
+        buffers=buffers,
+    )
 
 
 def analyse(projects: list[Project]) -> Report:
@@ -60,22 +70,38 @@ def destination(options: Namespace, project: Project) -> str | Path | None:
 
 
 def render(report: Report, project: Project, paint: Painter) -> Iterable[str]:
-    @cache
-    def lines_of(path: str) -> list[str]:
-        try:
-            return project.text(absolute(path)).split("\n")
-        except UnreadableSourceError:
-            return []
-
-    def line_of(finding: Finding) -> str | None:
-        lines = lines_of(finding.path)
-        return lines[finding.line - 1] if finding.line <= len(lines) else None
-
-    if project.settings.format == "json":
+    chosen = project.settings.format
+    if chosen == "json":
         return [json.dumps(report.to_json(), indent=1)]
-    if project.settings.format == "concise":
+    if chosen in ("sarif", "gitlab"):
+        return [(sarif if chosen == "sarif" else gitlab).render(report)]
+    if chosen == "github":
+        return github.render(report)
+    if chosen == "concise":
         return concise.render(report, paint)
-    return full.render(report, paint, line_of)
+    return full.render(report, paint, Placer(project).source_line)
+
+
+def _write_baseline(projects: list[Project]) -> int:
+    if projects[0].settings.baseline is None:
+        raise UsageError("--write-baseline needs a file; name it with --baseline or `baseline`")
+    path = projects[0].root / projects[0].settings.baseline
+    for project in projects:
+        project.settings = replace(project.settings, baseline=None)
+    report = analyse(projects)
+    if not report.failures:
+        rules = catalog.all_rules().values()
+        checked = [
+            (file, [rule.code for rule in rules if check.is_enabled(rule.name, file)])
+            for check in map(ProjectCheck, projects)
+            for file in check.project.selected
+        ]
+        baseline.write(path, report.findings, checked)
+        print(
+            f"{counted(len(report.findings), 'finding')} accepted in {shown_path(path)}",
+            file=sys.stderr,
+        )
+    return exit_status(report, has_failed=False)
 
 
 def publish(lines: Callable[[Painter], Iterable[str]], output: str | Path | None) -> None:

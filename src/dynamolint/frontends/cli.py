@@ -20,6 +20,7 @@ _COMMANDS = {
     "rules": "list the rules",
     "explain": "show a rule's page",
     "confirm": "run the rules' witnesses, or `-- COMMAND`, on real torch",
+    "server": "start the language server on standard input and output",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -88,8 +89,12 @@ def _parser(command: str) -> argparse.ArgumentParser:
         _add_analysis_options(parser)
     if command == "check":
         add("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
+        add("--baseline", metavar="FILE", help="hide the findings that are accepted there")
+        add("--write-baseline", action="store_true", help="accept the present findings")
     elif command == "confirm":
         _add_confirm_options(parser)
+    elif command == "server":
+        add("--stdio", action="store_true", help="the only transport; some clients pass this")
     elif command == "explain":
         add("rule", metavar="RULE", help="a code or a name")
     return parser

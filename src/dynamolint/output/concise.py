@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from dynamolint.engine.report import Finding, Report
+from dynamolint.output.details import where
 from dynamolint.output.summary import summary
 from dynamolint.output.terminal import Painter
 
 
 def headline(finding: Finding, paint: Painter) -> str:
-    place = paint(f"{finding.path}:{finding.line}:{finding.column}:", "bold")
+    place = paint(f"{where(finding)}:{finding.column}:", "bold")
     label = paint(f"{finding.severity} {finding.code}", finding.severity)
     return f"{place} {label} {paint(finding.message)}"
 

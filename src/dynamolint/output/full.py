@@ -1,21 +1,17 @@
 """Each finding with its source line, effects, call chain and help."""
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from dynamolint.engine.report import Finding, Report
 from dynamolint.output.concise import headline
-from dynamolint.output.summary import release_ranges, summary
+from dynamolint.output.details import details
+from dynamolint.output.summary import summary
 from dynamolint.output.terminal import Painter, printable
 
 LineReader = Callable[[Finding], str | None]
 """Returns the source line of a finding, if the file can be read."""
 
-_EFFECT_WORDS = {"graph-break": "graph break", "wrong-result": "wrong result"} | {
-    "recompile": "recompiles on each call",
-    "no-effect": "nothing is compiled",
-}
 _MAX_WIDTH = 160
 
 
@@ -27,40 +23,6 @@ def render(report: Report, paint: Painter, line_of: LineReader) -> Iterator[str]
         yield from (f"  {paint(detail)}" for detail in details(finding))
         yield ""
     yield from summary(report, paint)
-
-
-def details(finding: Finding) -> Iterator[str]:
-    if finding.effect is not None:
-        yield f"effect: {describe_effects(finding)}"
-    if finding.reported:
-        yield f"reported, not measured: {finding.reported}"
-    if finding.trace:
-        yield _chain(finding)
-    yield from (f"note: {note}" for note in finding.notes)
-    yield f"help: {finding.help}"
-    if finding.effect is not None:
-        yield f"confirm: dynamolint confirm {finding.code}"
-
-
-def describe_effects(finding: Finding) -> str:
-    """Name the effects on the target first, the newest before the others."""
-    releases = defaultdict(list)
-    for release, effect in (*reversed([*finding.effects.items()]), *finding.other_effects.items()):
-        releases[effect].append(release)
-    return "; ".join(
-        f"{_EFFECT_WORDS.get(effect, effect)} on {'torch ' * (not index)}{release_ranges(harmed)}"
-        for index, (effect, harmed) in enumerate(releases.items())
-    )
-
-
-def _chain(finding: Finding) -> str:
-    first, *steps = finding.trace
-    start = "assumed compiled at" if finding.assumed else "compiled at"
-    parts = [f"{start} {first.path}:{first.line}"]
-    for step in steps:
-        is_here = step.path == finding.path and (step is not steps[-1] or step.line == finding.line)
-        parts.append(step.name if is_here else f"{step.name} ({step.path}:{step.line})")
-    return " -> ".join(parts)
 
 
 def _excerpt(finding: Finding, line: str, paint: Painter) -> Iterator[str]:

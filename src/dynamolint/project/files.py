@@ -13,6 +13,8 @@ from dynamolint.project.root import is_project_root
 _SKIPPED_FOLDERS = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages"})
 _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
+_SUFFIXES = (".py", ".ipynb")
+
 _Ignores = tuple[tuple[Path, GitIgnoreSpec], ...]
 
 
@@ -68,12 +70,12 @@ def list_files(top: Path, excluded: Patterns, *, split_projects: bool) -> Listin
         for entry in entries:
             child = Path(entry.path)
             is_folder = _is_folder(entry)
-            wanted = _is_source_folder(entry.name) if is_folder else entry.name.endswith(".py")
+            wanted = _is_source_folder(entry.name) if is_folder else entry.name.endswith(_SUFFIXES)
             if wanted and not (
                 excluded.match(child, is_folder=is_folder) or _is_ignored(child, is_folder, ignores)
             ):
                 (links if entry.is_symlink() else pending).append((child, ignores))
-    listing.files.sort()
+    listing.files.sort(key=lambda file: file.parts)
     return listing
 
 

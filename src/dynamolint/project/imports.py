@@ -19,6 +19,7 @@ class ImportResolver:
         self._root = root
         self._files = files
         self._search_paths = search_paths
+        self.newly_listed: list[Path] = []
         self._listings: dict[Path, frozenset[str]] = {}
         self._bases: dict[tuple[Path, bool], list[Path]] = {}
 
@@ -103,8 +104,19 @@ class ImportResolver:
 
     def _list(self, folder: Path) -> frozenset[str]:
         if folder not in self._listings:
-            try:
-                self._listings[folder] = frozenset(os.listdir(folder))  # noqa: PTH208
-            except OSError:
-                self._listings[folder] = frozenset()
+            self._listings[folder] = importable_names(folder)
+            self.newly_listed.append(folder)
         return self._listings[folder]
+
+
+def importable_names(folder: str | Path) -> frozenset[str]:
+    try:
+        with os.scandir(folder) as entries:
+            return frozenset(
+                entry.name
+                for entry in entries
+                if entry.name.endswith(".py")
+                or (entry.name.isidentifier() and entry.name != "__pycache__" and entry.is_dir())
+            )
+    except OSError:
+        return frozenset()

@@ -8,9 +8,12 @@ from pathlib import Path
 
 from dynamolint.project.errors import UsageError, nearest
 from dynamolint.project.files import Listing, Patterns, list_files
+from dynamolint.project.notebooks import program_of
 from dynamolint.project.root import find_root
 from dynamolint.project.settings import Settings, read_settings
-from dynamolint.project.text import decode, read_text
+from dynamolint.project.text import decode, normalised, read_bytes, read_text
+
+_MAX_NOTEBOOK_BYTES = 500_000_000  # nearly all of that is output
 
 
 @dataclass
@@ -24,11 +27,12 @@ class Project:
     search_paths: list[Path]
     is_isolated: bool = False
     """No configuration was read for it."""
+    uses_cache: bool = True
     named: list[Path] = field(default_factory=list)
     selected: set[Path] = field(default_factory=set)
     """The files to report on."""
     unreadable_folders: dict[Path, str] = field(default_factory=dict)
-    buffers: Mapping[Path, bytes] = field(default_factory=dict)
+    buffers: Mapping[Path, bytes | str] = field(default_factory=dict)
     """Contents that stand in for what is on disk."""
 
     @cached_property
@@ -38,6 +42,11 @@ class Project:
 
     def text(self, path: Path) -> str:
         buffer = self.buffers.get(path)
+        if isinstance(buffer, str):
+            return normalised(buffer)
+        if path.suffix == ".ipynb":
+            data = read_bytes(path, _MAX_NOTEBOOK_BYTES) if buffer is None else buffer
+            return decode(program_of(data).encode())
         return read_text(path) if buffer is None else decode(buffer)
 
 
@@ -51,10 +60,12 @@ def load_projects(
     overrides: Mapping[str, object],
     *,
     isolated: bool = False,
-    buffers: Mapping[Path, bytes] | None = None,
+    uses_cache: bool = True,
+    fallback_root: Path | None = None,
+    buffers: Mapping[Path, bytes | str] | None = None,
 ) -> list[Project]:
     buffers = buffers or {}
-    working_directory = Path.cwd()
+    working_directory = fallback_root or Path.cwd()
     projects: dict[Path, Project] = {}
     pending = [_existing(path, buffers) for path in paths]
     while pending:
@@ -63,7 +74,7 @@ def load_projects(
         if root not in projects:
             settings = (Settings() if isolated else read_settings(root)).updated(overrides)
             projects[root] = _open(root, settings, isolated)
-            projects[root].buffers = buffers
+            projects[root].buffers, projects[root].uses_cache = buffers, uses_cache
         pending += _select(projects[root], path, isolated)
     return list(projects.values())
 
@@ -76,7 +87,7 @@ def shown_path(path: str | Path) -> str:
         return Path(path).as_posix()
 
 
-def _existing(given: str | os.PathLike[str], buffers: Mapping[Path, bytes]) -> Path:
+def _existing(given: str | os.PathLike[str], buffers: Mapping[Path, bytes | str]) -> Path:
     path = absolute(given)
     if path in buffers or os.path.lexists(path):
         return path
@@ -107,7 +118,8 @@ def _list(top: Path, root: Path, settings: Settings, isolated: bool) -> Listing:
 
 def _select(project: Project, path: Path, isolated: bool) -> list[Path]:
     """Select the files at or below `path`, and return the roots of the projects nested there."""
-    inside = [file for file in project.files if file.is_relative_to(path)]
+    prefix = str(path / "_")[:-1]  # comparing text is many times faster than comparing paths
+    inside = [file for file in project.files if file == path or str(file).startswith(prefix)]
     nested = [folder for folder in project.nested if folder.is_relative_to(path)]
     excluded = Patterns(project.root, project.settings.exclude)
     if not inside and not nested and not excluded.match(path, is_folder=path.is_dir()):

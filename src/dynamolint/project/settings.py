@@ -10,7 +10,7 @@ from dynamolint.project.config_files import dig, read_ini, read_toml
 from dynamolint.project.errors import UsageError, unknown_choice
 
 SCOPES = ("auto", "compiled", "modules")
-FORMATS = ("full", "concise", "json")
+FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
 FAIL_LEVELS = ("error", "warning", "note", "never")
 
 _ENTRY_OPTIONS: dict[str, type] = {"fullgraph": bool, "dynamic": bool, "backend": str, "mode": str}
@@ -33,6 +33,7 @@ class Settings:
     format: str = "full"
     output: str | None = None
     fail_on: str = "warning"
+    baseline: str | None = None
     jobs: int | None = None
     exclude: tuple[str, ...] = ()
     per_file_ignores: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -142,6 +143,7 @@ _PARSERS: dict[str, Callable[[str, object], object]] = {
     "format": _one_of(FORMATS),
     "output": _text,
     "fail-on": _one_of(FAIL_LEVELS),
+    "baseline": _text,
     "jobs": _count,
     "exclude": _texts,
     "per-file-ignores": _per_file_ignores,

@@ -24,12 +24,16 @@ _STRING_OR_COMMENT = re.compile(
 
 
 def read_text(path: Path) -> str:
+    return decode(read_bytes(path, MAX_BYTES))
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableSourceError("cannot read the file: it is not a regular file")
         with path.open("rb") as file:
-            return decode(file.read(MAX_BYTES + 1))
+            return file.read(limit + 1)
     except OSError as error:
         raise UnreadableSourceError(f"cannot read the file: {error.strerror}") from None
 
@@ -52,6 +56,13 @@ def decode(data: bytes) -> str:
         raise UnreadableSourceError(f"cannot decode the file: {error}") from None
     if "\0" in text:
         raise UnreadableSourceError("the file holds a null byte", line_at(text, text.index("\0")))
+    return text if text.endswith("\n") else text + "\n"
+
+
+def normalised(text: str) -> str:
+    """Return an editor's buffer as `decode` returns a file."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.encode(errors="replace").decode()
     return text if text.endswith("\n") else text + "\n"
 
 

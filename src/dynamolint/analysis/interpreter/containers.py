@@ -6,7 +6,15 @@ import libcst as cst
 
 from dynamolint.analysis.events import ItemLoad, ItemStore, Iteration
 from dynamolint.analysis.interpreter import attributes, calls, classes, expressions
-from dynamolint.analysis.joins import agreed, constant_of, is_none, join, join_all, options_of
+from dynamolint.analysis.joins import (
+    agreed,
+    constant_of,
+    is_none,
+    is_text,
+    join,
+    join_all,
+    options_of,
+)
 from dynamolint.analysis.kinds import defining_class
 from dynamolint.analysis.library import tensors
 from dynamolint.analysis.state import Frame
@@ -132,6 +140,8 @@ def contents_of(value: Value) -> Value:
 def combined(frame: Frame, operation: str, left: Value, right: Value) -> Value:
     series = left if isinstance(left, Series) else right
     assert isinstance(series, Series)
+    if operation not in ("Add", "Multiply") and series.kind != "set":
+        return UNKNOWN
     result = Series(frame.run.tick(), series.kind, [])
     if operation == "Add":
         for side in (left, right):
@@ -211,6 +221,8 @@ def subscript(frame: Frame, node: cst.Subscript, *, is_update: bool = False) -> 
 
 def load(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
     if isinstance(owner, Tensor):
+        if is_text(index):
+            return UNKNOWN  # it was a dict after all
         view = tensors.view_of(frame, owner)
         if frame.entry is None and isinstance(index, Series):
             # Only a slice from the start is sure to change its length with its bound.
@@ -220,6 +232,8 @@ def load(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
             )
         return view
     if _defines(owner, "__getitem__"):
+        # A tensor as the index suggests that another of the possible owners is the real one.
+        index = UNKNOWN if options_of(index, Tensor) else index
         return call_method(frame, node, owner, "__getitem__", [index])
     if isinstance(owner, Compiled):
         return join_all(load(frame, node, target, index) for target in owner.target.options)

@@ -8,6 +8,7 @@ from dynamolint.analysis.interpreter import expressions, type_hints
 from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, surely, widened
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.values import (
+    BOOL,
     NONE,
     TENSOR,
     UNKNOWN,
@@ -34,7 +35,9 @@ def bind(frame: Frame, arguments: Arguments) -> None:
         is_positional = position < len(facts.positional)
         value = given[position] if is_positional and position < len(given) else None
         value = value or arguments.keywords.get(name)
-        if value is not None:
+        if value is not None and dotted_name(parameter.default) in ("True", "False"):
+            value = BOOL if surely(value, Tensor) else value  # a switch is not meant to take one
+        elif value is not None:
             value = _refined(frame, parameter, position, value)
         elif (is_positional and arguments.more_positional is not None) or arguments.more_keywords:
             more = arguments.more_positional if is_positional else None

@@ -1,0 +1,176 @@
+"""Remembering each root's result with the files that it read. The cache is plain JSON."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from dynamolint.analysis.observations import Observations
+from dynamolint.analysis.outlines import Outline, outline_of
+from dynamolint.analysis.planning import Plan, Root
+from dynamolint.engine.catalog import RULES_FOLDER
+from dynamolint.project.errors import UnreadableSourceError
+from dynamolint.project.imports import importable_names
+from dynamolint.project.project import Project
+from dynamolint.project.writing import write_atomically
+
+FOLDER = ".dynamolint_cache"
+
+# A file that is newer than this may change again without a new time stamp.
+_SETTLING_NANOSECONDS = 2 * 10**9
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:24]
+
+
+@cache
+def _tool_stamp() -> str:
+    """It changes with the code of dynamolint, of its rules and of LibCST."""
+    from importlib.util import find_spec
+
+    def stamps(folder: str) -> Iterator[object]:
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.name.endswith((".py", ".pyi", "api.json")):
+                yield entry.name, entry.stat().st_mtime_ns, entry.stat().st_size
+            elif entry.is_dir() and entry.name not in ("witnesses", "__pycache__"):
+                yield from stamps(entry.path)
+
+    parser = find_spec("libcst")
+    installed = Path(parser.origin).stat().st_mtime_ns if parser and parser.origin else None
+    own = [*stamps(str(Path(__file__).parent.parent)), *stamps(str(RULES_FOLDER))]
+    return digest(repr((own, installed, sys.version_info[:2])))
+
+
+class Cache:
+    """It can outlive a check, as in the editor: call `begin` before each."""
+
+    def __init__(self, project: Project, *, is_on_disk: bool) -> None:
+        settings = project.settings
+        shaping = (settings.entry_points, settings.compile_functions, project.search_paths)
+        self._key = digest(repr((_tool_stamp(), project.root, project.is_isolated, shaping)))
+        self._path = project.root / FOLDER / "results.json" if is_on_disk else None
+        self._stored: dict[str, Any] = self._load()
+        self._is_changed = False
+        self.begin(project)
+
+    def _load(self) -> dict[str, Any]:
+        with contextlib.suppress(OSError, ValueError, RecursionError):
+            if self._path is not None and self._path.is_file():
+                check, _, body = self._path.read_text("ascii").partition("\n")
+                if check == digest(self._key + body):
+                    return dict(json.loads(body))
+        return {"files": {}, "roots": {}, "listings": {}, "layout": "", "plan": None}
+
+    def begin(self, project: Project) -> None:
+        self._project = project
+        self._texts: dict[Path, str] = {}
+        self._digests: dict[str, str] = {}
+        self._buffers = {str(path) for path in project.buffers}
+        layout = digest("\n".join(map(str, project.files)))
+        listings = self._stored["listings"].items()
+        # Any new or lost module can change what an import means.
+        if layout != self._stored["layout"] or any(_listing(f) != seen for f, seen in listings):
+            self._stored.update(roots={}, listings={}, layout=layout, plan=None)
+            self._is_changed = True
+
+    def text(self, path: Path) -> str:
+        if path not in self._texts:
+            try:
+                self._texts[path] = self._project.text(path)
+            except UnreadableSourceError as error:
+                self._texts[path] = f"\n# {error} ({error.line})\n"
+        return self._texts[path]
+
+    def digest_of(self, name: str) -> str:
+        if name not in self._digests:
+            known, stamp = self._stored["files"].get(name), self._stamp(name)
+            if known is None or stamp is None or known["stamp"] != stamp:
+                found = digest(self.text(Path(name)))
+                known = known if known and known["digest"] == found else {"digest": found}
+                self._is_changed |= known.get("stamp", "") != stamp
+                self._stored["files"][name] = known = {**known, "stamp": stamp}
+            self._digests[name] = known["digest"]
+        return self._digests[name]
+
+    def _stamp(self, name: str) -> list[int] | None:
+        try:
+            status = os.stat(name)  # noqa: PTH116 (a thousand paths are slow to make)
+        except OSError:
+            return None
+        is_settled = time.time_ns() - status.st_ctime_ns > _SETTLING_NANOSECONDS
+        stamp = [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
+        return stamp if is_settled and name not in self._buffers else None
+
+    def outline(self, path: Path) -> Outline:
+        self.digest_of(str(path))
+        known = self._stored["files"][str(path)]
+        if "outline" not in known:
+            known["outline"] = outline_of(self.text(path), self._project.compile_words)
+        return Outline(*known["outline"])
+
+    def _is_fresh(self, read: dict[str, str]) -> bool:
+        return all(self.digest_of(name) == seen for name, seen in read.items())
+
+    def plan(self, shape: str) -> Plan | None:
+        """Return the last plan, if all outlines and the files that the planner read are as then."""
+        known = self._stored["plan"]
+        if known is None or known["shape"] != shape or not self._is_fresh(known["read"]):
+            return None
+        return Plan.from_json(known["plan"])
+
+    def keep_plan(self, shape: str, plan: Plan, read: set[Path]) -> None:
+        digests = {str(path): self.digest_of(str(path)) for path in read}
+        self._stored["plan"] = {"shape": shape, "read": digests, "plan": plan.to_json()}
+        self._is_changed = True
+
+    def result(self, root: Root) -> Observations | None:
+        known = self._stored["roots"].get(root.key)
+        if known is None or not self._is_fresh(known["read"]):
+            return None
+        observed = Observations.from_json(known["observed"])
+        if observed.searched and known["everything"] != self._everything():
+            texts = [self.text(path) for path in self._project.files]
+            if any(any(word in text for text in texts) != was for word, was in observed.searched):
+                return None
+        return observed
+
+    def _everything(self) -> str:
+        return digest("".join(self.digest_of(str(path)) for path in self._project.files))
+
+    def keep(self, root: Root, observed: Observations) -> None:
+        self._stored["listings"].update((folder, _listing(folder)) for folder in observed.listed)
+        if observed.failure is None:
+            self._is_changed = True
+            self._stored["roots"][root.key] = {
+                "read": {name: self.digest_of(name) for name in observed.read},
+                "everything": self._everything() if observed.searched else "",
+                "observed": observed.to_json(),
+            }
+
+    def save(self) -> None:
+        """A cache that cannot be written only costs time."""
+        if self._path is None or not self._is_changed or self._path.parent.is_symlink():
+            return
+        body = json.dumps(self._stored, separators=(",", ":"))
+        with contextlib.suppress(OSError):
+            self._path.parent.mkdir(exist_ok=True)
+            for path, text in (
+                (self._path.with_name(".gitignore"), "*\n"),
+                (self._path, f"{digest(self._key + body)}\n{body}"),
+            ):
+                if not path.is_symlink():  # a checkout can bring links that lead anywhere
+                    write_atomically(path, text.encode("ascii"), is_durable=False)
+        self._is_changed = False
+
+
+def _listing(folder: str) -> str:
+    return digest(" ".join(sorted(importable_names(folder))))

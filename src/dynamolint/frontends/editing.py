@@ -1,0 +1,98 @@
+"""The findings of the files that are open in an editor, kept up to date as they change."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from dynamolint.engine.checking import ProjectCheck, with_baseline
+from dynamolint.engine.report import Finding
+from dynamolint.engine.survey import Surveyor
+from dynamolint.project.errors import UnreadableSourceError, UsageError
+from dynamolint.project.limits import with_deep_stack
+from dynamolint.project.parsing import check_syntax
+from dynamolint.project.project import Project, absolute, load_projects
+from dynamolint.project.root import find_root
+from dynamolint.project.text import code_only, normalised
+
+
+@dataclass
+class Outcome:
+    findings: dict[Path, list[Finding]] = field(default_factory=dict)
+    """A file that is half typed is left out, so that its last findings stay as they are."""
+    problems: list[str] = field(default_factory=list)
+
+
+def _parses(text: str) -> bool:
+    try:
+        with_deep_stack(lambda: check_syntax(text, code_only(text)))
+    except UnreadableSourceError:
+        return False
+    return True
+
+
+class Editing:
+    def __init__(self) -> None:
+        self._last_good: dict[Path, str] = {}
+        self._projects: dict[Path, tuple[frozenset[Path], Project, Surveyor]] = {}
+        self._half_typed: set[Path] = set()
+        self._is_layout_stale = False
+
+    def is_whole(self, path: Path) -> bool:
+        return path not in self._half_typed
+
+    def reload(self) -> None:
+        """Read the settings and the list of files again before the next check."""
+        self._is_layout_stale = True
+
+    def check(
+        self,
+        texts: Mapping[Path, str],
+        folders: list[Path],
+        on_progress: Callable[[int, int], None],
+    ) -> Outcome:
+        is_stale, self._is_layout_stale = self._is_layout_stale, False
+        if is_stale:
+            self._projects = {r: (frozenset(), p, s) for r, (_, p, s) in self._projects.items()}
+        texts = {path: normalised(text) for path, text in texts.items()}
+        whole = {p: t for p, t in texts.items() if self._last_good.get(p) == t or _parses(t)}
+        self._last_good = {p: t for p, t in (self._last_good | whole).items() if p in texts}
+        self._half_typed = texts.keys() - whole.keys()
+        by_root: dict[Path, set[Path]] = {}
+        for path in texts:
+            home = max((f for f in folders if path.is_relative_to(f)), default=path.parent)
+            by_root.setdefault(find_root(path, home), set()).add(path)
+        outcome = Outcome({path: [] for path in whole})
+        for root, paths in by_root.items():
+            try:
+                self._check_project(root, frozenset(paths), on_progress, outcome)
+            except UsageError as error:
+                outcome.problems.append(str(error))
+        self._projects = {root: kept for root, kept in self._projects.items() if root in by_root}
+        return outcome
+
+    def _check_project(
+        self,
+        root: Path,
+        paths: frozenset[Path],
+        on_progress: Callable[[int, int], None],
+        outcome: Outcome,
+    ) -> None:
+        buffers = dict(self._last_good)
+        opened, project, surveyor = self._projects.get(root, (None, None, None))
+        if project is None or surveyor is None or opened != paths:
+            present = sorted(path for path in paths if path in buffers or path.exists())
+            # One process: forking a server that has threads is not safe.
+            found = load_projects(present, {"jobs": 1}, buffers=buffers, fallback_root=root)
+            if not found:
+                return
+            is_same = project is not None and project.settings == found[0].settings
+            project = found[0]
+            surveyor = surveyor if surveyor and is_same else Surveyor(project, is_long_lived=True)
+        project = replace(project, buffers=buffers)
+        self._projects[root] = (paths, project, surveyor)
+        report = with_baseline(
+            ProjectCheck(project).report(surveyor.survey(project, on_progress)), project
+        )
+        outcome.problems += [f"internal error in {failure}" for failure in report.failures]
+        for finding in report.findings:
+            outcome.findings.get(absolute(finding.path), []).append(finding)

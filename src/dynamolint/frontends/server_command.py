@@ -1,0 +1,234 @@
+"""`dynamolint server`: the language server."""
+
+import asyncio
+import re
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from dynamolint import __version__
+from dynamolint.engine.report import Finding, Step
+from dynamolint.frontends import lsp_messages
+from dynamolint.frontends.editing import Editing, Outcome
+from dynamolint.frontends.lsp_messages import View
+from dynamolint.project.notebooks import program_of_cells
+from dynamolint.project.project import absolute
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_WATCHED = ("**/*.{py,ipynb,toml,cfg,lock,txt}", "**/.gitignore")
+_NOTEBOOKS = types.NotebookDocumentSyncOptions(
+    [types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")])]
+)
+
+_Home = tuple[Path, int | None]
+"""A file, and the number of a cell in it."""
+
+
+class _SupersededError(Exception):
+    """A newer edit has made the check under way useless."""
+
+
+def _path_of(uri: str) -> Path:
+    """A document that was never saved is taken to lie in the working directory."""
+    name = to_fs_path(uri) if uri.startswith("file:") else None
+    return absolute(name or re.sub(r"\W", "_", uri) + ".py")
+
+
+class Server(LanguageServer):
+    def __init__(self) -> None:
+        # The incremental sync of pygls splits lines at form feeds, and so corrupts buffers.
+        super().__init__(
+            "dynamolint",
+            __version__,
+            text_document_sync_kind=types.TextDocumentSyncKind.Full,
+            notebook_document_sync=_NOTEBOOKS,
+        )
+        self.editing = Editing()
+        self.findings: dict[str, list[Finding]] = {}
+        self._edits = 0
+        self._checking: asyncio.Task[None] | None = None
+        self._problems: list[str] = []
+
+    def homes(self) -> dict[str, _Home]:
+        """Return the open Python documents and cells."""
+        documents = self.workspace.text_documents
+        cells: dict[str, _Home] = {
+            cell.document: (_path_of(notebook.uri), number)
+            for notebook in self.workspace.notebook_documents.values()
+            for number, cell in enumerate(notebook.cells, 1)
+        }
+        return {
+            document.uri: cells.get(document.uri) or (_path_of(document.uri), None)
+            for document in documents.values()
+            if document.language_id == "python" or document.uri.endswith(".py")
+        }
+
+    def view(self, uri: str) -> View:
+        document = self.workspace.get_text_document(uri)
+        uris = {home: known for known, home in self.homes().items()}
+
+        def uri_of(step: Step) -> str:
+            return uris.get((absolute(step.path), step.cell)) or absolute(step.path).as_uri()
+
+        return View(uri, _LINE_END.split(document.source), document.position_codec, uri_of)
+
+    def diagnostics(self, uri: str) -> list[types.Diagnostic]:
+        findings = self.findings.get(uri)
+        view = self.view(uri) if findings else None
+        return [lsp_messages.diagnostic(finding, view) for finding in findings or () if view]
+
+    def schedule(self) -> None:
+        self._edits += 1
+        if self._checking is None or self._checking.done():
+            self._checking = asyncio.ensure_future(self._check_until_current())
+
+    async def settled(self) -> None:
+        while self._checking is not None and not self._checking.done():
+            await asyncio.shield(self._checking)
+
+    def _texts(self, homes: dict[str, _Home]) -> dict[Path, str]:
+        texts, notebooks = {}, dict[Path, dict[int, str]]()
+        for uri, (path, cell) in homes.items():
+            source = self.workspace.get_text_document(uri).source
+            if cell is None:
+                texts[path] = source
+            else:
+                notebooks.setdefault(path, {})[cell] = source
+        for path, cells in notebooks.items():
+            texts[path] = program_of_cells(cells.get(n) for n in range(1, max(cells) + 1))
+        return texts
+
+    async def _check_until_current(self) -> None:
+        checked = 0
+        while checked != self._edits:
+            checked, homes = self._edits, self.homes()
+
+            def stop_if_stale(done: int, known: int, checked: int = checked) -> None:
+                if checked != self._edits:
+                    raise _SupersededError
+
+            named = [folder.uri for folder in self.workspace.folders.values()]
+            folders = list(map(_path_of, filter(None, named or [self.workspace.root_uri])))
+            try:
+                outcome = await asyncio.to_thread(
+                    self.editing.check, self._texts(homes), folders, stop_if_stale
+                )
+            except _SupersededError:
+                continue
+            except Exception as error:
+                outcome = Outcome(problems=[f"internal error: {error!r}"])
+            if checked == self._edits:
+                self._publish(outcome, homes)
+
+    def _publish(self, outcome: Outcome, homes: dict[str, _Home]) -> None:
+        for problem in (new for new in outcome.problems if new not in self._problems):
+            self.window_show_message(
+                types.ShowMessageParams(types.MessageType.Error, f"dynamolint: {problem}")
+            )
+        self._problems = outcome.problems
+        fresh: dict[str, list[Finding]] = {uri: [] for uri in self.findings if uri not in homes}
+        for uri, (path, cell) in homes.items():
+            if path in outcome.findings:
+                fresh[uri] = [finding for finding in outcome.findings[path] if finding.cell == cell]
+        is_changed = any(self.findings.get(uri, found) != found for uri, found in fresh.items())
+        self.findings = {
+            uri: found for uri, found in (self.findings | fresh).items() if uri in homes
+        }
+        wishes = self.client_capabilities
+        is_pulling = (
+            wishes.text_document is not None and wishes.text_document.diagnostic is not None
+        )
+        can_refresh = (
+            wishes.workspace
+            and wishes.workspace.diagnostics
+            and wishes.workspace.diagnostics.refresh_support
+        )
+        # A client that pulls would show pushed diagnostics a second time.
+        for uri in fresh if not is_pulling else ():
+            version = self.workspace.get_text_document(uri).version if uri in homes else None
+            self.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(uri, self.diagnostics(uri), version)
+            )
+        if is_pulling and is_changed and can_refresh:
+            self.workspace_diagnostic_refresh(None)
+
+
+def _on_edit(ls: Server, params: Any) -> None:
+    ls.schedule()
+
+
+def _on_layout_change(ls: Server, params: Any) -> None:
+    ls.editing.reload()
+    ls.schedule()
+
+
+def _on_initialized(ls: Server, params: Any) -> None:
+    workspace = ls.client_capabilities.workspace
+    watching = workspace.did_change_watched_files if workspace else None
+    if watching is not None and watching.dynamic_registration:
+        options = types.DidChangeWatchedFilesRegistrationOptions(
+            [*map(types.FileSystemWatcher, _WATCHED)]
+        )
+        registration = types.Registration(
+            "files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options
+        )
+        ls.client_register_capability(types.RegistrationParams([registration]))
+
+
+async def _pull(
+    ls: Server, params: types.DocumentDiagnosticParams
+) -> types.RelatedFullDocumentDiagnosticReport:
+    await ls.settled()
+    return types.RelatedFullDocumentDiagnosticReport(ls.diagnostics(params.text_document.uri))
+
+
+async def _findings_at(ls: Server, uri: str, asked: types.Range) -> list[Finding]:
+    await ls.settled()
+    return [
+        finding for finding in ls.findings.get(uri, ()) if ls.view(uri).overlaps(finding, asked)
+    ]
+
+
+async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
+    found = await _findings_at(
+        ls, params.text_document.uri, types.Range(params.position, params.position)
+    )
+    text = "\n\n---\n\n".join(map(lsp_messages.explanation, found))
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text)) if found else None
+
+
+async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+    uri = params.text_document.uri
+    found = await _findings_at(ls, uri, params.range)
+    # The findings of a half-typed file are old, so their edits would land in the wrong place.
+    found = found if found and ls.editing.is_whole(ls.homes()[uri][0]) else []
+    return [action for finding in found for action in lsp_messages.actions(finding, ls.view(uri))]
+
+
+def server(options: Namespace) -> int:
+    running = Server()
+    for method in (types.TEXT_DOCUMENT_DID_CHANGE, types.NOTEBOOK_DOCUMENT_DID_CHANGE):
+        running.feature(method)(lambda ls, params: _on_edit(ls, params))
+    for method in (
+        *(
+            types.TEXT_DOCUMENT_DID_OPEN,
+            types.TEXT_DOCUMENT_DID_SAVE,
+            types.TEXT_DOCUMENT_DID_CLOSE,
+        ),
+        *(types.NOTEBOOK_DOCUMENT_DID_OPEN, types.NOTEBOOK_DOCUMENT_DID_CLOSE),
+        *(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, types.WORKSPACE_DID_CHANGE_CONFIGURATION),
+        types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
+    ):
+        running.feature(method)(lambda ls, params: _on_layout_change(ls, params))
+    running.feature(types.INITIALIZED)(_on_initialized)
+    pulling = types.DiagnosticOptions(inter_file_dependencies=True, workspace_diagnostics=False)
+    running.feature(types.TEXT_DOCUMENT_DIAGNOSTIC, pulling)(_pull)
+    running.feature(types.TEXT_DOCUMENT_HOVER)(_hover)
+    fixing = types.CodeActionOptions([types.CodeActionKind.QuickFix])
+    running.feature(types.TEXT_DOCUMENT_CODE_ACTION, fixing)(_code_actions)
+    running.start_io()
+    return 0

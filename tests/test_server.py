@@ -1,0 +1,161 @@
+"""The language server, through a real client."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import pytest_lsp
+from lsprotocol import types
+from pytest_lsp import ClientServerConfig, LanguageClient
+
+import dynamolint
+from conftest import PLAIN_FAULT, places
+
+EXAMPLE = Path(__file__).parent.parent / "examples/captioner"
+
+
+@pytest_lsp.fixture(
+    config=ClientServerConfig(server_command=[sys.executable, "-m", "dynamolint", "server"])
+)
+async def client(lsp_client: LanguageClient):
+    yield
+    await lsp_client.shutdown_session()
+
+
+async def start(client, *folders, **capabilities):
+    listed = [types.WorkspaceFolder(folder.as_uri(), folder.name) for folder in folders]
+    wishes = types.ClientCapabilities(**capabilities)
+    await client.initialize_session(types.InitializeParams(wishes, workspace_folders=listed))
+
+
+def open_file(client, path, text=None):
+    item = types.TextDocumentItem(
+        path.as_uri(), "python", 1, path.read_text() if text is None else text
+    )
+    client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+    return item.uri
+
+
+def change(client, uri, text):
+    whole = types.TextDocumentContentChangeWholeDocument(text)
+    client.text_document_did_change(
+        types.DidChangeTextDocumentParams(
+            types.VersionedTextDocumentIdentifier(version=2, uri=uri), [whole]
+        )
+    )
+
+
+async def pull(client, uri):
+    asked = types.DocumentDiagnosticParams(types.TextDocumentIdentifier(uri))
+    return list((await client.text_document_diagnostic_async(asked)).items)
+
+
+async def pushed(client, uri):
+    await pull(client, uri)  # it is answered once all edits have been checked
+    return [(item.range.start.line + 1, item.code) for item in client.diagnostics[uri]]
+
+
+async def test_all_front_ends_agree(client, workspace):
+    shutil.copytree(EXAMPLE, workspace.root, dirs_exist_ok=True)
+    files = sorted(path.name for path in workspace.root.glob("*.py"))
+    whole = [(f["path"], f["line"], f["column"], f["code"]) for f in workspace.json()["findings"]]
+    assert len(whole) == 2
+    assert [place for name in files for place in places(dynamolint.check(name))] == whole
+    printed = workspace.run(
+        "--select=DYN", "--format=%(path)s %(row)d %(col)d %(code)s", *files, module="flake8"
+    )
+    assert printed.stdout.split() == [str(part) for place in whole for part in place]
+    await start(client, workspace.root)
+    served = [
+        (name, item.range.start.line + 1, item.range.start.character + 1, item.code)
+        for name in files
+        for item in await pull(client, open_file(client, workspace.root / name))
+    ]
+    assert served == whole
+
+
+async def test_an_edit_refreshes_other_files_and_half_typed_code_changes_nothing(client, workspace):
+    shutil.copytree(EXAMPLE, workspace.root, dirs_exist_ok=True)
+    await start(client, workspace.root)
+    train, layers = (open_file(client, workspace.root / name) for name in ("train.py", "layers.py"))
+    assert await pushed(client, layers) == [(9, "DYN201"), (12, "DYN101")]
+    first = client.diagnostics[layers][0]
+    assert [step.message for step in first.related_information] == [
+        "torch.compile",
+        "Captioner.forward",
+        "Pool.forward",
+    ]
+    assert first.code_description.href.endswith("tensor_condition/README.md")
+    for uri in (train, layers):
+        change(client, uri, "def half(")
+    assert await pushed(client, layers) == [(9, "DYN201"), (12, "DYN101")]
+    change(client, layers, "\n" + (workspace.root / "layers.py").read_text())
+    assert await pushed(client, layers) == [(10, "DYN201"), (13, "DYN101")]
+    for _ in range(20):
+        change(client, train, (workspace.root / "train.py").read_text())
+        change(client, train, "import torch\nfast = torch.compile(torch.sin)\n")
+    assert await pushed(client, layers) == []
+
+
+@pytest.mark.parametrize(("encoding", "column"), [("utf-8", 19), ("utf-16", 17), ("utf-32", 16)])
+async def test_columns_in_each_encoding(encoding, column, client, workspace):
+    await start(
+        client,
+        workspace.root,
+        general=types.GeneralClientCapabilities(position_encodings=[encoding]),
+    )
+    text = "\f" + PLAIN_FAULT.replace("x * x", "'\N{FIRE}', x").replace("\n", "\r\n")
+    (item,) = await pull(client, open_file(client, workspace.root / "unsaved.py", text))
+    assert (item.range.start.line, item.range.start.character) == (5, column)
+
+
+async def test_hover_and_suppression(client, workspace):
+    await start(client, workspace.root)
+    uri = open_file(client, workspace.write("main.py", PLAIN_FAULT))
+    document, inside = types.TextDocumentIdentifier(uri), types.Position(5, 20)
+    hover = await client.text_document_hover_async(types.HoverParams(document, inside))
+    assert "DYN202 tensor-to-number" in hover.contents.value
+    assert (
+        await client.text_document_hover_async(types.HoverParams(document, types.Position(0, 0)))
+        is None
+    )
+    asked = types.CodeActionParams(
+        document, types.Range(inside, inside), types.CodeActionContext([])
+    )
+    (edit,) = (await client.text_document_code_action_async(asked))[-1].edit.changes[uri]
+    change(client, uri, PLAIN_FAULT.replace(PLAIN_FAULT.splitlines()[5], edit.new_text))
+    assert await pull(client, uri) == []
+
+
+async def test_each_folder_has_its_settings_and_they_are_reloaded(client, workspace):
+    paths = [workspace.write(f"{name}/main.py", PLAIN_FAULT) for name in "ab"]
+    workspace.write("a/setup.cfg", "[dynamolint]\nignore = DYN2\n")
+    workspace.write("b/setup.cfg", "")
+    await start(client, *(path.parent for path in paths))
+    uris = [open_file(client, path) for path in paths]
+    assert [len(await pull(client, uri)) for uri in uris] == [0, 1]
+    for content, count in (("", 1), ("[dynamolint]\nscop = 1\n", 0)):
+        event = types.FileEvent(
+            workspace.write("a/setup.cfg", content).as_uri(), types.FileChangeType.Changed
+        )
+        client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+        assert [len(await pull(client, uri)) for uri in uris] == [count, 1]
+    assert "did you mean `scope`" in client.messages[-1].message
+
+
+async def test_notebook_cells(client, workspace):
+    await start(client, workspace.root)
+    texts = [
+        "%pip install torch\nimport torch",
+        "def step(x):\n    print(x)",
+        "torch.compile(step)(1)",
+    ]
+    items = [types.TextDocumentItem(f"cell:{n}", "python", 1, text) for n, text in enumerate(texts)]
+    cells = [types.NotebookCell(types.NotebookCellKind.Code, item.uri) for item in items]
+    notebook = types.NotebookDocument(
+        (workspace.root / "new.ipynb").as_uri(), "jupyter-notebook", 1, cells
+    )
+    client.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
+    assert await pushed(client, "cell:1") == [(2, "DYN301")]
+    assert client.diagnostics["cell:1"][0].related_information[0].location.uri == "cell:2"
