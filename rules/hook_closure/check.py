@@ -42,7 +42,7 @@ def _is_state(value: values.Value) -> bool:
 def check_closure(call: events.HookCall, context: Context) -> None:
     hook = call.hook
     names = [name for option in hook.function.options for name in _held_state(option)]
-    if names and hook.kind != "backward" and not hook.is_late:
+    if names and hook.kind != "backward" and not call.is_late:
         message = f"a hook that runs in compiled code closes over `{names[0]}`"
         context.report(hook.site, message, help=_RETURN_IT, witness="closed_over_state")
 

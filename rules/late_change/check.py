@@ -96,7 +96,7 @@ def check_next_call(call: events.CompiledCall, context: Context) -> None:
 
 @rule.traced()
 def check_hook(call: events.HookCall, context: Context) -> None:
-    if call.hook.is_late and call.hook.made_in.entry is None:
+    if call.is_late and call.hook.made_in.entry is None:
         context.report(
             call.hook.site,
             "this hook is added after the first call, so compiled code never runs it",

@@ -26,7 +26,7 @@ def check_tensor_hook(call: events.LibraryCall, context: Context) -> None:
 
 @rule.traced()
 def check_backward_hook(call: events.HookCall, context: Context) -> None:
-    if call.hook.kind == "backward" and not call.hook.is_late:
+    if call.hook.kind == "backward" and not call.is_late:
         context.report(
             call.hook.site,
             "compiled code calls a module that has this backward hook",

@@ -193,6 +193,8 @@ class HookCall(Event):
     """Traced code calls a module that has this hook."""
 
     hook: Hook
+    is_late: bool
+    """It was added after the module was traced, or while it was, and so it does not run."""
 
 
 @dataclass(slots=True)

@@ -276,7 +276,7 @@ def _walk_assumed(frame: Frame) -> None:
         _within_budget(run, partial(_assume_definition, frame, statement))
         run.budget = max(run.budget, STATEMENT_BUDGET // 10)
     for hook in run.hooks[:]:
-        if not hook.was_traced and not hook.is_late and hook.site.source is frame.source:
+        if not hook.was_traced and hook.made_in.entry is None and hook.site.source is frame.source:
             given = [hook.module, frame.tuple_of(rest=TENSOR), TENSOR][: 2 + (hook.kind != "pre")]
             with run.in_mode(Mode(Entry(hook.site, "hook", None, began=run.tick()))):
                 inside = hook.made_in.at(hook.site.node)

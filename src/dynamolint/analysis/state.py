@@ -68,6 +68,9 @@ class Entry:
     began: int = 0
     loops: tuple[Loop, ...] = ()
     """The eager loops around the latest call."""
+    changes: tuple[int, int] = (0, 0)
+    """The run's counts of changes to globals and to objects when it was last traced anew."""
+    tracings: Counter[int] = field(default_factory=Counter)
     calls: dict[tuple[Function | None, Function], None] = field(default_factory=dict)
 
 
@@ -245,6 +248,7 @@ class Run:
         self.memo: dict[Hashable, Value] = {}
         self.active: Counter[Hashable] = Counter()
         self.eager_calls: Counter[int] = Counter()
+        self.traced_walks: Counter[int] = Counter()
         self.wrapper_walks: Counter[int] = Counter()
         self.attachments: dict[str, list[Attachment]] = {}
         self.saved: list[Value] = []

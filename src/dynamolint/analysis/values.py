@@ -88,6 +88,9 @@ class Loop:
     site: Site
     began: int
     is_running: bool = True
+    round_began: int = 0
+    counters: set[str] = field(default_factory=set)
+    """The variables that each round updates."""
 
 
 Origin = Literal["python", "length", "comparison", "shape", "random", "address", "tensor"]
@@ -231,8 +234,8 @@ class Object(Mutable):
     hooks: tuple[Hook, ...] = field(default=(), kw_only=True)
     compiled: Compiled | None = field(default=None, kw_only=True)
     """Set by `module.compile()`."""
-    traced_by: Compiled | None = field(default=None, kw_only=True)
-    """The wrapper under which it was last called."""
+    traced_modes: frozenset[bool] = field(default=frozenset(), kw_only=True)
+    """Whether gradients were on, for each time that compiled code has called it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -451,8 +454,8 @@ class Hook:
     made_in: Frame
     kind: Literal["pre", "forward", "backward"]
     takes_keywords: bool = False
-    is_late: bool = False
-    """It was added after the module was traced, or while it was."""
+    missed_modes: frozenset[bool] = frozenset()
+    """The gradient modes in which the module was traced before it was added."""
     was_traced: bool = False
     is_removed: bool = False
 

@@ -16,7 +16,7 @@ from dynamolint.analysis.interpreter import (
 )
 from dynamolint.analysis.joins import is_none, join, join_all, widened
 from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import UNKNOWN, Mutable, Opaque, Scalar, Series, Value
+from dynamolint.analysis.values import UNKNOWN, Loop, Mutable, Opaque, Scalar, Series, Value
 from dynamolint.project.trees import dotted_name, walk
 
 
@@ -78,6 +78,8 @@ def assign(
             value = _known_by_use(frame, target.value) or (
                 frame.unknown() if value is UNKNOWN else value
             )
+        if is_update and (loop := _loop_at_each_round(frame)):
+            loop.counters.add(target.value)
         names.store(frame, target, value, is_update=is_update)
     elif isinstance(target, cst.Tuple | cst.List):
         _unpack(frame, target, value)
@@ -102,10 +104,17 @@ def _known_by_use(frame: Frame, name: str) -> Value | None:
 def _updated_in_loop(frame: Frame, owner: Value, value: Value) -> Value:
     """A number in an object that outlives an eager loop differs in each of its rounds."""
     number = widened(value)
-    loops = frame.run.loops if frame.entry is None else []
-    if isinstance(number, Scalar) and isinstance(owner, Mutable) and loops:
-        return replace(number, varies=loops[-1]) if owner.born < loops[-1].began else value
+    loop = _loop_at_each_round(frame)
+    if isinstance(number, Scalar) and isinstance(owner, Mutable) and loop is not None:
+        return replace(number, varies=loop) if owner.born < loop.began else value
     return value
+
+
+def _loop_at_each_round(frame: Frame) -> Loop | None:
+    """Return the eager loop around this point, unless only some of its rounds come here."""
+    run = frame.run
+    loop = run.loops[-1] if run.loops and frame.entry is None else None
+    return loop if loop is not None and loop.round_began == run.branch_began else None
 
 
 def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> None:

@@ -18,7 +18,7 @@ from dynamolint.analysis.interpreter import (
     parameters,
     tracing,
 )
-from dynamolint.analysis.joins import is_none, join_all
+from dynamolint.analysis.joins import is_none, join_all, options_of
 from dynamolint.analysis.kinds import defining_class, is_module, underlying
 from dynamolint.analysis.library import compiling, switches, transforms
 from dynamolint.analysis.state import EAGER, Frame
@@ -107,7 +107,9 @@ def call(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arguments) -
         return module_calls.call_opaque(frame, node, callee, arguments)
     if type(callee) is Either:
         results = []
-        for option in callee.options:
+        # Where compiling is optional, walking the original eagerly as well would show nothing.
+        compiled = [one for made in options_of(callee, Compiled) for one in made.target.options]
+        for option in (one for one in callee.options if one not in compiled):
             if not is_none(option) and not parameters.is_mismatch(option, arguments):
                 with frame.run.perhaps():
                     results.append(call(frame, node, option, arguments))

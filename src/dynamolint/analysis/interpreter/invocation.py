@@ -38,18 +38,18 @@ _MAX_EAGER_DISTANCE = 5
 _MAX_DIGRESSION = 2000
 _MAX_UNSEEN_DIGRESSION = 250
 _MAX_INHERITED_CHORE = 25
+_MAX_TRACED_WALKS = 60
 _MAX_WRAPPER_WALKS = 6
 
 
 def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments) -> Value:
     run = frame.run
     rough = None
-    if not run.is_assuming:
-        if frame.entry is not None:
-            frame.entry.calls[frame.function, function] = None
-    elif function.source is run.assumed_source:
+    if frame.entry is not None and not run.is_assuming:
+        frame.entry.calls[frame.function, function] = None
+    if function.source is run.assumed_source:
         run.oldest_called = BEFORE_ALL
-    elif frame.entry is not None and function not in run.dispatchers:
+    elif frame.entry is not None and _is_well_known(run, function):
         rough = memos.rough_key(run, function, arguments)
         if rough in run.memo:
             return run.memo[rough]
@@ -70,6 +70,14 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
             return promised_result(frame, function)
         run.entered.add((function.source.path, function.name))
     return _walk_and_remember(frame, node, function, arguments, distance, (key, rough))
+
+
+def _is_well_known(run: Run, function: Function) -> bool:
+    """Whether calls that differ only in which objects they are given may share one walk."""
+    walks = run.traced_walks[id(function.node)]
+    if function.name.endswith(".__init__"):
+        return False
+    return walks > _MAX_TRACED_WALKS or (run.is_assuming and function not in run.dispatchers)
 
 
 def _wrapped_by(run: Run, function: Function, captured: list[Value]) -> Value | None:
@@ -110,10 +118,11 @@ def _is_too_far(frame: Frame, node: cst.CSTNode, function: Function, distance: i
     """Eager code is followed only a few calls away from where modules and wrappers are handled."""
     run, body = frame.run, id(function.node)
     run.eager_calls[body] += 1
+    is_building = not distance and not function.name.endswith(".forward")
     return (
         distance > _MAX_EAGER_DISTANCE
         or body in run.digressions
-        or run.eager_calls[body] > _MAX_EAGER_WALKS * (1 if distance else 10)
+        or run.eager_calls[body] > _MAX_EAGER_WALKS * (10 if is_building else 1)
         # Deep in an unseen constructor, a call without a result checks or initialises weights.
         or (run.is_backdated and distance > 1 and node is frame.discarded)
     )
@@ -153,9 +162,10 @@ def _walk_and_remember(
     key, rough = keys
     if frame.entry is not None:
         run.memo[key] = result
+        run.traced_walks[id(function.node)] += not run.is_assuming
     elif is_pure and memos.is_settled(result):
         run.memo[key] = UNKNOWN if is_unknown(result) else result
-    if is_dispatcher or function.name.endswith(".__init__"):
+    if is_dispatcher and run.is_assuming:
         run.dispatchers.add(function)
     elif rough is not None and memos.is_reusable_elsewhere(result):
         run.memo[rough] = result

@@ -127,6 +127,8 @@ def _repeat(
         for _ in range(2 if run.loop_depth < _MAX_DEPTH_WALKED_TWICE else 1):
             before, entered = dict(frame.scope.variables), run.invocations
             with run.perhaps():
+                if loop is not None:
+                    loop.round_began = run.branch_began
                 _walk_round(frame, node, partial(one_round, loop))
             # A second round shows what follows a compiled call, and what a changed value decides.
             if not _carry_over(frame, before, loop) and run.invocations == entered:
@@ -146,7 +148,8 @@ def _carry_over(frame: Frame, before: dict[str, Value], loop: Loop | None) -> bo
         if new is not old:
             both = after[name] = join_all([old, new])
             has_changed |= not {*map(type, both.options)} <= {*map(type, old.options)}
-            if loop and isinstance(both, Scalar) and isinstance(old, Constant):
+            if loop and name in loop.counters and isinstance(both, Scalar):
+                has_changed |= isinstance(old, Constant)
                 after[name] = _varying(both, loop) if both.origin == "python" else both
     return has_changed
 

@@ -41,12 +41,14 @@ def exact_key(
 ) -> Hashable:
     # A call that is given nothing that can change depends only on the globals.
     is_free = run.is_assuming or all(map(is_settled, (*arguments.values(), *captured)))
+    entry = run.mode.entry
+    changes = entry.changes if entry else (run.global_changes, run.eager_changes)
     return (
         id(function.node),
         run.mode.key(),
         arguments_key(arguments),
         *[value.key() for value in captured],
-        run.global_changes if is_free else (run.global_changes, run.eager_changes),
+        changes[0] if is_free else changes,
     )
 
 

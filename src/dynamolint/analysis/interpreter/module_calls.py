@@ -8,12 +8,14 @@ from dynamolint.analysis import library
 from dynamolint.analysis.events import HookCall, ModuleCall
 from dynamolint.analysis.interpreter import attributes, calls, tracing
 from dynamolint.analysis.joins import join_all, options_of
+from dynamolint.analysis.library import switches
 from dynamolint.analysis.state import Frame, Region
 from dynamolint.analysis.values import (
     TENSOR,
     UNKNOWN,
     Arguments,
     Compiled,
+    Function,
     Hook,
     Instance,
     Object,
@@ -31,9 +33,8 @@ def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argu
     frame.run.oldest_called = min(frame.run.oldest_called, module.born)
     wrapper = frame.entry.wrapper
     # The hooks of the compiled module itself run before tracing begins, so a late one is seen.
-    module.traced_by = (
-        None if wrapper and wrapper.target is module and type(module) is Instance else wrapper
-    )
+    if not (wrapper and wrapper.target is module and type(module) is Instance):
+        module.traced_modes |= {switches.has_gradients(frame)}
     hooks = [hook for hook in module.hooks if not hook.is_removed]
     inputs = frame.tuple_of(*arguments.positional, rest=arguments.more_positional)
     for hook in hooks:
@@ -48,8 +49,9 @@ def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argu
 
 def run_hook(frame: Frame, node: cst.CSTNode, hook: Hook, given: list[Value]) -> None:
     hook.was_traced = True
-    frame.emit(node, HookCall, hook)
-    if hook.kind != "backward" and not hook.is_late:
+    is_late = hook.made_in.entry is not None or switches.has_gradients(frame) in hook.missed_modes
+    frame.emit(node, HookCall, hook, is_late)
+    if hook.kind != "backward" and not is_late:
         run = frame.run
         given = [*given[:2], UNKNOWN, *given[2:]] if hook.takes_keywords else given
         regions = (*run.mode.regions, Region("hook", run.tick(), hook))
@@ -68,6 +70,8 @@ def _forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argumen
         return UNKNOWN
     frame.run.active[key] += 1
     try:
+        if isinstance(module.wraps, Function):  # the library decides what that is given
+            return calls.call(frame, node, module.wraps, Arguments.unseen())
         if known or module.wraps is not None:
             return calls.call(frame, node, join_all(known or [module.wraps]), arguments)
         if module.is_written:
@@ -92,7 +96,7 @@ def call_opaque(frame: Frame, node: cst.CSTNode, callee: Opaque, arguments: Argu
     if callee.key() is callee:
         return call_module(frame, node, callee, arguments)
     if frame.entry is not None:
-        callee.traced_by = frame.entry.wrapper
+        callee.traced_modes |= {switches.has_gradients(frame)}
     parent = callee.parent
     if parent is not None and callee.name != "[]" and not options_of(parent, Instance):
         return library.call_method(frame, node, parent, callee.name, arguments)

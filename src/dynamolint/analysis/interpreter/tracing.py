@@ -24,6 +24,8 @@ from dynamolint.analysis.values import (
     Value,
 )
 
+_MAX_TRACINGS = 3
+
 
 def call_compiled(
     frame: Frame, node: cst.CSTNode, wrapper: Compiled, arguments: Arguments
@@ -47,6 +49,11 @@ def call_compiled(
     )
     entry = _entry_for(frame, wrapper)
     entry.began, entry.loops = invocation.began, invocation.loops
+    # Nearly any eager statement might matter to the model, so it is traced anew only a few times.
+    changes = (run.global_changes, run.eager_changes)
+    if changes != entry.changes and entry.tracings[len(run.hooks)] < _MAX_TRACINGS:
+        entry.changes = changes
+        entry.tracings[len(run.hooks)] += 1
     loop_depth, run.loop_depth = run.loop_depth, 0
     try:
         with run.in_mode(Mode(entry)):

@@ -12,6 +12,7 @@ from dynamolint.analysis.library import (  # noqa: F401 (importing them register
     autograd,
     compiling,
     container_methods,
+    copies,
     layers,
     python_builtins,
     standard,
@@ -29,6 +30,7 @@ from dynamolint.analysis.values import (
     Class,
     Compiled,
     Descriptor,
+    Function,
     HookHandle,
     Instance,
     MemberName,
@@ -123,6 +125,7 @@ def _wrapped(call: LibraryCall, first: Value) -> Value:
     is_named = not call.name.startswith("?") and len(call.name) < _MAX_MAKER_LENGTH
     result = call.frame.unknown(made_by=call.name if is_named else "")
     is_wrapping = any(is_module(one) or isinstance(one, Compiled) for one in first.options)
+    is_wrapping |= isinstance(first, Function) and call.verb.endswith("Module")
     if is_wrapping and not call.name.startswith(_MADE_ANEW):
         result.wraps = first
     elif call.name.startswith("torch.jit.") and any(map(is_callable, first.options)):

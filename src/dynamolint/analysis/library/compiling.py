@@ -178,9 +178,9 @@ def _custom_operator(call: LibraryCall) -> Value:
 def _reset(call: LibraryCall) -> Value:
     run = call.frame.run
     for hook in run.hooks:
-        hook.is_late = False
+        hook.missed_modes = frozenset()
     for instance in (part for made in run.wrappers for part in layers.descendants(made)):
         if isinstance(instance, Object):
-            instance.traced_by = None
+            instance.traced_modes = frozenset()
     run.forbid_memo()
     return NONE

@@ -245,8 +245,9 @@ def _register_hook(call: LibraryCall) -> Value:
     hook = Hook(call.argument(0, "hook"), module, frame.site(call.node), frame, _HOOKS[call.verb])
     hook.takes_keywords = bool(truth(call.arguments.get(None, "with_kwargs") or FALSE))
     # Dynamo watches the hooks of a module only if it had some when it was traced.
-    had_none = isinstance(module, Object) and not module.hooks
-    hook.is_late = frame.entry is not None or (had_none and _was_traced(module))
+    if isinstance(module, Object) and not module.hooks:
+        holders = [one for one in attributes.lineage(module) if isinstance(one, Object)]
+        hook.missed_modes = frozenset().union(*(holder.traced_modes for holder in holders))
     if isinstance(module, Object):
         frame.run.change(module)
         module.hooks = (
@@ -259,10 +260,6 @@ def _register_hook(call: LibraryCall) -> Value:
         frame.run.forbid_memo()
         frame.emit(call.node, HookRegistration, hook)
     return HookHandle(hook)
-
-
-def _was_traced(module: Value) -> bool:
-    return any(isinstance(one, Object) and one.traced_by for one in attributes.lineage(module))
 
 
 @models("hook", "remove")

@@ -19,20 +19,14 @@ from dynamolint.analysis.values import (
     UNKNOWN,
     Arguments,
     Bound,
-    Compiled,
     Decorator,
     Function,
-    Instance,
-    Opaque,
     Partial,
     Scalar,
     Series,
-    Table,
     Tensor,
     Value,
 )
-
-_MAX_COPY_DEPTH = 6
 
 
 @models("functools", "partial partialmethod")
@@ -136,43 +130,6 @@ def _random(call: LibraryCall) -> Value | None:
 @models("os.environ", "get")
 def _getenv(call: LibraryCall) -> Value:
     return join_all([STR, call.arguments.get(1, "default") or NONE])
-
-
-@models("copy", "copy deepcopy")
-def _copy(call: LibraryCall) -> Value:
-    depth = 0 if call.verb == "deepcopy" else _MAX_COPY_DEPTH - 1
-    return _copied(call, call.argument(0), {}, depth)
-
-
-def _copied(call: LibraryCall, value: Value, done: dict[int, Value], depth: int) -> Value:
-    def copy(part: Value) -> Value:
-        return _copied(call, part, done, depth + 1)
-
-    born = call.frame.run.tick()
-    if id(value) in done or depth >= _MAX_COPY_DEPTH:
-        return done.get(id(value), value)
-    if len(value.options) > 1:
-        return join_all(_copied(call, option, done, depth) for option in value.options)
-    if isinstance(value, Compiled) and isinstance(value.target, Instance | Opaque):
-        return replace(value, target=copy(value.target), is_copy=True)
-    if isinstance(value, Instance) and value.construct is None:
-        twin = done[id(value)] = replace(value, born=born, compiled=None, traced_by=None)
-        twin.attributes = {name: copy(part) for name, part in value.attributes.items()}
-        held = value.contents and copy(value.contents)
-        twin.contents = held if isinstance(held, Series | Table) else None
-        return twin
-    if isinstance(value, Series):
-        return replace(
-            value,
-            born=born,
-            items=list(map(copy, value.items)),
-            rest=value.rest and copy(value.rest),
-        )
-    if isinstance(value, Table):
-        return replace(value, born=born, entries={k: copy(v) for k, v in value.entries.items()})
-    if isinstance(value, Opaque):
-        return Opaque(born, made_by=value.made_by, wraps=value.wraps, is_module=value.is_module)
-    return value
 
 
 @models("torch", "save")

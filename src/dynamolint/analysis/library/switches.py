@@ -27,6 +27,11 @@ GRADIENT_MODE = "gradient mode"
 _CONFIGS = ("torch._dynamo.config.", "torch._functorch.config.", "torch._inductor.config.")
 
 
+def has_gradients(frame: Frame) -> bool:
+    mode = frame.run.switches.get(GRADIENT_MODE)
+    return mode is None or truth(mode.value) is not False
+
+
 def set_flag(frame: Frame, node: cst.CSTNode, name: str, value: Value) -> None:
     if name.startswith(_CONFIGS) and frame.entry is None:
         frame.run.switches = {**frame.run.switches, name: Switch(value, frame.site(node))}
