@@ -14,6 +14,7 @@ from dynamolint.analysis.joins import (
     join,
     join_all,
     options_of,
+    surely,
 )
 from dynamolint.analysis.kinds import defining_class
 from dynamolint.analysis.library import tensors
@@ -314,7 +315,7 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_onl
 
 
 def contains(frame: Frame, container: Value, item: Value) -> Value:
-    if options_of(container, Tensor):
+    if surely(container, Tensor) and not is_text(item):
         return frame.tensor("bool")
     verdict = agreed(_holds(one, wanted) for one in container.options for wanted in item.options)
     if verdict is None and options_of(item, Tensor):

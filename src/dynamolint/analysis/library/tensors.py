@@ -206,10 +206,9 @@ def is_remembered(value: Value) -> bool:
     """Whether it is a single number whose value Dynamo knows while it traces."""
     if isinstance(value, Array | Tensor):
         return value.is_constant
-    return not any(
-        isinstance(one, Series | Tensor | Array)
-        or (isinstance(one, Scalar) and one.origin == "tensor")
-        for one in value.options
+    is_data = any(number.origin == "tensor" for number in options_of(value, Scalar))
+    return not is_data and not all(
+        isinstance(one, Series | Tensor | Array) for one in value.options
     )
 
 
