@@ -1,4 +1,4 @@
-"""The time from an edit to its diagnostics, against the time that LibCST takes to parse the file."""
+"""The time from an edit to its diagnostics, against the time that LibCST takes to parse."""
 
 import asyncio
 import statistics
@@ -14,25 +14,35 @@ from pygls.lsp.client import LanguageClient
 EDITS = 9
 
 
-async def time_edits(folder: Path, path: Path, text: str) -> list[float]:
+async def time_edits(folder: Path, path: Path, text: str) -> list[tuple[float, float]]:
+    """Return, for each edit, the seconds until it is diagnosed, and until all roots are done."""
     client, uri = LanguageClient("benchmark", "1"), path.as_uri()
-    client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: None)
+    arrivals: list[float] = []
+
+    @client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+    def note(params: types.PublishDiagnosticsParams) -> None:
+        if any(item.code == "DYN301" for item in params.diagnostics):
+            arrivals.append(time.perf_counter())
+
     await client.start_io(sys.executable, "-m", "dynamolint", "server")
-    await client.initialize_async(types.InitializeParams(types.ClientCapabilities(), root_uri=folder.as_uri()))
-    client.text_document_did_open(types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "python", 0, text)))
+    await client.initialize_async(
+        types.InitializeParams(types.ClientCapabilities(), root_uri=folder.as_uri())
+    )
+    client.text_document_did_open(
+        types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "python", 0, text))
+    )
     asked = types.DocumentDiagnosticParams(types.TextDocumentIdentifier(uri))
     await client.text_document_diagnostic_async(asked)
     seconds = []
     for version in range(1, EDITS + 1):
         edited = text.replace("B, T, C = x.size()", f"B, T, C = x.size(); print({version})", 1)
         document = types.VersionedTextDocumentIdentifier(version=version, uri=uri)
+        arrivals.clear()
         began = time.perf_counter()
         change = types.TextDocumentContentChangeWholeDocument(edited)
         client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
-        report = await client.text_document_diagnostic_async(asked)
-        seconds.append(time.perf_counter() - began)
-        if not any(item.code == "DYN301" for item in getattr(report, "items", ())):
-            sys.exit("the edit was not diagnosed")
+        await client.text_document_diagnostic_async(asked)
+        seconds.append((arrivals[0] - began, time.perf_counter() - began))
     await client.shutdown_async(None)
     client.exit(None)
     await client.stop()
@@ -49,9 +59,13 @@ def main() -> None:
     folder = installed("litgpt", "litgpt==0.5.11")
     path = folder / "litgpt/model.py"
     text = path.read_text("utf-8")
-    edit = statistics.median(asyncio.run(time_edits(folder, path, text)))
+    first, final = map(
+        statistics.median, zip(*asyncio.run(time_edits(folder, path, text)), strict=True)
+    )
     parse = statistics.median(time_parse(text) for _ in range(EDITS))
-    print(f"edit to diagnostics {edit:.3f} s, parse {parse:.3f} s: {edit / parse:.1f} times as long")
+    print(f"parse {parse:.3f} s")
+    print(f"the edit is diagnosed after {first:.3f} s, {first / parse:.1f} times as long")
+    print(f"all roots are checked after {final:.3f} s, {final / parse:.1f} times as long")
 
 
 if __name__ == "__main__":

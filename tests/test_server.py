@@ -11,6 +11,7 @@ from pytest_lsp import ClientServerConfig, LanguageClient
 
 import dynamolint
 from conftest import PLAIN_FAULT, places
+from dynamolint.frontends.editing import Editing
 
 EXAMPLE = Path(__file__).parent.parent / "examples/captioner"
 
@@ -159,3 +160,16 @@ async def test_notebook_cells(client, workspace):
     client.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
     assert await pushed(client, "cell:1") == [(2, "DYN301")]
     assert client.diagnostics["cell:1"][0].related_information[0].location.uri == "cell:2"
+
+
+def test_the_first_answer_to_an_edit_adds_its_finding_and_moves_the_others(workspace):
+    path = workspace.write("main.py", PLAIN_FAULT + PLAIN_FAULT[14:].replace("step", "other"))
+    editing = Editing()
+    assert editing.take({path: path.read_text()}) is None
+    editing.check([workspace.root], print)
+    first = editing.take(
+        {path: path.read_text().replace("    return", "    print(x)\n    return", 1)}
+    )
+    expected = [(6, "DYN301"), (7, "DYN202"), (11, "DYN202")]
+    for outcome in (first, editing.check([workspace.root], print)):
+        assert [(finding.line, finding.code) for finding in outcome.findings[path]] == expected

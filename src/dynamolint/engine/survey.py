@@ -27,10 +27,12 @@ class Survey:
     facts: set[str] = field(default_factory=set)
     incomplete: list[Root] = field(default_factory=list)
     failures: list[tuple[Root, str]] = field(default_factory=list)
+    walked: list[tuple[Root, Observations]] = field(default_factory=list)
     _entered: set[tuple[str, str]] = field(default_factory=set)
     _compiled_in: set[tuple[str, str]] = field(default_factory=set)
 
     def add(self, root: Root, observed: Observations) -> None:
+        self.walked.append((root, observed))
         self.sightings += observed.sightings
         self.visits += observed.visits
         self.facts.update(observed.facts)
@@ -61,17 +63,51 @@ class Surveyor:
         self._is_long_lived = is_long_lived
         self._workers = Workers()
         self._is_fresh = True
+        self._last: Survey | None = None
 
-    def survey(self, project: Project, progress: Progress | None = None) -> Survey:
-        is_first, self._is_fresh = self._is_fresh, False
-        if not is_first:
+    def preview(self, project: Project, path: Path, line: int) -> Survey | None:
+        """Walk only the smallest root that reached the function around an edited line last time."""
+        last = self._last
+        reached = [
+            (-callee.line, len(observed.entered), index)
+            for index, (_, observed) in enumerate(last.walked if last else ())
+            for visit in observed.visits
+            for _, callee in visit.calls
+            if callee.path == str(path) and callee.line <= line
+        ]
+        roots = [root for root, _ in last.walked] if last else []
+        own = [
+            root
+            for root in roots
+            if root.kind == "assumed" and path in (root.path, *root.companions)
+        ]
+        chosen = [roots[min(reached)[2]]] if reached else own
+        if last is None or not chosen:
+            return None
+        self._begin(project, None)
+        survey = Survey(
+            {path: self._cache.outline(path) for path in project.selected},
+            last.scope,
+            facts=set(last.facts),
+        )
+        self._walk(chosen, survey)
+        return survey
+
+    def _begin(self, project: Project, progress: Progress | None) -> None:
+        if not self._is_fresh:
             self._cache.begin(project)
+        self._is_fresh = False
         self._workers.begin(
             project, lambda path, text: digest(text) != self._cache.digest_of(str(path))
         )
         self._progress, self._done, self._known = progress, 0, 0
+
+    def survey(self, project: Project, progress: Progress | None = None) -> Survey:
+        is_first = self._is_fresh
+        self._begin(project, progress)
         try:
-            return self._survey(project)
+            self._last = self._survey(project)
+            return self._last
         finally:
             self._workers.close()
             if is_first or not self._is_long_lived:

@@ -7,6 +7,7 @@ from pathlib import Path
 from dynamolint.engine.checking import ProjectCheck, with_baseline
 from dynamolint.engine.report import Finding
 from dynamolint.engine.survey import Surveyor
+from dynamolint.frontends.carrying import Change
 from dynamolint.project.errors import UnreadableSourceError, UsageError
 from dynamolint.project.limits import with_deep_stack
 from dynamolint.project.parsing import check_syntax
@@ -20,6 +21,7 @@ class Outcome:
     findings: dict[Path, list[Finding]] = field(default_factory=dict)
     """A file that is half typed is left out, so that its last findings stay as they are."""
     problems: list[str] = field(default_factory=list)
+    is_provisional: bool = False
 
 
 def _parses(text: str) -> bool:
@@ -34,6 +36,8 @@ class Editing:
     def __init__(self) -> None:
         self._last_good: dict[Path, str] = {}
         self._projects: dict[Path, tuple[frozenset[Path], Project, Surveyor]] = {}
+        self._open: set[Path] = set()
+        self._shown: dict[Path, tuple[str, list[Finding]]] = {}
         self._half_typed: set[Path] = set()
         self._is_layout_stale = False
 
@@ -44,30 +48,53 @@ class Editing:
         """Read the settings and the list of files again before the next check."""
         self._is_layout_stale = True
 
-    def check(
-        self,
-        texts: Mapping[Path, str],
-        folders: list[Path],
-        on_progress: Callable[[int, int], None],
-    ) -> Outcome:
+    def take(self, texts: Mapping[Path, str]) -> Outcome | None:
+        """Take the editor's texts. After an edit to one file, return a quick first answer."""
+        texts = {path: normalised(text) for path, text in texts.items()}
+        whole = {p: t for p, t in texts.items() if self._last_good.get(p) == t or _parses(t)}
+        edited = [path for path, text in whole.items() if self._last_good.get(path) != text]
+        self._last_good = {p: t for p, t in (self._last_good | whole).items() if p in texts}
+        self._half_typed, self._open = texts.keys() - whole.keys(), set(texts)
+        is_plain = len(edited) == 1 and edited[0].suffix != ".ipynb" and not self._is_layout_stale
+        return self._preview(edited[0]) if is_plain and edited[0] in self._shown else None
+
+    def _preview(self, path: Path) -> Outcome | None:
+        """Add what one root finds now to the earlier findings that the edit has only moved."""
+        old_text, old_findings = self._shown[path]
+        change = Change.between(old_text, self._last_good[path])
+        for paths, project, surveyor in self._projects.values():
+            project = replace(project, buffers=dict(self._last_good))
+            survey = surveyor.preview(project, path, change.first) if path in paths else None
+            if survey is not None:
+                found = with_baseline(ProjectCheck(project).report(survey), project).findings
+                # One root cannot tell that a suppression is unused.
+                fresh = [f for f in found if absolute(f.path) == path and f.effect is not None]
+                merged = {
+                    (f.line, f.column, f.code): f for f in (*fresh, *change.carried(old_findings))
+                }
+                self._shown[path] = (self._last_good[path], [merged[key] for key in sorted(merged)])
+                return Outcome({path: self._shown[path][1]}, is_provisional=True)
+        return None
+
+    def check(self, folders: list[Path], on_progress: Callable[[int, int], None]) -> Outcome:
+        """Check the texts that were last taken."""
         is_stale, self._is_layout_stale = self._is_layout_stale, False
         if is_stale:
             self._projects = {r: (frozenset(), p, s) for r, (_, p, s) in self._projects.items()}
-        texts = {path: normalised(text) for path, text in texts.items()}
-        whole = {p: t for p, t in texts.items() if self._last_good.get(p) == t or _parses(t)}
-        self._last_good = {p: t for p, t in (self._last_good | whole).items() if p in texts}
-        self._half_typed = texts.keys() - whole.keys()
         by_root: dict[Path, set[Path]] = {}
-        for path in texts:
+        for path in self._open:
             home = max((f for f in folders if path.is_relative_to(f)), default=path.parent)
             by_root.setdefault(find_root(path, home), set()).add(path)
-        outcome = Outcome({path: [] for path in whole})
+        outcome = Outcome({path: [] for path in self._open - self._half_typed})
         for root, paths in by_root.items():
             try:
                 self._check_project(root, frozenset(paths), on_progress, outcome)
             except UsageError as error:
                 outcome.problems.append(str(error))
         self._projects = {root: kept for root, kept in self._projects.items() if root in by_root}
+        self._shown = {
+            path: (self._last_good[path], found) for path, found in outcome.findings.items()
+        }
         return outcome
 
     def _check_project(

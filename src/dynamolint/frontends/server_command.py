@@ -114,9 +114,11 @@ class Server(LanguageServer):
             named = [folder.uri for folder in self.workspace.folders.values()]
             folders = list(map(_path_of, filter(None, named or [self.workspace.root_uri])))
             try:
-                outcome = await asyncio.to_thread(
-                    self.editing.check, self._texts(homes), folders, stop_if_stale
-                )
+                first = await asyncio.to_thread(self.editing.take, self._texts(homes))
+                stop_if_stale(0, 0)
+                if first is not None:
+                    self._publish(first, homes)
+                outcome = await asyncio.to_thread(self.editing.check, folders, stop_if_stale)
             except _SupersededError:
                 continue
             except Exception as error:
@@ -129,7 +131,7 @@ class Server(LanguageServer):
             self.window_show_message(
                 types.ShowMessageParams(types.MessageType.Error, f"dynamolint: {problem}")
             )
-        self._problems = outcome.problems
+        self._problems = self._problems if outcome.is_provisional else outcome.problems
         fresh: dict[str, list[Finding]] = {uri: [] for uri in self.findings if uri not in homes}
         for uri, (path, cell) in homes.items():
             if path in outcome.findings:
