@@ -111,7 +111,7 @@ async def test_columns_in_each_encoding(encoding, column, client, workspace):
     assert (item.range.start.line, item.range.start.character) == (5, column)
 
 
-async def test_hover_and_suppression(client, workspace):
+async def test_hover_and_code_actions(client, workspace):
     await start(client, workspace.root)
     uri = open_file(client, workspace.write("main.py", PLAIN_FAULT))
     document, inside = types.TextDocumentIdentifier(uri), types.Position(5, 20)
@@ -124,7 +124,9 @@ async def test_hover_and_suppression(client, workspace):
     asked = types.CodeActionParams(
         document, types.Range(inside, inside), types.CodeActionContext([])
     )
-    (edit,) = (await client.text_document_code_action_async(asked))[-1].edit.changes[uri]
+    fix, suppression = await client.text_document_code_action_async(asked)
+    assert [edit.new_text for edit in fix.edit.changes[uri]] == ["x.max().detach()"]
+    (edit,) = suppression.edit.changes[uri]
     change(client, uri, PLAIN_FAULT.replace(PLAIN_FAULT.splitlines()[5], edit.new_text))
     assert await pull(client, uri) == []
 

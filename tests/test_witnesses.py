@@ -74,10 +74,8 @@ def test_tables_cover_the_present_witnesses_on_every_release(rule):
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
 def test_rule_imports_only_the_api(rule):
-    imported = re.findall(
-        r"^(?:from|import) (dynamolint\S*)", (rule.folder / "check.py").read_text(), re.M
-    )
-    assert imported == ["dynamolint.api"]
+    code = "".join(path.read_text() for path in rule.folder.glob("*.py"))
+    assert set(re.findall(r"^(?:from|import) (dynamolint\S*)", code, re.M)) == {"dynamolint.api"}
     assert rule.folder.name == rule.name.replace("-", "_")
 
 

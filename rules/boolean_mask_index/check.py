@@ -1,4 +1,8 @@
+from functools import partial
+
 from dynamolint.api import Context, Rule, events, is_unknown, options_of, values
+
+from .fixes import fixed_shape
 
 rule = Rule()
 
@@ -22,4 +26,5 @@ def check_read(load: events.ItemLoad, context: Context) -> None:
             "a boolean mask selects a number of elements that depends on the data",
             help="keep the full shape, and mask with `torch.where`",
             witness="update" if load.is_update else "read",
+            fix=partial(fixed_shape, context),
         )

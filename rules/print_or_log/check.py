@@ -1,4 +1,8 @@
+from functools import partial
+
 from dynamolint.api import Context, Rule, events
+
+from .fixes import guard
 
 rule = Rule()
 
@@ -19,7 +23,11 @@ def _report(what: str, witness: str, context: Context) -> None:
     flags = ("reorderable_logging_functions", "ignore_logger_methods", "ignore_logging_functions")
     if not any(map(context.flag, flags)):
         context.report(
-            context.node, f"{what} is called in compiled code", help=_HELP, witness=witness
+            context.node,
+            f"{what} is called in compiled code",
+            help=_HELP,
+            witness=witness,
+            fix=partial(guard, context.node),
         )
 
 

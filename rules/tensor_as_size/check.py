@@ -1,3 +1,5 @@
+from functools import partial
+
 import libcst as cst
 
 from dynamolint.api import (
@@ -10,6 +12,7 @@ from dynamolint.api import (
     options_of,
     surely,
     values,
+    without_numpy,
 )
 
 rule = Rule()
@@ -38,7 +41,13 @@ def _report(given: list[values.Value], role: str, witness: str, context: Context
     elif any(not array.is_constant for value in found for array in surely(value, values.Array)):
         witness = f"numpy_{witness}" if is_capturable else witness
         context.report(
-            context.node, f"a NumPy value is used as {role}", help=_USE_INT, witness=witness
+            context.node,
+            f"a NumPy value is used as {role}",
+            help=_USE_INT,
+            witness=witness,
+            fix=partial(
+                without_numpy, next(v for v in found if v and surely(v, values.Array)), context
+            ),
         )
 
 
@@ -74,7 +83,10 @@ def check_index(load: events.ItemLoad, context: Context) -> None:
 
 def _check_scalar_index(owner: values.Value, indices: list[values.Value], context: Context) -> None:
     is_scalar = any(
-        isinstance(index, values.Tensor) and index.is_scalar and not index.is_constant
+        isinstance(index, values.Tensor)
+        and index.is_scalar
+        and not index.is_constant
+        and index.dtype != "bool"
         for index in indices
     )
     if is_scalar and isinstance(owner, values.Tensor):

@@ -1,6 +1,10 @@
+from functools import partial
+
 import libcst as cst
 
-from dynamolint.api import Context, Rule, events, options_of, surely, values, walk
+from dynamolint.api import Context, Rule, events, options_of, surely, values, walk, without_numpy
+
+from .fixes import assert_in_graph, choose_in_graph
 
 rule = Rule()
 
@@ -52,7 +56,10 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
     else:
         return
     message = f"control flow depends on {what}: `{context.code()}`"
-    context.report(context.node, message, help=help, witness=witness)
+    fixes = {"branch": partial(choose_in_graph, context), "captured_number": None}
+    fixes["numpy_value"] = partial(without_numpy, value, context)
+    fix = fixes.get(witness, partial(assert_in_graph, context))
+    context.report(context.node, message, help=help, witness=witness, fix=fix)
 
 
 def _is_captured_number(value: values.Value, context: Context) -> bool:

@@ -1,6 +1,10 @@
+from functools import partial
+
 import libcst as cst
 
 from dynamolint.api import Context, Rule, constant_of, events, is_none, options_of, surely, values
+
+from .fixes import compile_outside
 
 rule = Rule()
 
@@ -28,6 +32,7 @@ def check_around(call: events.CompiledCall, context: Context) -> None:
         help=_MOVE_OUTSIDE,
         witness="around_eager_backend" if is_spared else _AROUND.get(transform.name, "around"),
         wrapper=wrapper,
+        fix=partial(compile_outside, transform, wrapper),
     )
 
 

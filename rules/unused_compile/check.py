@@ -1,4 +1,14 @@
-from dynamolint.api import Context, Rule, defining_class, descendants, events, values
+from functools import partial
+
+from dynamolint.api import (
+    Context,
+    Rule,
+    compile_in_place,
+    defining_class,
+    descendants,
+    events,
+    values,
+)
 
 rule = Rule()
 
@@ -15,6 +25,7 @@ def _report(
         wrapper=wrapper,
         via=via,
         unless_called=True,
+        fix=partial(compile_in_place, wrapper),
     )
 
 

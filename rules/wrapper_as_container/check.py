@@ -1,6 +1,9 @@
+from functools import partial
+
 from dynamolint.api import (
     Context,
     Rule,
+    compile_in_place,
     defining_class,
     events,
     module_wrappers,
@@ -16,7 +19,14 @@ _USE_ORIGINAL = "keep a reference to the original module, and use that"
 def _report(value: values.Value, verb: str, witness: str, context: Context) -> None:
     for wrapper in module_wrappers(value, context):
         message = f"a compiled module cannot be {verb}"
-        context.report(context.node, message, help=_USE_ORIGINAL, witness=witness, wrapper=wrapper)
+        context.report(
+            context.node,
+            message,
+            help=_USE_ORIGINAL,
+            witness=witness,
+            wrapper=wrapper,
+            fix=partial(compile_in_place, wrapper),
+        )
 
 
 @rule.eager()
@@ -45,4 +55,5 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
                 help="test it with `is not None`",
                 witness="truth",
                 wrapper=wrapper,
+                fix=partial(compile_in_place, wrapper),
             )

@@ -1,3 +1,5 @@
+from functools import partial
+
 import libcst as cst
 
 from dynamolint.api import (
@@ -10,6 +12,8 @@ from dynamolint.api import (
     truth,
     values,
 )
+
+from .fixes import through_original
 
 rule = Rule()
 
@@ -53,6 +57,7 @@ def check_load(call: events.LibraryCall, context: Context) -> None:
                 help=f"load before compiling, or {_USE_ORIGINAL}",
                 witness="lenient_load" if is_lenient else "load_into_wrapper",
                 wrapper=into,
+                fix=partial(through_original, context.node, call.receiver),
             )
         elif source and not into and isinstance(call.receiver, values.Instance):
             context.report(
@@ -61,6 +66,7 @@ def check_load(call: events.LibraryCall, context: Context) -> None:
                 help=_USE_ORIGINAL,
                 witness="lenient_load" if is_lenient else "load_from_wrapper",
                 wrapper=source,
+                fix=partial(through_original, weights.site.node, weights.owner),
             )
 
 
@@ -76,6 +82,7 @@ def check_save(call: events.LibraryCall, context: Context) -> None:
                 witness="load_from_wrapper",
                 wrapper=wrapper,
                 unless=_LOADS_INTO_WRAPPER,
+                fix=partial(through_original, weights.site.node, weights.owner),
             )
 
 

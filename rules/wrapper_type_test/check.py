@@ -1,6 +1,17 @@
+from functools import partial
+
 import libcst as cst
 
-from dynamolint.api import Context, Rule, events, module_wrappers, options_of, values, walk
+from dynamolint.api import (
+    Context,
+    Rule,
+    compile_in_place,
+    events,
+    module_wrappers,
+    options_of,
+    values,
+    walk,
+)
 
 rule = Rule()
 
@@ -34,6 +45,7 @@ def check_isinstance(call: events.LibraryCall, context: Context) -> None:
                         help=_USE_ORIGINAL,
                         witness="isinstance",
                         wrapper=wrapper,
+                        fix=partial(compile_in_place, wrapper),
                     )
 
 
@@ -46,7 +58,12 @@ def check_comparison(compared: events.Comparing, context: Context) -> None:
         if wrapper is not None and "Optimized" not in context.code():
             message = "the class of a compiled module is `OptimizedModule`, not its own"
             context.report(
-                context.node, message, help=_USE_ORIGINAL, witness="isinstance", wrapper=wrapper
+                context.node,
+                message,
+                help=_USE_ORIGINAL,
+                witness="isinstance",
+                wrapper=wrapper,
+                fix=partial(compile_in_place, wrapper),
             )
 
 
@@ -61,4 +78,11 @@ def check_signature(call: events.LibraryCall, context: Context) -> None:
         )
     if wrapper is not None:
         message = "the `forward` of a compiled module has the wrapper's signature, not its own"
-        context.report(context.node, message, help=_USE_ORIGINAL, witness=witness, wrapper=wrapper)
+        context.report(
+            context.node,
+            message,
+            help=_USE_ORIGINAL,
+            witness=witness,
+            wrapper=wrapper,
+            fix=partial(compile_in_place, wrapper),
+        )

@@ -36,6 +36,9 @@ from dynamolint.analysis.library.tensors import (
     merged_history,
     tensors_in,
 )
+from dynamolint.analysis.observations import Rewrite
+from dynamolint.analysis.rewriting import CannotFixError, Editor, require
+from dynamolint.analysis.shared_fixes import compile_in_place, without_numpy
 from dynamolint.analysis.sources import Site
 from dynamolint.analysis.tables.tensors import TENSOR_ATTRIBUTES, TRACEABLE_NUMPY, operator
 from dynamolint.project.trees import dotted_name, walk
@@ -45,12 +48,16 @@ __all__ = [
     "GRADIENT_MODE",
     "TENSOR_ATTRIBUTES",
     "TRACEABLE_NUMPY",
+    "CannotFixError",
     "Context",
+    "Editor",
+    "Rewrite",
     "Rule",
     "Site",
     "Slice",
     "arguments_at",
     "captured_by",
+    "compile_in_place",
     "constant_of",
     "defining_class",
     "descendants",
@@ -68,6 +75,7 @@ __all__ = [
     "number_kind",
     "operator",
     "options_of",
+    "require",
     "surely",
     "tensors_in",
     "truth",
@@ -76,6 +84,7 @@ __all__ = [
     "uses_cuda_graphs",
     "values",
     "walk",
+    "without_numpy",
 ]
 
 _Check = TypeVar("_Check", bound=Callable[[Any, Context], None])

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, Protocol, TypeVar
 
 import libcst as cst
 
+from dynamolint.analysis.interpreter import names
 from dynamolint.analysis.joins import constant_of, truth
-from dynamolint.analysis.observations import SKIPS_FRAME, Hop, Place, Sighting, fact_of_call
+from dynamolint.analysis.observations import (
+    SKIPS_FRAME,
+    Hop,
+    Place,
+    Rewrite,
+    Sighting,
+    fact_of_call,
+)
+from dynamolint.analysis.rewriting import CannotFixError, Editor
 from dynamolint.analysis.sources import Site
 from dynamolint.analysis.state import Attachment, Block, Frame, Region, Scope
 from dynamolint.analysis.values import FALSE, UNKNOWN, Compiled, Mutable, Switch, Transform, Value
@@ -51,6 +61,10 @@ class Context:
     def value(self, node: cst.CSTNode) -> Value:
         """Return the value that an expression in the present function had last."""
         return self._frame.values.get(id(node), UNKNOWN)
+
+    def variable(self, name: cst.Name) -> Value:
+        """Return what a name stands for at this point, even if it has not been read yet."""
+        return names.load(self._frame, name)
 
     def code(self, node: cst.CSTNode | Site | None = None) -> str:
         """Return a node's code on one line, for a message."""
@@ -185,6 +199,7 @@ class Context:
         wrapper: Compiled | None = None,
         via: tuple[Site, str] | None = None,
         is_accepted: bool = False,
+        fix: Callable[[Editor], Rewrite] | None = None,
         unless_called: bool = False,
         unless: str | Callable[[], bool] | None = None,
     ) -> None:
@@ -220,6 +235,9 @@ class Context:
             recorder.warns_on_old_releases,
             fact_of_call(place_of(wrapper.site)) if wrapper and is_void else fact,
         )
+        if fix is not None and site.source is self._frame.source:
+            with contextlib.suppress(CannotFixError):
+                sighting = sighting._replace(rewrite=fix(Editor(self._frame)))
         recorder.sightings.append((sighting, unless if callable(unless) else None))
 
     def _trace(self, wrapper: Compiled | None, via: tuple[Site, str] | None) -> tuple[Hop, ...]:

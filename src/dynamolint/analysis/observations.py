@@ -54,8 +54,7 @@ class Sighting(NamedTuple):
     warns_on_old_releases: bool = False
     unless: str | None = None
     """A fact. The sighting is void if any root of the project establishes it."""
-    rewrites: tuple[Rewrite, ...] = ()
-    """The ways to mend it, the best first."""
+    rewrite: Rewrite | None = None
 
 
 class SiteVisit(NamedTuple):
@@ -102,12 +101,11 @@ class Observations:
 
 def _sighting(row: Any) -> Sighting:
     raw = Sighting(*row)
-    rewrites = (
-        Rewrite(title, is_safe, tuple((Place(*at), text) for at, text in edits), since)
-        for title, is_safe, edits, since in raw.rewrites
-    )
+    rewrite = Rewrite(*raw.rewrite) if raw.rewrite else None
+    if rewrite is not None:
+        rewrite = rewrite._replace(edits=tuple((Place(*at), text) for at, text in rewrite.edits))
     trace = tuple(Hop(*hop) for hop in raw.trace)
-    return raw._replace(place=Place(*raw.place), trace=trace, rewrites=tuple(rewrites))
+    return raw._replace(place=Place(*raw.place), trace=trace, rewrite=rewrite)
 
 
 def _visit(row: Any) -> SiteVisit:

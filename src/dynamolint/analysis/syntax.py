@@ -159,6 +159,10 @@ class Syntax:
         top_level.add_suite(self.tree, ())
         return top_level
 
+    @cached_property
+    def parents(self) -> dict[int, cst.CSTNode]:
+        return {id(child): node for node in walk(self.tree) for child in children(node)}
+
     def function(self, node: FunctionNode) -> FunctionFacts:
         facts = self._functions.get(id(node))
         if facts is None:

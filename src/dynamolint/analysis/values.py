@@ -168,6 +168,8 @@ class Array(Value):
     is_boolean: bool = False
     is_constant: bool = False
     """Traced code made it from Python numbers, and Dynamo remembers its value."""
+    product_at: Site | None = field(default=None, compare=False)
+    """The call of `np.prod`, without an axis, that gave it."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -109,22 +109,17 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
 
 
 def _fix(group: Sequence[Sighting], target: Target) -> Fix | None:
-    """Return the best rewrite that every way to this code allows, and every target release has."""
-    for rewrite in group[0].rewrites:
-        is_available = Release.parse(rewrite.since) <= target.releases[0]
-        if is_available and all(rewrite in sighting.rewrites for sighting in group):
-            edits = (
-                Edit(
-                    line=at.line,
-                    column=at.column,
-                    end_line=at.end_line,
-                    end_column=at.end_column,
-                    text=text,
-                )
-                for at, text in sorted(rewrite.edits)
-            )
-            return Fix(title=rewrite.title, safe=rewrite.is_safe, edits=tuple(edits))
-    return None
+    """Offer a rewrite only if it suits every way to this code, and every target release."""
+    rewrite = group[0].rewrite
+    if rewrite is None or any(sighting.rewrite != rewrite for sighting in group):
+        return None
+    if Release.parse(rewrite.since) > target.releases[0]:
+        return None
+    edits = (
+        Edit(line=line, column=column, end_line=end_line, end_column=end_column, text=text)
+        for (_, line, column, end_line, end_column), text in sorted(rewrite.edits)
+    )
+    return Fix(title=rewrite.title, safe=rewrite.is_safe, edits=tuple(edits))
 
 
 def _finding(sighting: Sighting, **details: Any) -> Finding:

@@ -26,6 +26,8 @@ def check(options: Namespace) -> int:
     projects = open_projects(options, baseline=options.baseline and str(absolute(options.baseline)))
     if options.write_baseline:
         return _write_baseline(projects)
+    if options.fix or options.diff:
+        return _fix(projects, options)
     report = analyse(projects)
     publish(lambda paint: render(report, projects[0], paint), destination(options, projects[0]))
     return exit_status(report, report.fails(projects[0].settings.fail_on))
@@ -80,6 +82,29 @@ def render(report: Report, project: Project, paint: Painter) -> Iterable[str]:
     if chosen == "concise":
         return concise.render(report, paint)
     return full.render(report, paint, Placer(project).source_line)
+
+
+def _fix(projects: list[Project], options: Namespace) -> int:
+    from dynamolint.engine.fixing import plan_fixes
+    from dynamolint.output import diff
+
+    if projects[0].buffers and not options.diff:
+        raise UsageError("standard input cannot be fixed in place; use --diff")
+    fixing = plan_fixes(projects, lambda: analyse(projects), with_unsafe=options.unsafe_fixes)
+    done = f"{counted(fixing.count, 'rewrite')} in {counted(len(fixing.after), 'file')}"
+    if options.diff:
+        publish(lambda paint: diff.render(fixing, paint), options.output)
+        print(f"would apply {done}", file=sys.stderr)
+        return exit_status(
+            fixing.report, bool(fixing.count) or fixing.report.fails(projects[0].settings.fail_on)
+        )
+    if refusals := fixing.write():
+        raise UsageError(f"not fixed: {'; '.join(refusals)}")
+    print(f"applied {done}", file=sys.stderr)
+    publish(
+        lambda paint: render(fixing.report, projects[0], paint), destination(options, projects[0])
+    )
+    return exit_status(fixing.report, fixing.report.fails(projects[0].settings.fail_on))
 
 
 def _write_baseline(projects: list[Project]) -> int:

@@ -89,6 +89,9 @@ def _parser(command: str) -> argparse.ArgumentParser:
         _add_analysis_options(parser)
     if command == "check":
         add("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
+        add("--fix", action="store_true", help="apply the fixes that keep the program's behaviour")
+        add("--unsafe-fixes", action="store_true", help="also those that change something")
+        add("--diff", action="store_true", help="print the fixes, and change no file")
         add("--baseline", metavar="FILE", help="hide the findings that are accepted there")
         add("--write-baseline", action="store_true", help="accept the present findings")
     elif command == "confirm":

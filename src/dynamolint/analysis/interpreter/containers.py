@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.events import ItemLoad, ItemStore, Iteration
+from dynamolint.analysis.events import ItemLoad, ItemStore, Iteration, TruthTest
 from dynamolint.analysis.interpreter import attributes, calls, classes, expressions
 from dynamolint.analysis.joins import (
     agreed,
@@ -314,15 +314,15 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_onl
         calls.escape(frame, [value])
 
 
-def contains(frame: Frame, container: Value, item: Value) -> Value:
+def contains(frame: Frame, node: cst.CSTNode, container: Value, item: Value) -> Value:
     if surely(container, Tensor) and not is_text(item):
-        return frame.tensor("bool")
+        frame.emit(node, TruthTest, frame.tensor("bool"))
     verdict = agreed(_holds(one, wanted) for one in container.options for wanted in item.options)
-    if verdict is None and options_of(item, Tensor):
+    if verdict is None and surely(item, Tensor):
         # `tensor in [1, 2]` compares the tensor with each number.
         for series in options_of(container, Series):
             if series.items and all(type(constant_of(one)) is int for one in series.items):
-                return frame.tensor("bool")
+                frame.emit(node, TruthTest, frame.tensor("bool"))
     return BOOL if verdict is None else Constant(verdict)
 
 

@@ -181,15 +181,15 @@ def comparison(frame: Frame, node: cst.Comparison) -> Value:
     for link in node.comparisons:
         right = expressions.evaluate(frame, link.comparator)
         frame.emit(node, Comparing, left, link.operator, right)
-        results.append(_compare(frame, type(link.operator).__name__, left, right))
+        results.append(_compare(frame, node, type(link.operator).__name__, left, right))
         left = right
     is_false = any(isinstance(one, Constant) and not one.value for one in results)
     return Constant(False) if is_false else join_all(results)
 
 
-def _compare(frame: Frame, name: str, left: Value, right: Value) -> Value:
+def _compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
     if name in ("In", "NotIn"):
-        found = containers.contains(frame, right, left)
+        found = containers.contains(frame, node, right, left)
         return Constant(not found.value) if name == "NotIn" and type(found) is Constant else found
     if name in ("Is", "IsNot"):
         same = agreed(_is_same(a, b) for a in left.options for b in right.options)
@@ -209,7 +209,8 @@ def _compare_pair(frame: Frame, name: str, left: Value, right: Value) -> Value:
     if any(is_none(side) or is_text(side) or isinstance(side, Series) for side in sides):
         return BOOL
     if isinstance(left, Tensor) or isinstance(right, Tensor):
-        return frame.tensor("bool")
+        is_scalar = _has_no_dimensions(left) and _has_no_dimensions(right)
+        return Tensor("bool", is_intermediate=frame.entry is not None, is_scalar=is_scalar)
     if isinstance(left, Array) or isinstance(right, Array):
         return Array(is_boolean=True)
     numbers = [one for side in sides for one in options_of(side, Scalar)]

@@ -196,6 +196,8 @@ def _numpy_result(call: LibraryCall) -> Value:
         if is_single_draw(call):
             return FLOAT
         return Array()
+    if call.name == "numpy.prod" and len(call.operands) == 1:
+        return Array(product_at=call.frame.site(call.node))
     is_constant = call.frame.entry is not None and all(map(is_remembered, call.operands))
     return Array(
         call.verb in table.BOOLEAN_RESULTS, is_constant and call.verb not in table.REDUCTIONS

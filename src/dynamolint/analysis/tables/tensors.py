@@ -69,7 +69,9 @@ BOOLEAN_RESULTS = frozenset(
     | {"BoolTensor"}
 )
 FROM_NUMBERS = frozenset({"tensor", "as_tensor", "div", "floor", "ceil", "long", "int", "float"})
-REDUCTIONS = frozenset({"sum", "prod", "mean", "max", "min", "argmax", "argmin", "count_nonzero"})
+REDUCTIONS = frozenset(
+    {"sum", "prod", "mean", "max", "min", "argmax", "argmin", "any", "all", "norm"}
+)
 INTEGER_RESULTS = frozenset(
     {"long", "int", "short", "argmax", "argmin", "argsort", "nonzero", "argwhere", "bincount"}
     | {"randint", "randperm", "searchsorted", "bucketize", "multinomial", "count_nonzero"}

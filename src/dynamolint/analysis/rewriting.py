@@ -1,0 +1,122 @@
+"""What a rule needs to describe a fix as edits to the text of one file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+import libcst as cst
+
+from dynamolint.analysis.interpreter import names
+from dynamolint.analysis.kinds import library_name
+from dynamolint.analysis.observations import Place, Rewrite
+from dynamolint.analysis.state import Frame
+from dynamolint.analysis.syntax import is_import, statements_of
+from dynamolint.project.text import strings_and_comments
+from dynamolint.project.trees import dotted_name, walk
+
+_ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.Integer, cst.Float)
+
+
+class CannotFixError(Exception):
+    """A precondition of the fix cannot be shown, so the finding gets only its help."""
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise CannotFixError
+
+
+class Editor:
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._source = frame.source
+        self._lines = frame.source.text.split("\n")
+        self._imports: list[str] = []
+
+    def parent(self, node: cst.CSTNode) -> cst.CSTNode:
+        require(id(node) in self._source.syntax.parents)  # it may be in another file
+        return self._source.syntax.parents[id(node)]
+
+    def _place(self, node: cst.CSTNode) -> Place:
+        self.parent(node)
+        return Place(str(self._source.path), *self._source.positions.span(node))
+
+    def text(self, node: cst.CSTNode) -> str:
+        """Return a node as it is written, without parentheses of its own."""
+        at = self._place(node)
+        lines = self._lines[at.line - 1 : at.end_line]
+        lines[-1] = lines[-1][: at.end_column - 1]
+        return "\n".join(lines)[at.column - 1 :]
+
+    def operand(self, node: cst.CSTNode) -> str:
+        """Return a node's text in a form that can take an attribute or an operator."""
+        text = self.text(node)
+        return text if isinstance(node, _ATOMS) and "\n" not in text else f"({text})"
+
+    def indent_of(self, statement: cst.CSTNode) -> str:
+        """Return the indentation of a statement, which must have its line to itself."""
+        line = self.parent(statement)
+        require(isinstance(line, cst.SimpleStatementLine) and len(line.body) == 1)
+        at = self._place(statement)
+        return self._lines[at.line - 1][: at.column - 1].rpartition("\f")[2]
+
+    @property
+    def indent_unit(self) -> str:
+        return self._source.syntax.tree.default_indent
+
+    def module(self, name: str) -> str:
+        """Return the name of a top-level module, and import it if the file does not."""
+        if library_name(names.load(self._frame, cst.Name(name))) != name:
+            tree = self._source.syntax.tree
+            used = (
+                part for part in walk(tree) if isinstance(part, cst.Name) and part.value == name
+            )
+            require(not any(self._is_variable(part) for part in used))
+            self._imports.append(name)
+        return name
+
+    def _is_variable(self, name: cst.Name) -> bool:
+        part: cst.CSTNode = name
+        holder = self.parent(part)
+        while isinstance(holder, cst.Attribute) and holder.attr is not part:
+            part, holder = holder, self.parent(holder)
+        return not isinstance(holder, cst.ImportFrom | cst.Attribute)
+
+    def rewrite(
+        self,
+        title: str,
+        changes: Mapping[cst.CSTNode | tuple[cst.CSTNode, cst.CSTNode], str],
+        *,
+        is_safe: bool,
+        since: str = "2.0",
+    ) -> Rewrite:
+        """Replace each node, or each stretch from one node to another, by a text."""
+        edits = []
+        for target, text in changes.items():
+            first, last = map(
+                self._place, target if isinstance(target, tuple) else (target, target)
+            )
+            at = first._replace(end_line=last.end_line, end_column=last.end_column)
+            old = "\n".join(self._lines[at.line - 1 : at.end_line - 1])
+            comments = [found[0] for found in strings_and_comments(old) if found[0].startswith("#")]
+            require(all(comment in text for comment in comments))
+            edits.append((at, text))
+        edits += [
+            (self._place_for_imports(), f"import {name}\n") for name in dict.fromkeys(self._imports)
+        ]
+        return Rewrite(title, is_safe, tuple(edits), since)
+
+    def _place_for_imports(self) -> Place:
+        """Return the start of the first statement after the docstring and `__future__` imports."""
+        for node in statements_of(self._source.syntax.tree):
+            is_docstring = isinstance(node, cst.Expr) and isinstance(node.value, cst.BaseString)
+            is_future = (
+                is_import(node) and dotted_name(getattr(node, "module", None)) == "__future__"
+            )
+            if not is_docstring and not is_future:
+                first = next(iter(getattr(node, "decorators", ())), node)
+                at = self._place(first)
+                require(not re.search(r"\S", self._lines[at.line - 1][: at.column - 1]))
+                return Place(at.path, at.line, 1, at.line, 1)
+        raise CannotFixError
