@@ -8,11 +8,12 @@ from pathlib import Path
 HOME = Path(os.environ.get("DYNAMOLINT_BENCHMARKS", "~/.cache/dynamolint-benchmarks")).expanduser()
 
 
-def installed(name: str, *pins: str) -> Path:
-    """Return a folder that holds these packages without their dependencies, as a project."""
+def installed(name: str, *pins: str, with_dependencies: bool = False) -> Path:
+    """Return a folder that holds these packages, as a project."""
     folder = HOME / name
     if not (folder / "setup.cfg").exists():
-        install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
+        install = [sys.executable, "-m", "pip", "install", "-q", "--no-compile"]
+        install += [] if with_dependencies else ["--no-deps"]
         subprocess.run([*install, "--upgrade", "--target", str(folder), *pins], check=True)
         (folder / "setup.cfg").touch()
     return folder

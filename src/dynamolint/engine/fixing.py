@@ -80,7 +80,7 @@ def plan_fixes(
         if fixing.count == count:
             break
         for project in projects:
-            project.buffers, project.uses_cache = buffers, False
+            project.buffers = buffers
         fixing.report = check()
     return fixing
 
