@@ -70,9 +70,7 @@ def main() -> None:
         print(f"{name:20}{before[name]} -> {after[name]} breaks")
     total, left = sum(before.values()), sum(after.values())
     broken = sum(map(bool, before.values()))
-    print(
-        f"outputs match; {broken} models had {total} breaks, and {1 - left / total:.0%} are gone"
-    )
+    print(f"outputs match; {broken} models had {total} breaks, and {1 - left / total:.0%} are gone")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,9 @@ from dynamolint.api import Context, Rule, Site, events, values
 
 rule = Rule()
 
+_LIST_GROWS = "a list that outlives the compiled call grows, so each call is compiled anew"
+_APPEND_OUTSIDE = "return the value, and append it in the caller"
+
 
 def _is_lasting(held: values.Mutable, context: Context) -> bool:
     """Whether the next call meets this container again, with what the present one added."""
@@ -15,8 +18,8 @@ def check_growth(call: events.LibraryCall, context: Context) -> None:
     if isinstance(held, values.Series) and held.kind == "list" and _is_lasting(held, context):
         context.report(
             context.node,
-            "a list that outlives the compiled call grows, so each call is compiled anew",
-            help="return the value, and append it in the caller",
+            _LIST_GROWS,
+            help=_APPEND_OUTSIDE,
             witness="list",
             unless=lambda: held.is_emptied,
         )
@@ -61,3 +64,15 @@ def check_argument(call: events.CompiledCall, context: Context) -> None:
                     via=(site, "grows"),
                 )
             seen.add((given, loops[-1]))
+
+
+@rule.traced()
+def check_concatenation(store: events.AttributeStore, context: Context) -> None:
+    owner, is_list = store.owner, isinstance(store.value, values.Series)
+    if (
+        store.is_update
+        and is_list
+        and isinstance(owner, values.Object)
+        and _is_lasting(owner, context)
+    ):
+        context.report(context.node, _LIST_GROWS, help=_APPEND_OUTSIDE, witness="list")

@@ -35,9 +35,13 @@ def _is_handled(context: Context, *choices: values.Value) -> bool:
     return any(len(choice.options) > 1 for choice in choices) and context.file_mentions(_PREFIX)
 
 
+def _unedited(value: values.Value) -> list[values.StateDict]:
+    return [weights for weights in options_of(value, values.StateDict) if not weights.is_edited]
+
+
 def _state_dicts(value: values.Value) -> list[values.StateDict]:
     held = [part for table in options_of(value, values.Table) for part in table.entries.values()]
-    return [found for part in (value, *held) for found in options_of(part, values.StateDict)]
+    return [found for part in (value, *held) for found in _unedited(part)]
 
 
 @rule.eager("*.load_state_dict")
@@ -48,7 +52,7 @@ def check_load(call: events.LibraryCall, context: Context) -> None:
     if _is_handled(context, given, context.value(getattr(context.node, "func", context.node))):
         return
     is_lenient = truth(call.arguments.get(1, "strict") or values.TRUE) is False
-    for weights in options_of(given, values.StateDict):
+    for weights in _unedited(given):
         source = _wrapper_in(weights.owner)
         if into and not source and isinstance(weights.owner, values.Instance):
             context.report(
@@ -90,7 +94,8 @@ def _report_match(name: values.Value | None, wanted: values.Value, context: Cont
     listed = [part for series in options_of(wanted, values.Series) for part in series.items]
     texts = [text for text in map(constant_of, [*wanted.options, *listed]) if isinstance(text, str)]
     for member in options_of(name, values.MemberName) if not context.file_mentions(_PREFIX) else ():
-        if texts and all(texts) and not any(_PREFIX in text for text in texts):
+        is_prefixed = isinstance(member.owner, values.Compiled)
+        if is_prefixed and texts and all(texts):
             context.report(
                 context.node,
                 f"the names in a compiled module begin with `{_PREFIX}.`, so this never matches",
@@ -123,6 +128,8 @@ def check_item(load: events.ItemLoad, context: Context) -> None:
 def _check_lookup(
     weights: values.StateDict, key: values.Value, witness: str, context: Context
 ) -> None:
+    if weights.is_edited:
+        return
     text = constant_of(key)
     wrapper = key.owner if isinstance(key, values.MemberName) else None
     is_prefixed = isinstance(weights.owner, values.Compiled)

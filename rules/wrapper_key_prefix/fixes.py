@@ -9,7 +9,7 @@ def through_original(call: cst.CSTNode, owner: values.Value | None, editor: Edit
     require(isinstance(owner, values.Compiled) and isinstance(method, cst.Attribute))
     assert isinstance(method, cst.Attribute)
     name = dotted_name(method.value)
-    require(name)
+    require(name and method.attr.value.endswith("state_dict"))
     original = f'getattr({name}, "_orig_mod", {name})'
     title = "go through the original module, whose keys have no prefix"
     return editor.rewrite(title, {method.value: original}, is_safe=False)

@@ -287,12 +287,14 @@ class Instance(Object):
     is_building: bool = False
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True, eq=False)
 class StateDict(Value):
-    """The weights of a module by name. Changing it in any way makes it unknown."""
+    """A dict under the names of a module's weights."""
 
     owner: Value
     site: Site
+    is_edited: bool = False
+    """Keys may have been renamed since, so nothing is known of them."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

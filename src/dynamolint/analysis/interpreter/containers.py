@@ -38,6 +38,7 @@ from dynamolint.analysis.values import (
     Opaque,
     Scalar,
     Series,
+    StateDict,
     Table,
     Tensor,
     Value,
@@ -308,6 +309,8 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_onl
         else:
             owner.items = [join(item, value) for item in owner.items]
             owner.rest = owner.rest and join(owner.rest, value)
+    elif isinstance(owner, StateDict):
+        owner.is_edited = True
     elif isinstance(owner, Opaque) and options_of(value, Compiled):
         attributes.write(frame, owner, "[]", value, is_only=False)
     else:

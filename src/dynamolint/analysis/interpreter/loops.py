@@ -17,7 +17,16 @@ from dynamolint.analysis.interpreter import (
 )
 from dynamolint.analysis.joins import join_all, options_of, widened
 from dynamolint.analysis.state import Block, Frame
-from dynamolint.analysis.values import Constant, Loop, Scalar, Series, Table, Value
+from dynamolint.analysis.values import (
+    Constant,
+    Loop,
+    MemberName,
+    Scalar,
+    Series,
+    StateDict,
+    Table,
+    Value,
+)
 
 MANY_ROUNDS = 5
 """From this many different values on, compiling once for each counts as a fault."""
@@ -182,6 +191,8 @@ def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Valu
     frame.scope.variables.update(shadowed)
     values = [row[-1] for row in made]
     if isinstance(node, cst.DictComp):
+        if isinstance(name := join_all(row[0] for row in made), MemberName):
+            return StateDict(name.owner, frame.site(node))
         keys = [key.value for row in made for key in options_of(row[0], Constant)]
         if is_exact and len(keys) == len(values):
             return Table(frame.run.tick(), dict(zip(keys, values, strict=True)))

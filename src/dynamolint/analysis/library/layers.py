@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from dynamolint.analysis.events import HookRegistration, LibraryCall
@@ -196,7 +197,7 @@ def _submodules(call: LibraryCall) -> Value:
 
 def _listing(call: LibraryCall, member: Value) -> Value:
     if call.verb.startswith("named_"):
-        name = MemberName(call.receiver) if isinstance(call.receiver, Compiled) else STR
+        name = MemberName(call.receiver) if call.receiver and call.frame.entry is None else STR
         member = call.frame.tuple_of(name, member)
     return call.frame.list_of(rest=member)
 
@@ -228,6 +229,20 @@ def _apply(call: LibraryCall) -> Value | None:
 def _state_dict(call: LibraryCall) -> Value:
     is_plain = call.receiver is not None and "prefix" not in call.arguments.keywords
     return StateDict(call.receiver or UNKNOWN, call.frame.site(call.node)) if is_plain else UNKNOWN
+
+
+@models("state_dict", "*")
+@models("torch.nn.modules.utils", "consume_prefix_in_state_dict_if_present")
+def _of_state_dict(call: LibraryCall) -> Value:
+    weights = call.receiver or call.argument(0)
+    if not isinstance(weights, StateDict) or weights.is_edited:
+        return UNKNOWN
+    name = MemberName(weights.owner)
+    views = {"keys": name, "values": TENSOR, "items": call.frame.tuple_of(name, TENSOR)}
+    if call.verb in views:
+        return call.frame.list_of(rest=views[call.verb])
+    weights.is_edited = call.verb not in ("get", "copy")
+    return replace(weights) if call.verb == "copy" else UNKNOWN
 
 
 @models(_FAMILY, "*")

@@ -47,9 +47,11 @@ from dynamolint.analysis.values import (
     Dtype,
     External,
     Instance,
+    MemberName,
     Module,
     Scalar,
     Series,
+    StateDict,
     Super,
     Table,
     Tensor,
@@ -281,6 +283,10 @@ def _collect(call: LibraryCall) -> Value:
 @models("builtins", "dict")
 @models("collections", "OrderedDict defaultdict")
 def _dict(call: LibraryCall) -> Value:
+    pairs = call.argument(0)
+    pair = pairs.rest if isinstance(pairs, Series) else None
+    if isinstance(pair, Series) and isinstance(name := containers.item_at(pair, 0), MemberName):
+        return StateDict(name.owner, call.frame.site(call.node))
     table = Table(call.frame.run.tick(), {}, is_exact=True)
     if call.verb == "defaultdict":
         table.rest = calls.call(call.frame, call.node, call.argument(0), Arguments())

@@ -249,7 +249,9 @@ def _to_python(call: LibraryCall) -> Value:
     number = number_from(call.frame, dtype or "int")
     if call.verb == "item":
         return number
-    return call.frame.list_of(rest=number)
+    return Series(
+        call.frame.run.tick(), "iterator" if call.frame.entry is None else "list", [], number
+    )
 
 
 @models("torch.Tensor", "numpy")

@@ -79,6 +79,7 @@ INTEGER_RESULTS = frozenset(
 )
 FLOAT_RESULTS = frozenset(
     {"float", "double", "half", "bfloat16", "rand", "randn", "randn_like", "rand_like", "softmax"}
+    | {"linspace", "logspace"}
     | {"log_softmax", "sigmoid", "mean", "std", "var", "exp", "log", "sqrt", "norm", "FloatTensor"}
 )
 SAME_DTYPE_RESULTS = frozenset(
