@@ -83,3 +83,9 @@ def test_import_cycles_end(workspace):
     )
     report = dynamolint.check()
     assert (report.failures, len(report.findings)) == ((), 1)
+
+
+@pytest.mark.parametrize("name", ["train", "TRAIN.PY"])
+def test_a_named_file_is_checked_whatever_its_suffix(name, workspace):
+    workspace.write(name, PLAIN_FAULT)
+    assert places(dynamolint.check(name)) == [(name, 6, 16, "DYN202")]

@@ -44,7 +44,7 @@ _KNOWN_CONSTANTS = {"torch.__version__": TORCH_VERSION, "typing.TYPE_CHECKING": 
 def load(run: Run, path: Path) -> Module:
     module = run.modules.get(path)
     if module is None:
-        source = run.sources.parsed(path) if path.suffix in (".py", ".pyi", ".ipynb") else None
+        source = None if path.suffix != ".py" and path.is_dir() else run.sources.parsed(path)
         module = run.modules[path] = Module(path, source, Scope())
         if source is not None and _SWITCHING.search(source.text):
             for statement in source.syntax.top_level.switches:
