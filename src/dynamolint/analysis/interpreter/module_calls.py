@@ -23,8 +23,24 @@ from dynamolint.analysis.values import (
     Value,
 )
 
+_MAX_CALLS_OF_ITSELF = 2
+
 
 def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
+    """A module can reach itself without a function in between, as its own hook or stage."""
+    active, key = frame.run.active, (module, frame.entry is None)
+    if active[key] > _MAX_CALLS_OF_ITSELF:
+        return UNKNOWN
+    active[key] += 1
+    try:
+        return _call_with_hooks(frame, node, module, arguments)
+    finally:
+        active[key] -= 1
+
+
+def _call_with_hooks(
+    frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments
+) -> Value:
     if frame.entry is None:
         if module.compiled is not None:
             return tracing.call_compiled(frame, node, module.compiled, arguments)
