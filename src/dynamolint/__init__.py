@@ -7,8 +7,9 @@ rules in this package. Everything else may change.
 from dynamolint.engine.report import CompileSite, Edit, Finding, Fix, Hidden, Report, Step
 from dynamolint.frontends.python import check
 from dynamolint.project.errors import UsageError
+from dynamolint.project.version import VERSION as _VERSION
 
-__version__ = "0.1.0"
+__version__ = _VERSION
 __all__ = [
     "CompileSite",
     "Edit",

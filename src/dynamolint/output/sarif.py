@@ -4,10 +4,10 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from dynamolint import __version__
 from dynamolint.engine.catalog import RulePage, all_rules
 from dynamolint.engine.report import Finding, Report, Step
 from dynamolint.output.details import as_paragraph, unique_fingerprints
+from dynamolint.project.version import VERSION
 
 
 def render(report: Report) -> str:
@@ -16,7 +16,7 @@ def render(report: Report) -> str:
     marks = unique_fingerprints(report.findings)
     run = {
         "tool": {
-            "driver": {"name": "dynamolint", "version": __version__, "rules": [*map(_rule, rules)]}
+            "driver": {"name": "dynamolint", "version": VERSION, "rules": [*map(_rule, rules)]}
         },
         "columnKind": "unicodeCodePoints",
         "invocations": [{"executionSuccessful": not report.failures}],

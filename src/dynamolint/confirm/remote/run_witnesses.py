@@ -199,8 +199,9 @@ def warm_up(backend: str) -> None:
         with torch.no_grad():  # autograd's threads, once started, do not survive a fork
             torch.compile(lambda x: layer(x).cos(), backend="aot_eager")(torch.zeros(2))
         torch.optim.SGD(layer.parameters(), lr=0.1).step()
-        with contextlib.suppress(Exception):
-            torch.compile(lambda x: x + 1 if x.sum() else x, fullgraph=True)(torch.zeros(2))
+        failing = torch.compile(lambda x: x + 1 if x.sum() else x, fullgraph=True)  # noqa: DYN201
+        with contextlib.suppress(Exception):  # reporting a break has lazy imports of its own
+            failing(torch.zeros(2))
         torch._dynamo.reset()
         torch._dynamo.utils.counters.clear()
     gc.freeze()
