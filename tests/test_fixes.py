@@ -45,6 +45,7 @@ UNFIXABLE = [
     "return x[x[0] > 0].sum()",
     "y = x; print(y)",
     "torch = None\n    print(x)",
+    "print(x)\n    import torch",
 ]
 
 
@@ -87,6 +88,14 @@ def test_no_fix_without_its_preconditions(body, workspace):
     workspace.write("main.py", STEP.format(body))
     (finding,) = dynamolint.check(torch_version="2.13").findings
     assert finding.fix is None
+
+
+def test_no_fix_relies_on_an_import_that_may_not_run(workspace):
+    guarded = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    import torch\n"
+    workspace.write("helper.py", guarded + "def show(x):\n    print(x)\n")
+    workspace.write("main.py", STEP.format("helper.show(x)") + "import helper\n")
+    (finding,) = dynamolint.check().findings
+    assert (finding.path, finding.fix) == ("helper.py", None)
 
 
 def test_unsafe_fixes_need_their_flag_and_a_release_that_has_their_api(workspace):

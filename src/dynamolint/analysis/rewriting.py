@@ -11,7 +11,7 @@ from dynamolint.analysis.interpreter import names
 from dynamolint.analysis.kinds import library_name
 from dynamolint.analysis.observations import Place, Rewrite
 from dynamolint.analysis.state import Frame
-from dynamolint.analysis.syntax import is_import, statements_of
+from dynamolint.analysis.syntax import alias_name, imported_aliases, is_import, statements_of
 from dynamolint.project.text import strings_and_comments
 from dynamolint.project.trees import dotted_name, walk
 
@@ -67,6 +67,15 @@ class Editor:
 
     def module(self, name: str) -> str:
         """Return the name of a top-level module, and import it if the file does not."""
+        if names.holder(self._frame.scope, name) in (None, self._frame.module.scope):
+            # An import under `TYPE_CHECKING`, or one further down this function, has not run.
+            binders = self._source.syntax.top_level.binders.get(name, ())
+            function = self._frame.function
+            local = [part for part in walk(function.node) if is_import(part)] if function else []
+            require(not any(binder.guards for binder in binders))
+            require(
+                all(alias_name(one) != name for part in local for one in imported_aliases(part))
+            )
         if library_name(names.load(self._frame, cst.Name(name))) != name:
             tree = self._source.syntax.tree
             used = (
