@@ -68,8 +68,8 @@ class Context:
 
     def code(self, node: cst.CSTNode | Site | None = None) -> str:
         """Return a node's code on one line, for a message."""
-        node = node.node if isinstance(node, Site) else node or self.node
-        lines = cst.Module(body=[]).code_for_node(node).splitlines()
+        site = node if isinstance(node, Site) else self._frame.site(node or self.node)
+        lines = site.source.syntax.positions.text(site.node).splitlines()
         text = " ".join(" ".join(line.partition("  #")[0] for line in lines).split())
         return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
 
@@ -258,10 +258,10 @@ class Context:
     def _notes(self) -> tuple[str, ...]:
         if not self.is_traced:
             return ()
-        conditions = [block for block, _ in self.blocks() if block.outcome is not None]
+        conditions = [pair for pair in self.blocks() if pair[0].outcome is not None]
         notes = [
-            f"only if `{self.code(block.node)}`" + ("" if block.outcome else " is false")
-            for block in conditions[:1]
+            f"only if `{self.code(site)}`" + ("" if block.outcome else " is false")
+            for block, site in conditions[:1]
         ]
         for frame, _ in self._frames():
             kinds = [_BLOCK_NAMES.get(type(block.node)) for block in frame.blocks]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 import libcst as cst
@@ -31,23 +30,24 @@ class Editor:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self._source = frame.source
-        self._lines = frame.source.text.split("\n")
+        self._lines = frame.source.syntax.positions.lines
         self._imports: list[str] = []
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode:
-        require(id(node) in self._source.syntax.parents)  # it may be in another file
-        return self._source.syntax.parents[id(node)]
+        syntax, function = self._source.syntax, self._frame.function
+        for top in (*([function.node] if function else []), syntax.tree):
+            if parent := syntax.parents(top).get(id(node)):
+                return parent
+        raise CannotFixError  # it is in another file
 
     def _place(self, node: cst.CSTNode) -> Place:
         self.parent(node)
-        return Place(str(self._source.path), *self._source.positions.span(node))
+        return Place(str(self._source.path), *self._source.syntax.positions.span(node))
 
     def text(self, node: cst.CSTNode) -> str:
         """Return a node as it is written, without parentheses of its own."""
-        at = self._place(node)
-        lines = self._lines[at.line - 1 : at.end_line]
-        lines[-1] = lines[-1][: at.end_column - 1]
-        return "\n".join(lines)[at.column - 1 :]
+        self.parent(node)
+        return self._source.syntax.positions.text(node)
 
     def operand(self, node: cst.CSTNode) -> str:
         """Return a node's text in a form that can take an attribute or an operator."""
@@ -124,8 +124,7 @@ class Editor:
                 is_import(node) and dotted_name(getattr(node, "module", None)) == "__future__"
             )
             if not is_docstring and not is_future:
-                first = next(iter(getattr(node, "decorators", ())), node)
-                at = self._place(first)
-                require(not re.search(r"\S", self._lines[at.line - 1][: at.column - 1]))
+                at = self._place(next(iter(getattr(node, "decorators", ())), node))
+                require(self._lines[at.line - 1][: at.column - 1].strip() in ("", "@"))
                 return Place(at.path, at.line, 1, at.line, 1)
         raise CannotFixError

@@ -96,7 +96,7 @@ def _walk_definition(frame: Frame, name: str, words: frozenset[str]) -> None:
     run, source = frame.run, frame.source
     for statement in source.syntax.top_level.binders.get(name, ()):
         node = statement.node
-        if not words & source.syntax.identifiers(node) or (source.path, name) in run.entered:
+        if not source.syntax.uses(node, words) or (source.path, name) in run.entered:
             continue
         made = len(run.wrappers)
         value = modules.definition(run, frame.module, statement, name)
@@ -154,7 +154,7 @@ def _walk_methods(frame: Frame, instance: Instance, words: frozenset[str]) -> No
 def _methods_leading_to(cls: Class, words: frozenset[str]) -> list[tuple[Class, cst.FunctionDef]]:
     """Return the methods that name one of `words`, or a method that does, callers first."""
     named = {
-        node.name.value: (owner, node, owner.definition.source.syntax.identifiers(node))
+        node.name.value: (owner, node, owner.definition.source.syntax)
         for owner, node in _methods(cls)
         if owner.definition is not None
     }
@@ -162,7 +162,9 @@ def _methods_leading_to(cls: Class, words: frozenset[str]) -> list[tuple[Class, 
     wanted = set(words)
     while len(levels) < _MAX_METHOD_CLIMB and (
         found := [
-            name for name, (*_, used) in named.items() if used & wanted and name not in wanted
+            name
+            for name, (_, node, syntax) in named.items()
+            if name not in wanted and syntax.uses(node, wanted)
         ]
     ):
         levels.append(found)
@@ -288,9 +290,7 @@ def _walk_assumed(frame: Frame) -> None:
 def _assume_definition(frame: Frame, statement: TopStatement) -> None:
     run, node = frame.run, statement.node
     assert isinstance(node, cst.FunctionDef | cst.ClassDef)
-    registers_hook = "_hook" in frame.source.text and _HOOK_WORDS & frame.source.syntax.identifiers(
-        node
-    )
+    registers_hook = frame.source.syntax.uses(node, _HOOK_WORDS)
     if isinstance(node, cst.FunctionDef) and not registers_hook:
         return
     if isinstance(node, cst.ClassDef) and not node.bases and not registers_hook:

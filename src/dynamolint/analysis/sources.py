@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import libcst as cst
@@ -15,9 +14,8 @@ from dynamolint.analysis.tables import SUMMARY_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.imports import ImportResolver
 from dynamolint.project.parsing import check_syntax, parse
-from dynamolint.project.positions import Positions, Span
+from dynamolint.project.positions import Span
 from dynamolint.project.project import Project
-from dynamolint.project.text import code_only
 
 # A tree takes about a hundred times the memory of its text.
 _CHARACTERS_KEPT_PARSED = 7_000_000
@@ -30,10 +28,6 @@ class Source:
     syntax: Syntax
     is_foreign: bool
     """Third-party code: it is followed, but nothing is reported in it."""
-
-    @cached_property
-    def positions(self) -> Positions:
-        return Positions(self.syntax.tree, self.text, code_only(self.text))
 
     @property
     def is_summary(self) -> bool:
@@ -49,7 +43,7 @@ class Site:
 
     @property
     def span(self) -> Span:
-        return self.source.positions.span(self.node)
+        return self.source.syntax.positions.span(self.node)
 
 
 class Sources:
@@ -102,11 +96,11 @@ class Sources:
             if path in self.unreadable:
                 return None
             try:
-                tree = parse(text, code_only(text))
+                syntax = Syntax(*parse(text))
             except UnreadableSourceError as error:
                 self.unreadable[path] = error.with_traceback(None)
                 return None
-            source = Source(path, text, Syntax(tree), is_foreign=path not in self._own_files)
+            source = Source(path, text, syntax, is_foreign=path not in self._own_files)
         self._parsed[path] = source
         return source
 
@@ -132,7 +126,7 @@ class Sources:
         text = self.text(path)
         if path not in self._parsed and path not in self.unreadable:
             try:
-                check_syntax(text, code_only(text))
+                check_syntax(text)
             except UnreadableSourceError as error:
                 self.unreadable[path] = error.with_traceback(None)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis.function_facts import FunctionFacts, FunctionNode, assigned_targets
+from dynamolint.project.positions import Positions
 from dynamolint.project.trees import children, dotted_name, walk
 
 Guard = tuple[cst.BaseExpression | None, bool]
@@ -145,13 +146,16 @@ def _mutated_names(node: cst.CSTNode) -> set[str]:
 
 
 class Syntax:
-    def __init__(self, tree: cst.Module) -> None:
+    def __init__(self, tree: cst.Module, positions: Positions) -> None:
         self.tree = tree
+        self.positions = positions
         self.literals: dict[int, Any] = {}
         self._functions: dict[int, FunctionFacts] = {}
         self._identifiers: dict[int, frozenset[str]] = {}
         self._quoted: dict[int, cst.BaseExpression | None] = {}
-        self._reassigned: dict[int, frozenset[str]] = {}
+        self._reassigned: dict[tuple[int, str], bool] = {}
+        self._written: dict[int, str] = {}
+        self._parents: dict[int, dict[int, cst.CSTNode]] = {}
 
     @cached_property
     def top_level(self) -> TopLevel:
@@ -159,9 +163,11 @@ class Syntax:
         top_level.add_suite(self.tree, ())
         return top_level
 
-    @cached_property
-    def parents(self) -> dict[int, cst.CSTNode]:
-        return {id(child): node for node in walk(self.tree) for child in children(node)}
+    def parents(self, top: cst.CSTNode) -> dict[int, cst.CSTNode]:
+        """Return the parent of each node below `top`."""
+        if id(top) not in self._parents:
+            self._parents[id(top)] = {id(c): node for node in walk(top) for c in children(node)}
+        return self._parents[id(top)]
 
     def function(self, node: FunctionNode) -> FunctionFacts:
         facts = self._functions.get(id(node))
@@ -176,6 +182,18 @@ class Syntax:
             self._identifiers[id(node)] = frozenset(names)
         return self._identifiers[id(node)]
 
+    def uses(self, node: cst.CSTNode, names: Collection[str]) -> bool:
+        """Whether one of these is among a node's identifiers. The text mostly says no at once."""
+        text = self._lines_of(node)
+        return any(name in text for name in names) and not self.identifiers(node).isdisjoint(names)
+
+    def _lines_of(self, node: cst.CSTNode) -> str:
+        if id(node) not in self._written:
+            first = next(iter(getattr(node, "decorators", ())), node)
+            start, end = self.positions.span(first).line, self.positions.span(node).end_line
+            self._written[id(node)] = "\n".join(self.positions.lines[start - 1 : end])
+        return self._written[id(node)]
+
     def quoted(self, node: cst.SimpleString) -> cst.BaseExpression | None:
         """Return the annotation that is written in a string."""
         if id(node) not in self._quoted:
@@ -186,15 +204,16 @@ class Syntax:
                 self._quoted[id(node)] = None
         return self._quoted[id(node)]
 
-    def reassigned_attributes(self, node: cst.CSTNode) -> frozenset[str]:
-        """Return the attributes that the methods of a class set outside `__init__`."""
-        if id(node) not in self._reassigned:
+    def reassigns(self, node: cst.CSTNode, attribute: str) -> bool:
+        """Whether a method of this class sets the attribute outside `__init__`."""
+        key = (id(node), attribute)
+        if key not in self._reassigned:
             assert isinstance(node, cst.ClassDef)
-            self._reassigned[id(node)] = frozenset(
-                target.attr.value
+            self._reassigned[key] = any(
+                isinstance(target, cst.Attribute) and target.attr.value == attribute
                 for method in statements_of(node.body)
                 if isinstance(method, cst.FunctionDef) and method.name.value != "__init__"
+                if attribute in self._lines_of(method)
                 for target in self.function(method).targets
-                if isinstance(target, cst.Attribute)
             )
-        return self._reassigned[id(node)]
+        return self._reassigned[key]

@@ -30,9 +30,8 @@ def facts_of(run: Run) -> list[str]:
 
 
 def _hop(function: Function) -> Hop:
-    positions = function.source.positions
-    line = positions.line_of_definition(function.node)
-    return Hop(str(function.source.path), line or positions.span(function.node).line, function.name)
+    line = function.source.syntax.positions.span(function.node).line
+    return Hop(str(function.source.path), line, function.name)
 
 
 def _name(run: Run, target: Value) -> str | None:

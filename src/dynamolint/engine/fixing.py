@@ -15,7 +15,7 @@ from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.limits import with_deep_stack
 from dynamolint.project.parsing import check_syntax
 from dynamolint.project.project import Project, absolute, shown_path
-from dynamolint.project.text import code_only, decode
+from dynamolint.project.text import decode
 from dynamolint.project.writing import write_atomically
 
 _MAX_PASSES = 8
@@ -125,7 +125,7 @@ def edited(data: bytes, edits: Iterable[Edit]) -> bytes | None:
             text = text[:start] + edit.text.replace("\n", ending) + text[end:]
         new = text.encode(encoding)
         program = decode(new)
-        with_deep_stack(partial(check_syntax, program, code_only(program)))
+        with_deep_stack(partial(check_syntax, program))
     except (UnreadableSourceError, UnicodeError, SyntaxError, IndexError):
         return None
     return new

@@ -13,7 +13,7 @@ from dynamolint.project.limits import with_deep_stack
 from dynamolint.project.parsing import check_syntax
 from dynamolint.project.project import Project, absolute, load_projects
 from dynamolint.project.root import find_root
-from dynamolint.project.text import code_only, normalised
+from dynamolint.project.text import normalised
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Outcome:
 
 def _parses(text: str) -> bool:
     try:
-        with_deep_stack(lambda: check_syntax(text, code_only(text)))
+        with_deep_stack(lambda: check_syntax(text))
     except UnreadableSourceError:
         return False
     return True

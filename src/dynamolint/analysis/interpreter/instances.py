@@ -64,7 +64,7 @@ def _as_it_may_be_now(instance: Instance, name: str, value: Value) -> Value:
     if isinstance(value, Constant) and instance.construct is None and not instance.is_building:
         for cls in instance.cls.ancestors:
             site = cls.definition
-            if site is not None and name in site.source.syntax.reassigned_attributes(site.node):
+            if site is not None and site.source.syntax.reassigns(site.node, name):
                 return join(NONE, UNKNOWN) if is_none(value) else widened(value)
     return value
 
