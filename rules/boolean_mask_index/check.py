@@ -10,6 +10,8 @@ rule = Rule()
 def _is_mask(index: values.Value, owner: values.Value) -> bool:
     if any(tensor.dtype == "bool" for tensor in options_of(index, values.Tensor)):
         return True
+    if isinstance(index, values.Array) and index.is_boolean:
+        return True
     # A comparison of unknown values may be a plain truth value, which indexes a list.
     return values.COMPARISON in index.options and not isinstance(owner, values.Series)
 
@@ -17,7 +19,9 @@ def _is_mask(index: values.Value, owner: values.Value) -> bool:
 @rule.traced()
 def check_read(load: events.ItemLoad, context: Context) -> None:
     owner = load.owner
-    may_be_tensor = any(isinstance(one, values.Tensor) or is_unknown(one) for one in owner.options)
+    may_be_tensor = any(
+        isinstance(one, values.Tensor | values.Array) or is_unknown(one) for one in owner.options
+    )
     if not may_be_tensor or not any(_is_mask(index, owner) for index in load.indices):
         return
     if not context.flag("capture_dynamic_output_shape_ops"):

@@ -1,12 +1,23 @@
-from dynamolint.api import Context, Rule, constant_of, events, options_of, surely, values
+from dynamolint.api import (
+    Context,
+    Rule,
+    constant_of,
+    events,
+    options_of,
+    stock_layers,
+    surely,
+    values,
+)
 
 rule = Rule()
 
 _SELECTIONS = ("nonzero", "argwhere", "masked_select", "unique", "unique_consecutive", "bincount")
+_NEVER_CAPTURED = ("one_hot", "ctc_loss", "least_squares")
+_CTC_HELP = "compute this loss outside the compiled call"
 
 
 def _report(call: events.LibraryCall, witness: str, help: str, context: Context) -> None:
-    if witness in ("one_hot", "ctc_loss") or not context.flag("capture_dynamic_output_shape_ops"):
+    if witness in _NEVER_CAPTURED or not context.flag("capture_dynamic_output_shape_ops"):
         message = f"the shape of the result of `{call.verb}` depends on the data"
         context.report(context.node, message, help=help, witness=witness)
 
@@ -42,4 +53,32 @@ def check_one_hot(call: events.LibraryCall, context: Context) -> None:
 @rule.traced("torch.nn.functional.ctc_loss", "torch.ctc_loss")
 def check_ctc_loss(call: events.LibraryCall, context: Context) -> None:
     if not options_of(call.arguments.get(2, "input_lengths"), values.Series):
-        _report(call, "ctc_loss", "compute this loss outside the compiled call", context)
+        _report(call, "ctc_loss", _CTC_HELP, context)
+
+
+@rule.traced()
+def check_ctc_layer(call: events.ModuleCall, context: Context) -> None:
+    lengths = call.arguments.get(2, "input_lengths")
+    if "torch.nn.CTCLoss" in stock_layers(call.module) and not options_of(lengths, values.Series):
+        message = "the shapes inside `nn.CTCLoss` depend on the data"
+        context.report(context.node, message, help=_CTC_HELP, witness="ctc_loss")
+
+
+@rule.traced("torch.combinations")
+def check_combinations(call: events.LibraryCall, context: Context) -> None:
+    _report(call, "combinations", "index with `torch.triu_indices`", context)
+
+
+@rule.traced("torch.linalg.lstsq")
+def check_least_squares(call: events.LibraryCall, context: Context) -> None:
+    _report(call, "least_squares", "multiply by `torch.linalg.pinv`", context)
+
+
+@rule.traced(
+    *(f"numpy.{verb}" for verb in ("nonzero", "flatnonzero", "argwhere", "unique", "bincount")),
+    "numpy.ndarray.nonzero",
+    "numpy.where",
+)
+def check_numpy(call: events.LibraryCall, context: Context) -> None:
+    if call.verb != "where" or len(call.operands) == 1:
+        _report(call, "numpy_selection", "keep the full shape, and use the mask as it is", context)

@@ -1,6 +1,18 @@
 import re
 
-from dynamolint.api import Context, Rule, events, options_of, truth, values
+import libcst as cst
+
+from dynamolint.api import (
+    Context,
+    Rule,
+    dotted_name,
+    events,
+    is_module,
+    library_name,
+    options_of,
+    truth,
+    values,
+)
 
 rule = Rule()
 
@@ -38,3 +50,44 @@ def check_parameter(call: events.LibraryCall, context: Context) -> None:
 )
 def check_parametrization(call: events.LibraryCall, context: Context) -> None:
     _report(f"`{call.verb}` changes a module in compiled code", "parametrization", context)
+
+
+def _is_buffer(value: values.Value) -> bool:
+    return isinstance(value, values.Tensor) and value.is_buffer
+
+
+@rule.traced()
+def check_new_buffer(store: events.AttributeStore, context: Context) -> None:
+    is_new = isinstance(store.value, values.Tensor) and store.value.is_intermediate
+    if is_new and _is_buffer(store.value) and is_module(store.owner):
+        context.report(
+            context.node,
+            "an `nn.Buffer` is assigned to a module in compiled code",
+            help="make it in `__init__` and fill it with `copy_`, or use `register_buffer`",
+            witness="buffer",
+        )
+
+
+@rule.traced()
+def check_updated_buffer(node: cst.AugAssign, context: Context) -> None:
+    if isinstance(node.target, cst.Attribute) and _is_buffer(context.value(node.target)):
+        _report_reassignment(node.target, "update it with a method such as `add_`", context)
+
+
+@rule.traced()
+def check_moved_buffer(node: cst.Assign, context: Context) -> None:
+    """`to` returns the tensor itself if it is already where it should be."""
+    target, call = node.targets[0].target, node.value
+    if type(target) is cst.Attribute and type(call) is cst.Call:
+        method = call.func
+        if not isinstance(method, cst.Attribute) or method.attr.value != "to":
+            return
+        converts = any(library_name(context.value(given.value)) for given in call.args)
+        is_same = dotted_name(method.value) == dotted_name(target)
+        if is_same and not converts and _is_buffer(context.value(method.value)):
+            _report_reassignment(target, "keep the moved tensor in a local variable", context)
+
+
+def _report_reassignment(target: cst.Attribute, help: str, context: Context) -> None:
+    message = f"the `nn.Buffer` `{target.attr.value}` is assigned to its module again"
+    context.report(target, message, help=help, witness="buffer_reassigned")

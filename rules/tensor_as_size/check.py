@@ -17,11 +17,14 @@ from dynamolint.api import (
 
 rule = Rule()
 
+_PLAIN = frozenset({values.Constant, values.Scalar})
 _USE_MASK = "use a fixed size and a mask, or pass a Python int into the compiled call"
 _USE_INT = "convert it with `int()` where it is computed, outside the compiled call"
 
 
 def _report(given: list[values.Value], role: str, witness: str, context: Context) -> None:
+    if _PLAIN.issuperset(map(type, given)):
+        return
     listed = [
         part
         for value in given
@@ -100,7 +103,7 @@ def _check_scalar_index(owner: values.Value, indices: list[values.Value], contex
 
 @rule.traced()
 def check_repetition(node: cst.BinaryOperation, context: Context) -> None:
-    if isinstance(node.operator, cst.Multiply) and isinstance(node.left, cst.List | cst.Tuple):
+    if type(node.left) in (cst.List, cst.Tuple) and type(node.operator) is cst.Multiply:
         _report([context.value(node.right)], "the length of a list", "range_bound", context)
 
 

@@ -2,13 +2,34 @@ from functools import partial
 
 import libcst as cst
 
-from dynamolint.api import Context, Rule, events, options_of, surely, values, walk, without_numpy
+from dynamolint.api import (
+    Context,
+    Rule,
+    events,
+    is_none,
+    options_of,
+    stock_layers,
+    surely,
+    values,
+    walk,
+    without_numpy,
+)
 
 from .fixes import assert_in_graph, choose_in_graph
 
 rule = Rule()
 
 _USE_WHERE = "compute both sides and choose with `torch.where`, or use `torch.cond`"
+# For each mask of a stock layer: its position and name, and those of the hint that it is causal.
+_CAUSAL_HINTS = {
+    "torch.nn.TransformerEncoder": [((1, "mask"), (3, "is_causal"))],
+    "torch.nn.TransformerDecoder": [((2, "tgt_mask"), (6, "tgt_is_causal"))],
+    "torch.nn.Transformer": [
+        ((2, "src_mask"), (8, "src_is_causal")),
+        ((3, "tgt_mask"), (9, "tgt_is_causal")),
+    ],
+}
+_WRITE_OUT = "write the formula out, which needs no such check"
 
 
 def _has_plain_message(statement: cst.Assert, context: Context) -> bool:
@@ -38,7 +59,9 @@ def _is_raise_guard(statement: cst.CSTNode | None) -> bool:
 @rule.traced()
 def check_truth(test: events.TruthTest, context: Context) -> None:
     statement, value = test.statement, test.value
-    is_plain = isinstance(statement, cst.Assert) and _has_plain_message(statement, context)
+    if type(value) is values.Constant:
+        return
+    is_plain = type(statement) is cst.Assert and _has_plain_message(statement, context)
     if is_plain and not _is_negated(statement, context.node):
         return
     if surely(value, values.Tensor):
@@ -91,3 +114,39 @@ def check_tensor_check(call: events.LibraryCall, context: Context) -> None:
         context.report(
             context.node, message, help="use `assert` with a literal message", witness="checked"
         )
+
+
+@rule.traced("torch._assert")
+def check_torch_assert(call: events.LibraryCall, context: Context) -> None:
+    if surely(call.argument(0, "condition"), values.Tensor):
+        message = "`torch._assert` turns a tensor into a Python truth value"
+        help = "use `assert` with a literal message"
+        context.report(context.node, message, help=help, witness="torch_assert")
+
+
+@rule.traced(
+    "torch.nn.functional.gaussian_nll_loss",
+    *(f"torch.{owner}{verb}" for owner in ("", "Tensor.") for verb in ("cov", "corrcoef")),
+)
+def check_inner_test(call: events.LibraryCall, context: Context) -> None:
+    witness = "variance_check" if call.verb == "gaussian_nll_loss" else "covariance"
+    message = f"`{call.verb}` branches on the values of a tensor"
+    context.report(context.node, message, help=_WRITE_OUT, witness=witness)
+
+
+@rule.traced()
+def check_layer(call: events.ModuleCall, context: Context) -> None:
+    for layer in stock_layers(call.module):
+        name = layer.removeprefix("torch.")
+        if name == "nn.GaussianNLLLoss":
+            message = f"`{name}` branches on the values of a tensor"
+            context.report(context.node, message, help=_WRITE_OUT, witness="variance_check")
+        for mask, hint in _CAUSAL_HINTS.get(layer, ()):
+            is_open = is_none(call.arguments.get(*hint) or values.NONE)
+            if is_open and options_of(call.arguments.get(*mask), values.Tensor):
+                context.report(
+                    context.node,
+                    f"`{name}` compares `{mask[1]}` with the causal mask, and branches on that",
+                    help=f"say whether it is causal, with `{hint[1]}=True` or `False`",
+                    witness="causal_check",
+                )

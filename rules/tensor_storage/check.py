@@ -1,3 +1,5 @@
+import libcst as cst
+
 from dynamolint.api import Context, Rule, events, options_of, values
 
 rule = Rule()
@@ -7,6 +9,17 @@ rule = Rule()
 def check_resize(call: events.LibraryCall, context: Context) -> None:
     message = f"`{call.verb}` resizes a tensor in place"
     context.report(context.node, message, help="slice, pad or reshape it", witness="resize")
+
+
+@rule.traced(*(f"torch.Tensor.{verb}_" for verb in ("squeeze", "unsqueeze", "t", "transpose")))
+def check_reshaped_input(call: events.LibraryCall, context: Context) -> None:
+    method = context.node.func if isinstance(context.node, cst.Call) else None
+    name = method.value if isinstance(method, cst.Attribute) else None
+    is_given = isinstance(call.receiver, values.Tensor) and not call.receiver.is_intermediate
+    if is_given and isinstance(name, cst.Name) and context.is_argument_of_call(name):
+        message = f"`{call.verb}` changes the shape of an input of the graph"
+        help = f"use `{call.verb[:-1]}`, and keep its result"
+        context.report(context.node, message, help=help, witness="input_reshaped")
 
 
 @rule.traced()

@@ -1,12 +1,31 @@
+import re
 from functools import partial
 
-from dynamolint.api import Context, Rule, events, surely, values, without_numpy
+import libcst as cst
+
+from dynamolint.api import (
+    Context,
+    Rule,
+    arguments_at,
+    constant_of,
+    events,
+    number_kind,
+    operator,
+    surely,
+    values,
+    without_numpy,
+)
 
 from .fixes import keep_tensor
 
 rule = Rule()
 
 _KEEP_TENSOR = "keep it as a tensor of one element, or convert it outside the compiled call"
+_NUMBER_FIELD = re.compile(r"%[-+ #\d.]*[dieEfgG]")
+# Dynamo rewrites these, or they are written in Python, so that a tensor stays one.
+_TAKING_TENSORS_TOO = frozenset(
+    {"full", "add_", "addcmul_", "addcdiv", "addcdiv_", "normalize", "local_response_norm"}
+)
 
 
 def _report(
@@ -73,3 +92,31 @@ def check_text(call: events.LibraryCall, context: Context) -> None:
         _report(
             call, f"`{call.verb}()`", "text", context, "return the tensor, and format it outside"
         )
+
+
+@rule.traced("torch.*")
+def check_argument(call: events.LibraryCall, context: Context) -> None:
+    described = operator(call.name)
+    if described is None or not described.floats or call.verb in _TAKING_TENSORS_TOO:
+        return
+    given = arguments_at(call, described.floats)
+    if call.verb in ("clamp", "clip") and not any(map(number_kind, given)):
+        return  # it takes two tensors, or two numbers
+    tensors = [tensor for value in given for tensor in surely(value, values.Tensor)]
+    if any(tensor.dtype != "int" and not tensor.is_constant for tensor in tensors):
+        context.report(
+            context.node,
+            f"`{call.verb}` takes a Python number here, and so reads the value of a tensor",
+            help="use the tensor in plain arithmetic, or in `torch.where`",
+            witness="number_argument",
+        )
+
+
+@rule.traced()
+def check_percent(node: cst.BinaryOperation, context: Context) -> None:
+    template = constant_of(context.value(node.left)) if type(node.operator) is cst.Modulo else None
+    is_number = isinstance(template, str) and _NUMBER_FIELD.search(template)
+    if is_number and surely(context.value(node.right), values.Tensor):
+        message = "`%` copies the value of a tensor to Python"
+        help = "return the tensor, and format it outside"
+        context.report(node, message, help=help, witness="percent_format")

@@ -54,7 +54,8 @@ class LibraryCall(Event):
     @property
     def operands(self) -> list[Value]:
         """The receiver and all the arguments."""
-        return [*([self.receiver] if self.receiver else []), *self.arguments.values()]
+        given = self.arguments.values()
+        return [self.receiver, *given] if self.receiver else given
 
     def argument(self, position: int | None, keyword: str = "") -> Value:
         return self.arguments.get(position, keyword) or UNKNOWN
@@ -141,6 +142,7 @@ class Construction(Event):
 @dataclass(slots=True)
 class ModuleCall(Event):
     module: Object
+    arguments: Arguments
 
 
 @dataclass(slots=True)

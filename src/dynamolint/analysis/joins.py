@@ -106,6 +106,7 @@ def _merge(old: Value, new: Value, depth: int) -> Value:
             old.is_on_cpu and new.is_on_cpu,
             old.is_scalar and new.is_scalar,
             old.is_constant and new.is_constant,
+            old.is_buffer and new.is_buffer,
         )
     if type(old) is Series and type(new) is Series:
         return _merge_tuples(old, new, depth)

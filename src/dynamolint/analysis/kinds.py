@@ -58,6 +58,13 @@ def is_module(value: Value) -> bool:
     return type(value) is Opaque and value.is_module
 
 
+def stock_layers(value: Value) -> list[str]:
+    """Return the classes of torch, such as `torch.nn.LSTM`, whose `forward` a call of this runs."""
+    if type(value) is not Instance or defining_class(value.cls, "forward"):
+        return []
+    return [base for base in value.cls.external_bases if is_module_class(base)]
+
+
 def is_callable(value: Value) -> bool:
     if type(value) is Instance:
         return is_module(value) or defining_class(value.cls, "__call__") is not None
@@ -84,7 +91,9 @@ def uses_autograd_of_backend(wrapper: Compiled) -> bool:
 
 
 def uses_cuda_graphs(wrapper: Compiled | None) -> bool:
-    keywords = wrapper.keywords if wrapper else {}
+    if wrapper is None or not wrapper.keywords:
+        return False
+    keywords = wrapper.keywords
     options = keywords.get("options")
     chosen = [keywords.get("mode"), keywords.get("backend")]
     chosen.append(options.entries.get("triton.cudagraphs") if isinstance(options, Table) else None)

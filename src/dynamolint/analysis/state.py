@@ -215,6 +215,21 @@ class Frame:
             observer(node, self, node)
 
 
+class _Branch:
+    """A class, since a generator would cost several times as much at every `if`."""
+
+    __slots__ = ("_outer", "_run")
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._outer = run, run.branch_began
+
+    def __enter__(self) -> None:
+        self._run.branch_began = self._run.tick()
+
+    def __exit__(self, *error: object) -> None:
+        self._run.branch_began = self._outer
+
+
 class Run:
     def __init__(self, sources: Sources, eager: Observers, traced: Observers) -> None:
         self.sources = sources
@@ -243,6 +258,7 @@ class Run:
         self.loop_depth = 0
 
         self.modules: dict[Path, Module] = {}
+        self.externals: dict[str, Value] = {}
         self.library_classes: dict[str, Class] = {}
         self.unseen_instances: dict[Class, Instance] = {}
         self.memo: dict[Hashable, Value] = {}
@@ -286,14 +302,9 @@ class Run:
         """Note an effect that must happen again each time that the calls under way are made."""
         self.oldest_changed = BEFORE_ALL
 
-    @contextmanager
-    def perhaps(self) -> Iterator[None]:
+    def perhaps(self) -> _Branch:
         """Walk code that may or may not run."""
-        outer, self.branch_began = self.branch_began, self.tick()
-        try:
-            yield
-        finally:
-            self.branch_began = outer
+        return _Branch(self)
 
     @contextmanager
     def in_mode(self, mode: Mode) -> Iterator[None]:

@@ -156,6 +156,8 @@ class Tensor(Value):
     """It is known to have no dimensions."""
     is_constant: bool = False
     """Traced code made it from one Python number, which Dynamo remembers."""
+    is_buffer: bool = False
+    """It is what `nn.Buffer` returned."""
 
 
 TENSOR, PARAMETER = Tensor(), Tensor(is_parameter=True)

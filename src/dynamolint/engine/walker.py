@@ -14,14 +14,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import libcst as cst
-
 from dynamolint.analysis import roots, visits
 from dynamolint.analysis.context import Context
 from dynamolint.analysis.observations import Observations, Place, Sighting
 from dynamolint.analysis.planning import Root
 from dynamolint.analysis.sources import Sources
-from dynamolint.analysis.state import Frame, Observer, Run
+from dynamolint.analysis.state import Observer, Run
 from dynamolint.api import Rule
 from dynamolint.engine.catalog import UNREADABLE, all_rules
 from dynamolint.project.errors import UsageError
@@ -52,14 +50,8 @@ def _top_level_names(functions: Iterable[tuple[Path, str]]) -> list[tuple[str, s
     return sorted({(str(path), name.partition(".")[0]) for path, name in functions})
 
 
-def _observe(
-    check: Callable[[Any, Context], None],
-    recorder: _Recorder,
-    subject: Any,
-    frame: Frame,
-    node: cst.CSTNode,
-) -> None:
-    check(subject, Context(frame, node, recorder))
+def _observer(check: Callable[[Any, Context], None], recorder: _Recorder) -> Observer:
+    return lambda subject, frame, node: check(subject, Context(frame, node, recorder))
 
 
 class Walker:
@@ -79,7 +71,7 @@ class Walker:
         self._recorders.append(recorder)
         for watch in rule.watches:
             observers = self._traced if watch.is_traced else self._eager
-            observer = partial(_observe, watch.check, recorder)
+            observer = _observer(watch.check, recorder)
             if watch.calls:
                 literal = (call.replace("?", "[?]") for call in watch.calls)
                 observers.by_pattern.append(

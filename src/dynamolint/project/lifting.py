@@ -5,16 +5,17 @@ of a function is made when it is first read.
 """
 
 import ast
-import dataclasses
 import math
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 import libcst as cst
+
+from dynamolint.project.nodes import DeferredBlock, new
 
 Extent = tuple[int, int, int, int]
 """A line and the bytes before a node in it, and the same for its end."""
@@ -71,41 +72,6 @@ def parse_by_python(text: str) -> ast.Module:
         return ast.parse(text, feature_version=_NEWEST_GRAMMAR)
 
 
-@cache
-def _defaults(kind: type[cst.CSTNode]) -> dict[str, Any]:
-    """All nodes share their trivia, which would otherwise be most of the tree."""
-    makers = {field.name: field.default_factory for field in dataclasses.fields(kind)}
-    return {name: make() for name, make in makers.items() if make is not dataclasses.MISSING}
-
-
-class _Nodes:
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        kind = getattr(cst, name)
-        maker = vars(self)[name] = partial(kind, **_defaults(kind))
-        return maker
-
-
-_new = _Nodes()
-
-
-class _DeferredBlock(cst.IndentedBlock):
-    _lift: Callable[[], Sequence[cst.BaseStatement]]
-
-    @classmethod
-    def of(cls, lift: Callable[[], Sequence[cst.BaseStatement]]) -> cst.IndentedBlock:
-        block = cls(body=(), **_defaults(cst.IndentedBlock))
-        object.__setattr__(block, "_lift", lift)
-        object.__delattr__(block, "body")
-        return block
-
-    def __getattr__(self, name: str) -> Any:
-        if name != "body":
-            raise AttributeError(name)
-        object.__setattr__(self, "body", self._lift())
-        object.__delattr__(self, "_lift")
-        return self.body
-
-
 class Lifter:
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = lines
@@ -126,7 +92,7 @@ class Lifter:
         return made
 
     def _named(self, name: str, line: int, start: int) -> cst.Name:
-        made = cst.Name(name)
+        made: cst.Name = new.Name(name)
         self.extents[id(made)] = (line, start, line, start + len(name.encode()))
         return made
 
@@ -136,7 +102,7 @@ class Lifter:
 
     def _attribute(self, node: Any) -> Any:
         start = node.end_col_offset - len(node.attr.encode())
-        return _new.Attribute(self.lift(node.value), self._named(node.attr, node.end_lineno, start))
+        return new.Attribute(self.lift(node.value), self._named(node.attr, node.end_lineno, start))
 
     def _starts_line(self, node: ast.stmt) -> bool:
         before = self._lines[node.lineno - 1][: node.col_offset]
@@ -150,18 +116,18 @@ class Lifter:
             elif made and not self._starts_line(node):
                 made[-1].body.append(self.lift(node))
             else:
-                made.append(_new.SimpleStatementLine([self.lift(node)]))
+                made.append(new.SimpleStatementLine([self.lift(node)]))
         return made
 
     def _suite(self, nodes: list[ast.stmt]) -> Any:
         if self._starts_line(nodes[0]):
-            return _new.IndentedBlock(self._statements(nodes))
-        return _new.SimpleStatementSuite([*map(self.lift, nodes)])
+            return new.IndentedBlock(self._statements(nodes))
+        return new.SimpleStatementSuite([*map(self.lift, nodes)])
 
     def _body(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Any:
         if self._is_in_function or not self._starts_line(node.body[0]):
             return self._suite(node.body)
-        return _DeferredBlock.of(partial(self._body_at, _extent(node)))
+        return DeferredBlock.of(partial(self._body_at, _extent(node)))
 
     def _body_at(self, extent: Extent) -> list[Any]:
         """Parsing a function again costs less than keeping Python's trees of all of them."""
@@ -179,7 +145,7 @@ class Lifter:
             self._is_in_function = False
 
     def _else(self, nodes: list[ast.stmt]) -> Any:
-        return _new.Else(self._suite(nodes)) if nodes else None
+        return new.Else(self._suite(nodes)) if nodes else None
 
     def _if(self, node: ast.If) -> Any:
         first = node.orelse[0] if node.orelse else None
@@ -187,51 +153,51 @@ class Lifter:
             "elif", first.col_offset
         )
         orelse = self.lift(first) if is_elif else self._else(node.orelse)
-        return _new.If(self.lift(node.test), self._suite(node.body), orelse)
+        return new.If(self.lift(node.test), self._suite(node.body), orelse)
 
     def _for(self, node: ast.For | ast.AsyncFor) -> Any:
         parts = (self.lift(node.target), self.lift(node.iter), self._suite(node.body))
-        return _new.For(*parts, self._else(node.orelse), _async_of(node))
+        return new.For(*parts, self._else(node.orelse), _async_of(node))
 
     def _with(self, node: ast.With | ast.AsyncWith) -> Any:
         items = [
-            _new.WithItem(self.lift(item.context_expr), _as_name(self.lift(item.optional_vars)))
+            new.WithItem(self.lift(item.context_expr), _as_name(self.lift(item.optional_vars)))
             for item in node.items
         ]
-        return _new.With(items, self._suite(node.body), _async_of(node))
+        return new.With(items, self._suite(node.body), _async_of(node))
 
     def _try(self, node: ast.Try | ast.TryStar) -> Any:
         is_plain = type(node) is ast.Try
         handlers = []
         for given in node.handlers:
-            make = _new.ExceptHandler if is_plain else _new.ExceptStarHandler
-            name = _as_name(cst.Name(given.name)) if given.name else None
+            make = new.ExceptHandler if is_plain else new.ExceptStarHandler
+            name = _as_name(new.Name(given.name)) if given.name else None
             handlers.append(make(self._suite(given.body), self.lift(given.type), name))
             self.extents[id(handlers[-1])] = _extent(given)
-        last = _new.Finally(self._suite(node.finalbody)) if node.finalbody else None
-        make = _new.Try if is_plain else _new.TryStar
+        last = new.Finally(self._suite(node.finalbody)) if node.finalbody else None
+        make = new.Try if is_plain else new.TryStar
         return make(self._suite(node.body), handlers, self._else(node.orelse), last)
 
     def _match(self, node: ast.Match) -> Any:
         cases = [
-            _new.MatchCase(
+            new.MatchCase(
                 self._pattern(case.pattern), self._suite(case.body), self.lift(case.guard)
             )
             for case in node.cases
         ]
-        return _new.Match(self.lift(node.subject), cases)
+        return new.Match(self.lift(node.subject), cases)
 
     def _pattern(self, node: ast.pattern) -> Any:
         """Only the names that a pattern binds are kept."""
         names = (
             getattr(part, "name", None) or getattr(part, "rest", None) for part in ast.walk(node)
         )
-        captures = (_new.MatchAs(name=cst.Name(name)) for name in names if name)
-        elements = [*map(_new.MatchSequenceElement, captures)]
-        return _new.MatchList(elements) if elements else _new.MatchAs()
+        captures = (new.MatchAs(name=new.Name(name)) for name in names if name)
+        elements = [*map(new.MatchSequenceElement, captures)]
+        return new.MatchList(elements) if elements else new.MatchAs()
 
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Any:
-        return _new.FunctionDef(
+        return new.FunctionDef(
             self._defined(node),
             self._parameters(node.args),
             self._body(node),
@@ -241,7 +207,7 @@ class Lifter:
         )
 
     def _class(self, node: ast.ClassDef) -> Any:
-        return _new.ClassDef(
+        return new.ClassDef(
             self._defined(node),
             self._suite(node.body),
             [*map(self._argument, node.bases)],
@@ -250,16 +216,16 @@ class Lifter:
         )
 
     def _decorators(self, nodes: list[ast.expr]) -> list[cst.Decorator]:
-        return [_new.Decorator(self.lift(node)) for node in nodes]
+        return [new.Decorator(self.lift(node)) for node in nodes]
 
     def _annotation(self, node: ast.expr | None) -> Any:
-        return node and _new.Annotation(self.lift(node))
+        return node and new.Annotation(self.lift(node))
 
     def _parameters(self, node: ast.arguments) -> Any:
         given = [*node.posonlyargs, *node.args]
         defaults = [*[None] * (len(given) - len(node.defaults)), *node.defaults]
         positional = [*map(self._parameter, given, defaults)]
-        return _new.Parameters(
+        return new.Parameters(
             positional[len(node.posonlyargs) :],
             self._parameter(node.vararg) if node.vararg else cst.MaybeSentinel.DEFAULT,
             [*map(self._parameter, node.kwonlyargs, node.kw_defaults)],
@@ -272,55 +238,55 @@ class Lifter:
             self._named(node.arg, node.lineno, node.col_offset),
             self._annotation(node.annotation),
         )
-        return _new.Param(name, annotation, default=self.lift(default))
+        return new.Param(name, annotation, default=self.lift(default))
 
     def _import_from(self, node: ast.ImportFrom) -> Any:
         names = cst.ImportStar() if node.names[0].name == "*" else [*map(_alias, node.names)]
-        return _new.ImportFrom(node.module and _dotted(node.module), names, [_DOT] * node.level)
+        return new.ImportFrom(node.module and _dotted(node.module), names, [_DOT] * node.level)
 
     def _call(self, node: ast.Call) -> Any:
         given: list[Any] = [*node.args, *node.keywords]
         if node.keywords and node.args and type(node.args[-1]) is ast.Starred:
             given.sort(key=lambda part: (part.lineno, part.col_offset))
-        return _new.Call(self.lift(node.func), [*map(self._argument, given)])
+        return new.Call(self.lift(node.func), [*map(self._argument, given)])
 
     def _argument(self, node: ast.expr | ast.keyword) -> Any:
         if type(node) is ast.keyword and node.arg:
-            made = _new.Arg(
+            made = new.Arg(
                 self.lift(node.value), self._named(node.arg, node.lineno, node.col_offset)
             )
         elif type(node) is ast.keyword or type(node) is ast.Starred:
-            made = _new.Arg(self.lift(node.value), star="*" if type(node) is ast.Starred else "**")
+            made = new.Arg(self.lift(node.value), star="*" if type(node) is ast.Starred else "**")
         else:
-            return _new.Arg(self.lift(node))
+            return new.Arg(self.lift(node))
         self.extents[id(made)] = _extent(node)
         return made
 
     def _elements(self, nodes: list[ast.expr]) -> list[cst.BaseElement]:
         return [
-            self.lift(node) if type(node) is ast.Starred else _new.Element(self.lift(node))
+            self.lift(node) if type(node) is ast.Starred else new.Element(self.lift(node))
             for node in nodes
         ]
 
     def _dict(self, node: ast.Dict) -> Any:
         pairs = zip(map(self.lift, node.keys), map(self.lift, node.values), strict=True)
-        return _new.Dict(
-            [_new.DictElement(k, v) if k else _new.StarredDictElement(v) for k, v in pairs]
+        return new.Dict(
+            [new.DictElement(k, v) if k else new.StarredDictElement(v) for k, v in pairs]
         )
 
     def _subscript(self, node: ast.Subscript) -> Any:
         index = node.slice
         parts = index.elts if type(index) is ast.Tuple and len(index.elts) > 1 else [index]
         slices = [
-            self.lift(part) if type(part) is ast.Slice else _new.Index(self.lift(part))
+            self.lift(part) if type(part) is ast.Slice else new.Index(self.lift(part))
             for part in parts
         ]
-        return _new.Subscript(self.lift(node.value), [*map(_new.SubscriptElement, slices)])
+        return new.Subscript(self.lift(node.value), [*map(new.SubscriptElement, slices)])
 
     def _boolean(self, node: ast.BoolOp) -> Any:
         made = self.lift(node.values[0])
         for value in node.values[1:]:
-            made = _new.BooleanOperation(made, _SIGNS[type(node.op)], self.lift(value))
+            made = new.BooleanOperation(made, _SIGNS[type(node.op)], self.lift(value))
             *_, line, end = _extent(value)
             rest = self._lines[line - 1].encode()[end:]
             end += len(rest) - len(rest.lstrip(b")"))
@@ -329,22 +295,22 @@ class Lifter:
 
     def _compare(self, node: ast.Compare) -> Any:
         pairs = zip(node.ops, node.comparators, strict=True)
-        links = [_new.ComparisonTarget(_SIGNS[type(op)], self.lift(right)) for op, right in pairs]
-        return _new.Comparison(self.lift(node.left), links)
+        links = [new.ComparisonTarget(_SIGNS[type(op)], self.lift(right)) for op, right in pairs]
+        return new.Comparison(self.lift(node.left), links)
 
     def _clauses(self, nodes: list[ast.comprehension]) -> Any:
         inner = None
         for node in reversed(nodes):
-            tests = [_new.CompIf(self.lift(test)) for test in node.ifs]
+            tests = [new.CompIf(self.lift(test)) for test in node.ifs]
             parts = (self.lift(node.target), self.lift(node.iter), tests, inner)
-            inner = _new.CompFor(*parts, _ASYNC if node.is_async else None)
+            inner = new.CompFor(*parts, _ASYNC if node.is_async else None)
         return inner
 
     def _text_parts(self, node: Any) -> list[cst.BaseFormattedStringContent]:
         return [
             cst.FormattedStringText(str(part.value))
             if type(part) is ast.Constant
-            else _new.FormattedStringExpression(
+            else new.FormattedStringExpression(
                 self.lift(part.value),
                 chr(part.conversion) if part.conversion > 0 else None,
                 part.format_spec and self._text_parts(part.format_spec),
@@ -361,31 +327,31 @@ def _async_of(node: ast.stmt) -> cst.Asynchronous | None:
 
 
 def _as_name(target: cst.BaseExpression | None) -> Any:
-    return target and _new.AsName(target)
+    return target and new.AsName(target)
 
 
 def _dotted(name: str) -> Any:
     owner, _, last = name.rpartition(".")
-    return _new.Attribute(_dotted(owner), cst.Name(last)) if owner else cst.Name(last)
+    return new.Attribute(_dotted(owner), new.Name(last)) if owner else new.Name(last)
 
 
 def _alias(node: ast.alias) -> Any:
-    return _new.ImportAlias(
-        _dotted(node.name), _as_name(cst.Name(node.asname)) if node.asname else None
+    return new.ImportAlias(
+        _dotted(node.name), _as_name(new.Name(node.asname)) if node.asname else None
     )
 
 
 def _names(names: list[str]) -> list[cst.NameItem]:
-    return [cst.NameItem(cst.Name(name)) for name in names]
+    return [cst.NameItem(new.Name(name)) for name in names]
 
 
 def _constant(value: object) -> Any:
     if isinstance(value, str | bytes):
-        return cst.SimpleString(repr(value))
+        return new.SimpleString(repr(value))
     if value is None or isinstance(value, bool):
-        return cst.Name(repr(value))
+        return new.Name(repr(value))
     if isinstance(value, int):
-        return cst.Integer(repr(value) if value.bit_length() < _MAX_DECIMAL_BITS else hex(value))
+        return new.Integer(repr(value) if value.bit_length() < _MAX_DECIMAL_BITS else hex(value))
     if isinstance(value, float):
         return cst.Float("1e999" if math.isinf(value) else repr(value))
     return (
@@ -397,51 +363,51 @@ def _constant(value: object) -> Any:
 
 def _yield(lifter: Lifter, node: ast.Yield | ast.YieldFrom) -> Any:
     value = lifter.lift(node.value)
-    return _new.Yield(_new.From(value) if type(node) is ast.YieldFrom else value)
+    return new.Yield(new.From(value) if type(node) is ast.YieldFrom else value)
 
 
 def _delete(lifter: Lifter, node: ast.Delete) -> Any:
     is_one = len(node.targets) == 1
-    return _new.Del(
-        lifter.lift(node.targets[0]) if is_one else _new.Tuple(lifter._elements(node.targets))
+    return new.Del(
+        lifter.lift(node.targets[0]) if is_one else new.Tuple(lifter._elements(node.targets))
     )
 
 
 def _plainly(name: str, *fields: str) -> Callable[[Lifter, Any], Any]:
     """For a node whose parts are those of Python's, in this order."""
-    make = getattr(_new, name)
+    make = getattr(new, name)
     return lambda lifter, node: make(*[lifter.lift(getattr(node, field)) for field in fields])
 
 
 def _displayed(name: str) -> Callable[[Lifter, Any], Any]:
-    make = getattr(_new, name)
+    make = getattr(new, name)
     return lambda lifter, node: make(lifter._elements(node.elts))
 
 
 def _comprehended(name: str, *fields: str) -> Callable[[Lifter, Any], Any]:
-    make = getattr(_new, name)
+    make = getattr(new, name)
     return lambda lifter, node: make(
         *[lifter.lift(getattr(node, field)) for field in fields], lifter._clauses(node.generators)
     )
 
 
 _LIFTS: dict[type | None, Callable[[Lifter, Any], Any]] = {
-    ast.AnnAssign: lambda s, n: _new.AnnAssign(
+    ast.AnnAssign: lambda s, n: new.AnnAssign(
         s.lift(n.target), s._annotation(n.annotation), s.lift(n.value)
     ),
     ast.Assert: _plainly("Assert", "test", "msg"),
-    ast.Assign: lambda s, n: _new.Assign(
-        [_new.AssignTarget(s.lift(t)) for t in n.targets], s.lift(n.value)
+    ast.Assign: lambda s, n: new.Assign(
+        [new.AssignTarget(s.lift(t)) for t in n.targets], s.lift(n.value)
     ),
     ast.AsyncFor: Lifter._for,
     ast.AsyncFunctionDef: Lifter._function,
     ast.AsyncWith: Lifter._with,
     ast.Attribute: Lifter._attribute,
-    ast.AugAssign: lambda s, n: _new.AugAssign(
+    ast.AugAssign: lambda s, n: new.AugAssign(
         s.lift(n.target), _UPDATES[type(n.op)], s.lift(n.value)
     ),
     ast.Await: _plainly("Await", "value"),
-    ast.BinOp: lambda s, n: _new.BinaryOperation(
+    ast.BinOp: lambda s, n: new.BinaryOperation(
         s.lift(n.left), _SIGNS[type(n.op)], s.lift(n.right)
     ),
     ast.BoolOp: Lifter._boolean,
@@ -458,21 +424,21 @@ _LIFTS: dict[type | None, Callable[[Lifter, Any], Any]] = {
     ast.For: Lifter._for,
     ast.FunctionDef: Lifter._function,
     ast.GeneratorExp: _comprehended("GeneratorExp", "elt"),
-    ast.Global: lambda s, n: _new.Global(_names(n.names)),
+    ast.Global: lambda s, n: new.Global(_names(n.names)),
     ast.If: Lifter._if,
     ast.IfExp: _plainly("IfExp", "test", "body", "orelse"),
-    ast.Import: lambda s, n: _new.Import([*map(_alias, n.names)]),
+    ast.Import: lambda s, n: new.Import([*map(_alias, n.names)]),
     ast.ImportFrom: Lifter._import_from,
-    ast.JoinedStr: lambda s, n: _new.FormattedString(s._text_parts(n)),
-    ast.Lambda: lambda s, n: _new.Lambda(s._parameters(n.args), s.lift(n.body)),
+    ast.JoinedStr: lambda s, n: new.FormattedString(s._text_parts(n)),
+    ast.Lambda: lambda s, n: new.Lambda(s._parameters(n.args), s.lift(n.body)),
     ast.List: _displayed("List"),
     ast.ListComp: _comprehended("ListComp", "elt"),
     ast.Match: Lifter._match,
-    ast.Name: lambda s, n: _new.Name(n.id),
+    ast.Name: lambda s, n: new.Name(n.id),
     ast.NamedExpr: _plainly("NamedExpr", "target", "value"),
-    ast.Nonlocal: lambda s, n: _new.Nonlocal(_names(n.names)),
+    ast.Nonlocal: lambda s, n: new.Nonlocal(_names(n.names)),
     ast.Pass: _plainly("Pass"),
-    ast.Raise: lambda s, n: _new.Raise(s.lift(n.exc), n.cause and _new.From(s.lift(n.cause))),
+    ast.Raise: lambda s, n: new.Raise(s.lift(n.exc), n.cause and new.From(s.lift(n.cause))),
     ast.Return: _plainly("Return", "value"),
     ast.Set: _displayed("Set"),
     ast.SetComp: _comprehended("SetComp", "elt"),
@@ -482,8 +448,8 @@ _LIFTS: dict[type | None, Callable[[Lifter, Any], Any]] = {
     ast.Try: Lifter._try,
     ast.TryStar: Lifter._try,
     ast.Tuple: _displayed("Tuple"),
-    ast.UnaryOp: lambda s, n: _new.UnaryOperation(_SIGNS[type(n.op)], s.lift(n.operand)),
-    ast.While: lambda s, n: _new.While(s.lift(n.test), s._suite(n.body), s._else(n.orelse)),
+    ast.UnaryOp: lambda s, n: new.UnaryOperation(_SIGNS[type(n.op)], s.lift(n.operand)),
+    ast.While: lambda s, n: new.While(s.lift(n.test), s._suite(n.body), s._else(n.orelse)),
     ast.With: Lifter._with,
     ast.Yield: _yield,
     ast.YieldFrom: _yield,

@@ -73,7 +73,7 @@ def assign(
     is_update: bool = False,
     is_evaluated: bool = False,
 ) -> None:
-    if isinstance(target, cst.Name):
+    if type(target) is cst.Name:
         if value is UNKNOWN or type(value) is Opaque:
             value = _known_by_use(frame, target.value) or (
                 frame.unknown() if value is UNKNOWN else value
@@ -81,15 +81,15 @@ def assign(
         if is_update and (loop := _loop_at_each_round(frame)):
             loop.counters.add(target.value)
         names.store(frame, target, value, is_update=is_update)
-    elif isinstance(target, cst.Tuple | cst.List):
+    elif type(target) is cst.Tuple or type(target) is cst.List:
         _unpack(frame, target, value)
-    elif isinstance(target, cst.Attribute | cst.Subscript):
+    elif type(target) is cst.Attribute or type(target) is cst.Subscript:
         known = frame.values.get(id(target.value)) if is_evaluated else None
         owner = known or expressions.evaluate(frame, target.value)
         value = _updated_in_loop(frame, owner, value) if is_update else value
-        if isinstance(target, cst.Attribute):
+        if type(target) is cst.Attribute:
             attributes.store(frame, target, owner, target.attr.value, value, is_update=is_update)
-        else:
+        elif type(target) is cst.Subscript:
             index = containers.index_of(frame, containers.indices(frame, target))
             containers.store(frame, target, owner, index, value, is_update=is_update)
 
@@ -121,7 +121,7 @@ def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> None:
     count = len(target.elements)
     given = [option for option in value.options if not is_none(option)]
     choices = [containers.iterate(frame, target, option) for option in given]
-    stars = [i for i, part in enumerate(target.elements) if isinstance(part, cst.StarredElement)]
+    stars = [i for i, part in enumerate(target.elements) if type(part) is cst.StarredElement]
     fitting = [s for s in choices if stars or s.rest is not None or len(s.items) == count]
     for position, part in enumerate(target.elements):
         if position in stars:

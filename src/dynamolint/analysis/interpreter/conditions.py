@@ -145,8 +145,8 @@ def narrowed(frame: Frame, node: cst.BaseExpression, outcome: bool) -> dict[str,
         return _keep(frame, node, lambda one: None if truth(one) is (not outcome) else one)
     if type(node) is cst.Comparison and len(node.comparisons) == 1:
         operator, right = node.comparisons[0].operator, node.comparisons[0].comparator
-        if isinstance(operator, cst.Is | cst.IsNot) and frame.values.get(id(right)) is NONE:
-            if isinstance(operator, cst.Is) is outcome:
+        if type(operator) in (cst.Is, cst.IsNot) and frame.values.get(id(right)) is NONE:
+            if (type(operator) is cst.Is) is outcome:
                 return _keep(frame, node.left, lambda one: NONE)
             return _keep(frame, node.left, lambda one: None if is_none(one) else one)
     if type(node) is cst.Call and node.args:

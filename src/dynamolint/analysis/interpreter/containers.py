@@ -79,12 +79,12 @@ def extend(series: Series, items: list[Value], rest: Value | None, *, is_certain
 
 
 def display(frame: Frame, node: cst.List | cst.Tuple | cst.Set) -> Series:
-    series = frame.tuple_of() if isinstance(node, cst.Tuple) else frame.list_of()
-    if isinstance(node, cst.Set):
+    series = frame.tuple_of() if type(node) is cst.Tuple else frame.list_of()
+    if type(node) is cst.Set:
         series.kind = "set"
     for part in node.elements:
         value = expressions.evaluate(frame, part.value)
-        if isinstance(part, cst.StarredElement):
+        if type(part) is cst.StarredElement:
             more = iterate(frame, part.value, value)
             extend(series, more.items, more.rest, is_certain=True)
         else:
@@ -199,7 +199,7 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
 def indices(frame: Frame, node: cst.Subscript) -> list[Value]:
     found: list[Value] = []
     for part in node.slice:
-        if isinstance(part.slice, cst.Slice):
+        if type(part.slice) is cst.Slice:
             bounds = (part.slice.lower, part.slice.upper, part.slice.step)
             values = [expressions.evaluate(frame, bound) if bound else NONE for bound in bounds]
             found.append(Slice(0, "tuple", values))
@@ -217,6 +217,8 @@ def subscript(frame: Frame, node: cst.Subscript, *, is_update: bool = False) -> 
     parts = indices(frame, node)
     frame.emit(node, ItemLoad, owner, parts, is_update)
     index = index_of(frame, parts)
+    if type(owner) is not Either and not is_none(owner):
+        return load(frame, node, owner, index)
     given = (option for option in owner.options if not is_none(option))
     return join_all(load(frame, node, option, index) for option in given)
 

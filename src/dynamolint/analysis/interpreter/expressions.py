@@ -26,11 +26,13 @@ from dynamolint.analysis.values import NONE, STR, UNKNOWN, Constant, Scalar, Val
 _READS = (cst.Name, cst.Attribute, cst.Subscript)
 _MAX_TEXT = 200
 
+_Evaluator = Callable[[Frame, Any], Value]
+_EVALUATORS: dict[type, _Evaluator] = {}
+
 
 def evaluate(frame: Frame, node: cst.CSTNode) -> Value:
     kind = type(node)
-    evaluator = _EVALUATORS.get(kind)
-    value = frame.values[id(node)] = evaluator(frame, node) if evaluator else UNKNOWN
+    value = frame.values[id(node)] = (_EVALUATORS.get(kind) or _evaluator(kind))(frame, node)
     if type(value) is Scalar and value.varies and kind in _READS:
         frame.emit(node, VaryingUse, value)
     if kind in frame.observers:
@@ -86,36 +88,45 @@ def _yield(frame: Frame, node: cst.Yield) -> Value:
     return UNKNOWN
 
 
-_EVALUATORS: dict[type, Callable[[Frame, Any], Value]] = {
-    cst.Attribute: lambda frame, node: attributes.load(
-        frame, node, evaluate(frame, node.value), node.attr.value
-    ),
-    cst.Await: lambda frame, node: evaluate(frame, node.expression),
-    cst.BinaryOperation: lambda frame, node: operators.binary(
-        frame, node.operator, evaluate(frame, node.left), evaluate(frame, node.right)
-    ),
-    cst.BooleanOperation: lambda frame, node: conditions.boolean_operation(frame, node),
-    cst.Call: lambda frame, node: calls.evaluate_call(frame, node),
-    cst.Comparison: lambda frame, node: operators.comparison(frame, node),
-    cst.ConcatenatedString: _formatted,
-    cst.Dict: lambda frame, node: containers.dict_display(frame, node),
-    cst.DictComp: lambda frame, node: loops.comprehension(frame, node),
-    cst.Ellipsis: lambda frame, node: Constant(...),
-    cst.Float: _literal,
-    cst.FormattedString: _formatted,
-    cst.GeneratorExp: lambda frame, node: loops.comprehension(frame, node),
-    cst.IfExp: lambda frame, node: conditions.conditional(frame, node),
-    cst.Integer: _literal,
-    cst.Lambda: lambda frame, node: functions.make(frame, node, "<lambda>"),
-    cst.List: lambda frame, node: containers.display(frame, node),
-    cst.ListComp: lambda frame, node: loops.comprehension(frame, node),
-    cst.Name: lambda frame, node: names.load(frame, node),
-    cst.NamedExpr: _named,
-    cst.Set: lambda frame, node: containers.display(frame, node),
-    cst.SetComp: lambda frame, node: loops.comprehension(frame, node),
-    cst.SimpleString: _literal,
-    cst.Subscript: lambda frame, node: containers.subscript(frame, node),
-    cst.Tuple: lambda frame, node: containers.display(frame, node),
-    cst.UnaryOperation: lambda frame, node: operators.unary(frame, node),
-    cst.Yield: _yield,
-}
+def _attribute(frame: Frame, node: cst.Attribute) -> Value:
+    return attributes.load(frame, node, evaluate(frame, node.value), node.attr.value)
+
+
+def _binary(frame: Frame, node: cst.BinaryOperation) -> Value:
+    left, right = evaluate(frame, node.left), evaluate(frame, node.right)
+    return operators.binary(frame, node.operator, left, right)
+
+
+def _evaluator(kind: type) -> _Evaluator:
+    """The table is filled on demand, as the modules that it names import this one."""
+    known: dict[type, _Evaluator] = {
+        cst.Attribute: _attribute,
+        cst.Await: lambda frame, node: evaluate(frame, node.expression),
+        cst.BinaryOperation: _binary,
+        cst.BooleanOperation: conditions.boolean_operation,
+        cst.Call: calls.evaluate_call,
+        cst.Comparison: operators.comparison,
+        cst.ConcatenatedString: _formatted,
+        cst.Dict: containers.dict_display,
+        cst.DictComp: loops.comprehension,
+        cst.Ellipsis: lambda frame, node: Constant(...),
+        cst.Float: _literal,
+        cst.FormattedString: _formatted,
+        cst.GeneratorExp: loops.comprehension,
+        cst.IfExp: conditions.conditional,
+        cst.Integer: _literal,
+        cst.Lambda: lambda frame, node: functions.make(frame, node, "<lambda>"),
+        cst.List: containers.display,
+        cst.ListComp: loops.comprehension,
+        cst.Name: names.load,
+        cst.NamedExpr: _named,
+        cst.Set: containers.display,
+        cst.SetComp: loops.comprehension,
+        cst.SimpleString: _literal,
+        cst.Subscript: containers.subscript,
+        cst.Tuple: containers.display,
+        cst.UnaryOperation: operators.unary,
+        cst.Yield: _yield,
+    }
+    _EVALUATORS[kind] = known.get(kind, lambda frame, node: UNKNOWN)
+    return _EVALUATORS[kind]

@@ -45,7 +45,7 @@ def _call_with_hooks(
         if module.compiled is not None:
             return tracing.call_compiled(frame, node, module.compiled, arguments)
         return _forward(frame, node, module, arguments)
-    frame.emit(node, ModuleCall, module)
+    frame.emit(node, ModuleCall, module, arguments)
     frame.run.oldest_called = min(frame.run.oldest_called, module.born)
     wrapper = frame.entry.wrapper
     # The hooks of the compiled module itself run before tracing begins, so a late one is seen.

@@ -53,7 +53,12 @@ def load(run: Run, path: Path) -> Module:
 
 
 def external(run: Run, name: str) -> Value:
-    name = canonical(name)
+    if name not in run.externals:
+        run.externals[name] = _external(run, canonical(name))
+    return run.externals[name]
+
+
+def _external(run: Run, name: str) -> Value:
     package = name.partition(".")[0]
     if package in _SUMMARIES and package != name:
         summary = load(run, _SUMMARIES[package])

@@ -34,6 +34,7 @@ from dynamolint.analysis.values import (
     Class,
     Constant,
     Dtype,
+    Either,
     Function,
     Scalar,
     Series,
@@ -68,6 +69,8 @@ def binary(frame: Frame, sign: cst.CSTNode, left: Value, right: Value) -> Value:
 
 
 def arithmetic(frame: Frame, name: str, left: Value, right: Value) -> Value:
+    if type(left) is not Either and type(right) is not Either:
+        return _apply(frame, name, left, right)
     lefts = [option for option in left.options if not is_none(option)] or [left]
     rights = [option for option in right.options if not is_none(option)] or [right]
     pairs = [(first, second) for first in lefts for second in rights]
@@ -177,12 +180,14 @@ def unary(frame: Frame, node: cst.UnaryOperation) -> Value:
 
 def comparison(frame: Frame, node: cst.Comparison) -> Value:
     left = expressions.evaluate(frame, node.left)
-    results = []
+    results: list[Value] = []
     for link in node.comparisons:
         right = expressions.evaluate(frame, link.comparator)
         frame.emit(node, Comparing, left, link.operator, right)
         results.append(_compare(frame, node, type(link.operator).__name__, left, right))
         left = right
+    if len(results) == 1:
+        return results[0]
     is_false = any(isinstance(one, Constant) and not one.value for one in results)
     return Constant(False) if is_false else join_all(results)
 
@@ -192,10 +197,12 @@ def _compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Val
         found = containers.contains(frame, node, right, left)
         return Constant(not found.value) if name == "NotIn" and type(found) is Constant else found
     if name in ("Is", "IsNot"):
-        same = agreed(_is_same(a, b) for a in left.options for b in right.options)
+        same = agreed([_is_same(a, b) for a in left.options for b in right.options])
         return BOOL if same is None else Constant(same is (name == "Is"))
     if left is TORCH_VERSION and name not in ("Equal", "NotEqual"):
         return Constant(name.startswith("Greater"))  # code for old releases is rarely the code run
+    if type(left) is not Either and type(right) is not Either:
+        return _compare_pair(frame, name, left, right)
     pairs = [(first, second) for first in left.options for second in right.options]
     given = [pair for pair in pairs if not any(map(is_none, pair))]
     pairs = pairs if name in ("Equal", "NotEqual") else given or pairs

@@ -25,6 +25,8 @@ from dynamolint.analysis.values import NONE, UNKNOWN, Compiled, Series, Value
 from dynamolint.project.trees import dotted_name, walk
 
 Variables = dict[str, Value]
+_Runner = Callable[[Frame, Any], bool]
+_RUNNERS: dict[type, _Runner] = {}
 
 # Tracing raises these itself, so their handlers are traced. Others wait for a failure.
 _RAISED_IN_TRACING = frozenset({"KeyError", "AttributeError", "IndexError", "StopIteration"})
@@ -39,14 +41,16 @@ def run_suite(frame: Frame, suite: cst.BaseSuite | cst.Module | cst.SimpleStatem
 
 def run_statement(frame: Frame, node: cst.CSTNode) -> bool:
     if type(node) is cst.SimpleStatementLine:
-        return run_suite(frame, node)
+        if len(node.body) > 1:
+            return run_suite(frame, node)
+        node = node.body[0]
     run = frame.run
     run.budget -= 1
     if run.budget < run.stop_at:
         raise OutOfBudgetError
-    runner = _RUNNERS.get(type(node).__name__)
-    continues = runner(frame, node) if runner else True
-    if type(node) in frame.observers:
+    kind = type(node)
+    continues = (_RUNNERS.get(kind) or _runner(kind))(frame, node)
+    if kind in frame.observers:
         frame.show(node)
     return continues
 
@@ -98,7 +102,7 @@ def _assume_arm(frame: Frame, node: cst.If, arm: bool) -> bool:
 def _run_arm(frame: Frame, node: cst.If, arm: bool) -> bool:
     if arm:
         return run_suite(frame, node.body)
-    if isinstance(node.orelse, cst.If):
+    if type(node.orelse) is cst.If:
         return run_statement(frame, node.orelse)
     return node.orelse is None or run_suite(frame, node.orelse.body)
 
@@ -180,29 +184,33 @@ def _run_jump(frame: Frame, node: cst.Break | cst.Continue) -> bool:
     return False
 
 
-# By name, since older releases of LibCST lack some of these classes.
-_RUNNERS: dict[str, Callable[[Frame, Any], bool]] = {
-    "AnnAssign": lambda frame, node: assignments.run_annotated(frame, node),
-    "Assert": _run_assert,
-    "Assign": lambda frame, node: assignments.run_assign(frame, node),
-    "AugAssign": lambda frame, node: assignments.run_augmented(frame, node),
-    "Break": _run_jump,
-    "ClassDef": lambda frame, node: classes.define(frame, node),
-    "Continue": _run_jump,
-    "Del": _run_del,
-    "Expr": _run_expression,
-    "For": lambda frame, node: loops.run_for(frame, node),
-    "FunctionDef": lambda frame, node: functions.define(frame, node),
-    "If": _run_if,
-    "Import": lambda frame, node: modules.run_import(frame, node),
-    "ImportFrom": lambda frame, node: modules.run_import(frame, node),
-    "LazyImport": lambda frame, node: modules.run_import(frame, node),
-    "LazyImportFrom": lambda frame, node: modules.run_import(frame, node),
-    "Match": _run_match,
-    "Raise": lambda frame, node: False,
-    "Return": _run_return,
-    "Try": _run_try,
-    "TryStar": _run_try,
-    "While": lambda frame, node: loops.run_while(frame, node),
-    "With": lambda frame, node: managers.run_with(frame, node),
-}
+def _runner(kind: type) -> _Runner:
+    """The table is filled on demand, as the modules that it names import this one."""
+    # By name, since older releases of LibCST lack some of these classes.
+    known: dict[str, _Runner] = {
+        "AnnAssign": assignments.run_annotated,
+        "Assert": _run_assert,
+        "Assign": assignments.run_assign,
+        "AugAssign": assignments.run_augmented,
+        "Break": _run_jump,
+        "ClassDef": classes.define,
+        "Continue": _run_jump,
+        "Del": _run_del,
+        "Expr": _run_expression,
+        "For": loops.run_for,
+        "FunctionDef": functions.define,
+        "If": _run_if,
+        "Import": modules.run_import,
+        "ImportFrom": modules.run_import,
+        "LazyImport": modules.run_import,
+        "LazyImportFrom": modules.run_import,
+        "Match": _run_match,
+        "Raise": lambda frame, node: False,
+        "Return": _run_return,
+        "Try": _run_try,
+        "TryStar": _run_try,
+        "While": loops.run_while,
+        "With": managers.run_with,
+    }
+    _RUNNERS[kind] = known.get(kind.__name__, lambda frame, node: True)
+    return _RUNNERS[kind]

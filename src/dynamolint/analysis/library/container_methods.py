@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dynamolint.analysis.events import LibraryCall
+from dynamolint.analysis.events import LibraryCall, TruthTest
 from dynamolint.analysis.interpreter import containers
 from dynamolint.analysis.joins import constant_of, is_unknown, join, join_all, text_from
 from dynamolint.analysis.library.registry import models
@@ -53,6 +53,8 @@ def _of_series(call: LibraryCall, series: Series) -> Value:
         more = containers.iterate(frame, call.node, call.argument(0))
         containers.extend(series, list(more.items), more.rest, is_certain=frame.run.change(series))
     elif verb in ("pop", "popleft", "remove", "clear", "sort", "reverse", "discard"):
+        if verb == "sort" and "key" not in call.arguments.keywords:
+            frame.emit(call.node, TruthTest, containers.element(series))
         frame.run.change(series)
         series.is_emptied |= verb not in ("sort", "reverse")
         series.items, series.rest = [], containers.element(series)

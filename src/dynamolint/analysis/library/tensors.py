@@ -9,7 +9,6 @@ import libcst as cst
 
 from dynamolint.analysis.events import LibraryCall
 from dynamolint.analysis.joins import constant_of, is_unknown, join_all, options_of, widened
-from dynamolint.analysis.kinds import library_name
 from dynamolint.analysis.library.registry import models
 from dynamolint.analysis.state import Attachment, Frame
 from dynamolint.analysis.tables import tensors as table
@@ -26,6 +25,7 @@ from dynamolint.analysis.values import (
     Array,
     Constant,
     Dtype,
+    External,
     History,
     Method,
     Scalar,
@@ -143,9 +143,14 @@ def _gives_several(call: LibraryCall) -> bool:
 
 def _result_tensor(call: LibraryCall) -> Tensor:
     verb, operands = call.verb.removesuffix("_"), call.operands
-    first = next(iter(tensors_in(operands[:1])), None)
-    named = (_DTYPES.get(library_name(value) or "") for value in operands)
-    dtype = next(filter(None, named), None)
+    given = operands[0] if operands else None
+    first = given if type(given) is Tensor else next(iter(tensors_in(operands[:1])), None)
+    dtype, is_moved = None, verb == "cpu"
+    for value in operands:
+        if type(value) is External:
+            dtype = dtype or _DTYPES.get(value.name)
+        elif type(value) is Constant:
+            is_moved |= value.value == "cpu"
     if dtype is None:
         if verb in table.BOOLEAN_RESULTS:
             dtype = "bool"
@@ -160,15 +165,14 @@ def _result_tensor(call: LibraryCall) -> Tensor:
         is_detached = first.history.is_detached or verb == "detach"
         result = replace(result, history=first.history._replace(is_detached=is_detached))
     if verb in table.FROM_NUMBERS and call.frame.entry is not None:
-        given = call.arguments.positional if call.receiver is None else operands[:1]
-        if given and not is_unknown(given[0]) and all(map(is_remembered, given)):
+        numbers = call.arguments.positional if call.receiver is None else operands[:1]
+        if numbers and not is_unknown(numbers[0]) and all(map(is_remembered, numbers)):
             result = replace(result, is_scalar=True, is_constant=True)
     if verb in table.REDUCTIONS and len(operands) == 1:
         result = replace(result, is_scalar=True)
     if call.frame.run.loops and call.frame.entry is None:
         described = table.operator(call.name)
         result = sized_by(result, arguments_at(call, described.sizes if described else ()))
-    is_moved = verb == "cpu" or any(constant_of(value) == "cpu" for value in operands)
     return replace(result, is_on_cpu=True) if is_moved else result
 
 
@@ -196,6 +200,8 @@ def _numpy_result(call: LibraryCall) -> Value:
         if is_single_draw(call):
             return FLOAT
         return Array()
+    if call.verb == "nonzero" or (call.verb == "where" and len(call.operands) == 1):
+        return call.frame.tuple_of(rest=Array())
     if call.name == "numpy.prod" and len(call.operands) == 1:
         return Array(product_at=call.frame.site(call.node))
     is_constant = call.frame.entry is not None and all(map(is_remembered, call.operands))
@@ -278,7 +284,8 @@ def _address(call: LibraryCall) -> Value:
 def _parameter(call: LibraryCall) -> Value:
     given = options_of(call.arguments.get(0, "data"), Tensor)
     dtype = given[0].dtype if given else None
-    return Tensor(dtype, call.verb == "Parameter", call.frame.entry is not None)
+    is_buffer = call.verb == "Buffer"
+    return Tensor(dtype, not is_buffer, call.frame.entry is not None, is_buffer=is_buffer)
 
 
 @models("torch", "is_tensor")

@@ -21,7 +21,11 @@ _BY_HAND = {
     "tensors; 0 split_size": "Tensor.split",
     "tensor; 0 1 2 start end step": "arange",
     "tensor; 1 size": "nn.functional.interpolate",
-    "tensor; 1 pad": "nn.functional.pad",
+    "tensor; 1 pad; 3 value": "nn.functional.pad",
+    "tensor; 1 num_classes": "nn.functional.one_hot",
+    "tensor; 1 output_size": "nn.functional.adaptive_avg_pool1d nn.functional.adaptive_avg_pool2d "
+    "nn.functional.adaptive_avg_pool3d",
+    "tensor; ; 4 dropout_p scale": "nn.functional.scaled_dot_product_attention",
     "tensors; 1 indices_or_sections": "tensor_split",
     "tensor; 1 2 3 dim start length": "narrow",
     "tensor; 0 1 2 dim start length": "Tensor.narrow",

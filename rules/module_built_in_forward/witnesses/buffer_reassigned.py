@@ -1,0 +1,18 @@
+"""An `nn.Buffer` is assigned to its own name again, as by `+=`."""
+
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.total = nn.Buffer(torch.ones(3))
+
+    def forward(self, x):
+        self.total += x[0]
+        return x * self.total
+
+
+def main(device="cpu"):
+    return torch.compile(Net().to(device))(torch.ones(2, 3, device=device))

@@ -1,0 +1,11 @@
+import torch
+
+
+def step(x):
+    y = x + 1
+    assert y.sum() > 0, "the sum must be positive"
+    return y * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

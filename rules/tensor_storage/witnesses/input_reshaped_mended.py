@@ -1,0 +1,10 @@
+import torch
+
+
+def step(x):
+    x = x.unsqueeze(0)
+    return x * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))
