@@ -101,3 +101,21 @@ def test_concurrent_runs_and_any_number_of_jobs_agree(workspace):
     assert len({run.communicate()[0] for run in runs}) == 1
     assert dynamolint.check() == fresh(jobs=2)
     assert len(fresh().findings) == 30
+
+
+def test_an_edit_behind_a_star_import_redoes_only_the_roots_that_use_the_file(workspace):
+    workspace.write("lib/__init__.py", "from .used import *\nfrom .other import *\n")
+    workspace.write("lib/used.py", "def helper(x):\n    return x.item()\n")
+    workspace.write("lib/other.py", "__all__ = ['spare']\nspare = 1\n")
+    workspace.write("main.py", "import torch\nfrom lib import helper\nf = torch.compile(helper)\n")
+    assert len(dynamolint.check().findings) == 1
+
+    def roots_walked():
+        walked = []
+        report = check_projects(load_projects(["."], {}), lambda done, known: walked.append(done))
+        return len(walked), len(report.findings)
+
+    workspace.write("lib/other.py", "__all__ = ['spare']\nspare = 2\n")
+    assert roots_walked() == (1, 1)
+    workspace.write("lib/other.py", "__all__ = ['helper']\nhelper = abs\n")
+    assert roots_walked() == (2, 0)

@@ -81,13 +81,15 @@ class Observations:
     failure: str | None = None
     """What went wrong inside dynamolint."""
     read: list[str] = field(default_factory=list)
+    skimmed: list[str] = field(default_factory=list)
+    """The files of which only the exports were read, for a star import."""
     listed: list[str] = field(default_factory=list)
     """The folders in which imports were looked for."""
     searched: list[tuple[str, bool]] = field(default_factory=list)
     """Each text that the whole project was searched for, and whether it was there."""
 
     def to_json(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if v and k not in ("read", "listed")}
+        return {k: v for k, v in vars(self).items() if v and k not in ("read", "skimmed", "listed")}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Observations:

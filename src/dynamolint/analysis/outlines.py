@@ -71,6 +71,11 @@ def star_imports(text: str) -> list[tuple[int, str]]:
     return [(len(dots), dotted) for dots, dotted in found]
 
 
+def exports_of(text: str) -> str:
+    """Return all that a star import can learn from this file."""
+    return repr((sorted(exported_names(text)), star_imports(text)))
+
+
 def exported_names(text: str) -> set[str]:
     """Return at least the names that a star import of this file binds, but for its own stars."""
     listed = _ALL.search(text)

@@ -17,8 +17,8 @@ from dynamolint.project.parsing import check_syntax, parse
 from dynamolint.project.positions import Span
 from dynamolint.project.project import Project
 
-# A tree takes about a hundred times the memory of its text.
-_CHARACTERS_KEPT_PARSED = 7_000_000
+# A tree takes up to fifty times the memory of its text.
+_CHARACTERS_KEPT_PARSED = 5_000_000
 
 
 @dataclass(eq=False)
@@ -53,6 +53,8 @@ class Sources:
     def _begin(self, project: Project) -> None:
         self.project = project
         self.read: set[Path] = set()
+        self.skimmed: dict[Path, set[Path]] = {}
+        """For each module that was imported with a star, the files whose exports were read."""
         self.searched: dict[str, bool] = {}
         self.imports = ImportResolver(project.root, project.files, project.search_paths)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
@@ -80,6 +82,9 @@ class Sources:
     def text(self, path: Path) -> str:
         """Return a file's text, which is empty if the file cannot be read."""
         self.read.add(path)
+        return self._text(path)
+
+    def _text(self, path: Path) -> str:
         if path not in self._texts:
             try:
                 self._texts[path] = self.project.text(path)
@@ -110,7 +115,7 @@ class Sources:
             names: set[str] = set()
             pending, seen = [path], {path}
             for module in pending:
-                text = self.text(module) if module.suffix == ".py" else ""
+                text = self._text(module) if module.suffix == ".py" else ""
                 names |= exported_names(text)
                 for dots, dotted in star_imports(text):
                     relative = self.imports.relative(dotted, dots, module) if dots else None
@@ -118,7 +123,8 @@ class Sources:
                     pending += [new for new in (relative, *found) if new and new not in seen]
                     seen.update(pending[len(seen) :])
             self._starred[path] = (frozenset(names), seen)
-        self.read |= self._starred[path][1]
+        if path not in self.skimmed:
+            self.skimmed[path] = self._starred[path][1]
         return self._starred[path][0]
 
     def check_syntax(self, path: Path) -> None:
@@ -133,9 +139,7 @@ class Sources:
     def mentions(self, text: str) -> bool:
         """Whether any file of the project holds this text."""
         if text not in self.searched:
-            read, self.read = self.read, set()
-            self.searched[text] = any(text in self.text(path) for path in self.project.files)
-            self.read = read
+            self.searched[text] = any(text in self._text(path) for path in self.project.files)
         return self.searched[text]
 
     def trim(self) -> None:

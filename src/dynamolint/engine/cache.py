@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from dynamolint.analysis.observations import Observations
-from dynamolint.analysis.outlines import Outline, outline_of
+from dynamolint.analysis.outlines import Outline, exports_of, outline_of
 from dynamolint.analysis.planning import Plan, Root
 from dynamolint.engine.catalog import RULES_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
@@ -68,18 +68,19 @@ class Cache:
                 check, _, body = self._path.read_text("ascii").partition("\n")
                 if check == digest(self._key + body):
                     return dict(json.loads(body))
-        return {"files": {}, "roots": {}, "listings": {}, "layout": "", "plan": None}
+        return {"files": {}, "roots": {}, "listings": {}, "groups": {}, "layout": "", "plan": None}
 
     def begin(self, project: Project) -> None:
         self._project = project
         self._texts: dict[Path, str] = {}
         self._digests: dict[str, str] = {}
+        self._exports: dict[str, str] = {}
         self._buffers = {str(path) for path in project.buffers}
         layout = digest("\n".join(map(str, project.files)))
         listings = self._stored["listings"].items()
         # Any new or lost module can change what an import means.
         if layout != self._stored["layout"] or any(_listing(f) != seen for f, seen in listings):
-            self._stored.update(roots={}, listings={}, layout=layout, plan=None)
+            self._stored.update(roots={}, listings={}, groups={}, layout=layout, plan=None)
             self._is_changed = True
 
     def text(self, path: Path) -> str:
@@ -110,9 +111,14 @@ class Cache:
         stamp = [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
         return stamp if is_settled and name not in self._buffers else None
 
+    def _facts_of(self, name: str) -> dict[str, Any]:
+        """Return what is stored about the present text of a file."""
+        self.digest_of(name)
+        known: dict[str, Any] = self._stored["files"][name]
+        return known
+
     def outline(self, path: Path) -> Outline:
-        self.digest_of(str(path))
-        known = self._stored["files"][str(path)]
+        known = self._facts_of(str(path))
         if "outline" not in known:
             known["outline"] = outline_of(self.text(path), self._project.compile_words)
         return Outline(*known["outline"])
@@ -136,12 +142,28 @@ class Cache:
         known = self._stored["roots"].get(root.key)
         if known is None or not self._is_fresh(known["read"]):
             return None
+        if any(self._exports_of(group) != seen for group, seen in known["skimmed"].items()):
+            return None
         observed = Observations.from_json(known["observed"])
         if observed.searched and known["everything"] != self._everything():
             texts = [self.text(path) for path in self._project.files]
             if any(any(word in text for text in texts) != was for word, was in observed.searched):
                 return None
         return observed
+
+    def _exports_of(self, group: str) -> str:
+        """Many roots skim the same thousand files, so such a list is stored once, by its digest."""
+        if group not in self._exports:
+            self._exports[group] = digest(
+                "".join(map(self._exports_in, self._stored["groups"][group]))
+            )
+        return self._exports[group]
+
+    def _exports_in(self, name: str) -> str:
+        known = self._facts_of(name)
+        if "exports" not in known:
+            known["exports"] = digest(exports_of(self.text(Path(name))))
+        return str(known["exports"])
 
     def _everything(self) -> str:
         return digest("".join(self.digest_of(str(path)) for path in self._project.files))
@@ -150,7 +172,12 @@ class Cache:
         self._stored["listings"].update((folder, _listing(folder)) for folder in observed.listed)
         if observed.failure is None:
             self._is_changed = True
+            groups = (
+                {digest("\n".join(observed.skimmed)): observed.skimmed} if observed.skimmed else {}
+            )
+            self._stored["groups"].update(groups)
             self._stored["roots"][root.key] = {
+                "skimmed": {group: self._exports_of(group) for group in groups},
                 "read": {name: self.digest_of(name) for name in observed.read},
                 "everything": self._everything() if observed.searched else "",
                 "observed": observed.to_json(),

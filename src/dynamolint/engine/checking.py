@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,13 @@ from dynamolint.engine.suppression import suppressions
 from dynamolint.engine.survey import Progress, Survey, Surveyor
 from dynamolint.project.files import Patterns
 from dynamolint.project.project import Project, shown_path
-from dynamolint.project.releases import Target, default_target, describe_releases, named_target
+from dynamolint.project.releases import (
+    Release,
+    Target,
+    default_target,
+    describe_releases,
+    named_target,
+)
 from dynamolint.project.requirements import declared_target
 
 
@@ -28,41 +34,29 @@ def check_projects(projects: Sequence[Project], progress: Progress | None = None
     reports = []
     for check in checks:
         survey = Surveyor(check.project).survey(check.project, progress)
-        reports.append(with_baseline(check.report(survey), check.project))
-    return merged(reports)
+        reports.append(check.report(survey))
+    return _merged(reports)
 
 
-def with_baseline(report: Report, project: Project) -> Report:
-    name, ordered = project.settings.baseline, merged([report])
-    return ordered if name is None else baseline.applied(ordered, project.root / name)
+def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    def place(f: Finding) -> tuple[str | int, ...]:
+        return f.path, f.cell or 0, f.line, f.column, f.code, f.end_line, f.end_column
+
+    return tuple(sorted(findings, key=place))
 
 
-def merged(reports: Sequence[Report]) -> Report:
+def _merged(reports: Sequence[Report]) -> Report:
     hidden = sum((Counter(vars(report.hidden)) for report in reports), Counter[str]())
     releases = {release for report in reports for release in report.torch}
-    findings = [finding for report in reports for finding in report.findings]
     entries = [entry for report in reports for entry in report.entries]
     return replace(
         reports[0],
-        torch=tuple(sorted(releases, key=lambda release: tuple(map(int, release.split("."))))),
+        torch=tuple(sorted(releases, key=Release.parse)),
         torch_origin=" and ".join(dict.fromkeys(report.torch_origin for report in reports)),
         files=sum(report.files for report in reports),
         hidden=Hidden(**hidden),
         entries=tuple(sorted(entries, key=lambda e: (e.path, e.line, e.target or "", e.fullgraph))),
-        findings=tuple(
-            sorted(
-                findings,
-                key=lambda f: (
-                    f.path,
-                    f.cell or 0,
-                    f.line,
-                    f.column,
-                    f.code,
-                    f.end_line,
-                    f.end_column,
-                ),
-            )
-        ),
+        findings=_in_order(finding for report in reports for finding in report.findings),
         notices=tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
         failures=tuple(failure for report in reports for failure in report.failures),
     )
@@ -106,19 +100,23 @@ class ProjectCheck:
                 hidden["suppressed"] += 1
             else:
                 findings.append(self._placer.placed(finding))
-        return Report(
+        report = Report(
             torch=tuple(map(str, self.target.releases)),
             torch_origin=self.target.origin,
             scope=survey.scope,
             files=len(self.project.selected),
             hidden=Hidden(**hidden),
             entries=tuple(self._entries(survey)),
-            findings=tuple(findings),
+            findings=_in_order(findings),
             notices=tuple(self._notices(survey)),
             failures=tuple(f"{_describe(root)}: {cause}" for root, cause in survey.failures),
         )
+        name = self.project.settings.baseline
+        return report if name is None else baseline.applied(report, self.project.root / name)
 
     def _is_suppressed(self, rule: str, path: Path, line: int) -> bool:
+        if "#" not in self._placer.line(shown_path(path), line):
+            return False
         comments = [comment for comment in self._suppressions(path) if comment.line == line]
         if rule == catalog.UNUSED_SUPPRESSION:  # a blanket comment would hide its own report
             comments = [comment for comment in comments if comment.selectors is not None]
@@ -150,10 +148,10 @@ class ProjectCheck:
                 yield finding
 
     def _entries(self, survey: Survey) -> Iterator[CompileSite]:
-        resolved = {visit.place for visit in survey.visits if visit.target}
+        unresolved = survey.unresolved_sites
         sites: dict[tuple[Place, str | None, bool], dict[tuple[Hop | None, Hop], None]] = {}
         for visit in survey.visits:
-            if visit.target or visit.place not in resolved:
+            if visit.target or visit.place in unresolved:
                 key = (visit.place, visit.target, visit.fullgraph)
                 sites.setdefault(key, {}).update(dict.fromkeys(visit.calls))
         selected = {str(path) for path in self.project.selected}

@@ -62,9 +62,11 @@ class Measurements:
 
     def expected(self, program: str, release: Release, device: str = "cpu") -> Outcome | None:
         """Return the outcome on that release, or else on the nearest older one."""
-        outcomes = self.outcomes(program, device) or self.outcomes(program)
-        older = [measured for measured in outcomes if measured <= release]
-        return outcomes[max(older)] if older else None
+        tables = self._measured.get(program, {})
+        rows = tables.get(device) or tables.get("cpu", {})
+        older = [release] if str(release) in rows else map(Release.parse, rows)
+        nearest = max((measured for measured in older if measured <= release), default=None)
+        return nearest and Outcome(**rows[str(nearest)])
 
     def harm(self, witness: str, release: Release, *, fullgraph: bool) -> Harm | None:
         measured = self._measured_harm(witness, release, fullgraph)
@@ -79,7 +81,7 @@ class Measurements:
         return measured
 
     def _measured_harm(self, witness: str, release: Release, fullgraph: bool) -> Harm | None:
-        device = "cpu" if self.outcomes(witness) else "cuda"
+        device = "cpu" if "cpu" in self._measured.get(witness, {}) else "cuda"
         seen = self.expected(witness, release, device)
         twin = self.expected(witness + TWIN_SUFFIX, release, device)
         if seen is None or twin is None:

@@ -46,5 +46,7 @@ class Placer:
         number = finding.line
         if finding.cell is not None:
             number = self._cells(finding.path).program_line(finding.cell, number)
-        lines = self._lines(finding.path)
-        return lines[number - 1] if number <= len(lines) and self.text(finding.path) else None
+        return self.line(finding.path, number) or None
+
+    def line(self, path: str, number: int) -> str:
+        return "".join(self._lines(path)[number - 1 : number])

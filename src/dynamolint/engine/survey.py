@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dynamolint.analysis.observations import Observations, Sighting, SiteVisit
+from dynamolint.analysis.observations import Observations, Place, Sighting, SiteVisit
 from dynamolint.analysis.outlines import Outline
 from dynamolint.analysis.planning import Plan, Planner, Root
 from dynamolint.engine.cache import Cache, digest
@@ -50,9 +50,9 @@ class Survey:
         return (str(root.path), root.name) in seen
 
     @property
-    def has_unresolved_site(self) -> bool:
+    def unresolved_sites(self) -> set[Place]:
         resolved = {visit.place for visit in self.visits if visit.target}
-        return any(visit.place not in resolved for visit in self.visits)
+        return {visit.place for visit in self.visits} - resolved
 
 
 class Surveyor:
@@ -122,7 +122,7 @@ class Surveyor:
         if wanted == "modules" or (wanted == "auto" and not survey.visits):
             survey.scope = "modules"
         assumed = []
-        if survey.scope == "modules" or (wanted == "auto" and survey.has_unresolved_site):
+        if survey.scope == "modules" or (wanted == "auto" and survey.unresolved_sites):
             assumed = plan.assumed
         if assumed and len(project.selected) < len(project.files):
             planner = Planner(project, survey.outlines, self._cache.text)

@@ -88,11 +88,13 @@ class Walker:
         try:
             observed = with_deep_stack(partial(self._walk, root))
             observed.read = sorted(map(str, sources.read))
+            observed.skimmed = sorted(map(str, set().union(*sources.skimmed.values())))
             observed.listed = list(map(str, sources.imports.newly_listed))
             observed.searched = sorted(sources.searched.items())
             return observed
         finally:
             sources.read, sources.searched, sources.imports.newly_listed = set(), {}, []
+            sources.skimmed = {}
             for recorder in self._recorders:
                 recorder.memory, recorder.seen, recorder.sightings = {}, set(), []
             gc.collect(0)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from dynamolint.engine.walker import Walker
 
-_FEWEST_FILES_WORTH_A_POOL = 24
+_FEWEST_FILES_WORTH_A_POOL = 12
 _MAX_DEFAULT_JOBS = 16
 
 _own_walker: Walker | None = None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dynamolint.engine.checking import ProjectCheck, with_baseline
+from dynamolint.engine.checking import ProjectCheck
 from dynamolint.engine.report import Finding
 from dynamolint.engine.survey import Surveyor
 from dynamolint.frontends.carrying import Change
@@ -66,7 +66,7 @@ class Editing:
             project = replace(project, buffers=dict(self._last_good))
             survey = surveyor.preview(project, path, change.first) if path in paths else None
             if survey is not None:
-                found = with_baseline(ProjectCheck(project).report(survey), project).findings
+                found = ProjectCheck(project).report(survey).findings
                 # One root cannot tell that a suppression is unused.
                 fresh = [f for f in found if absolute(f.path) == path and f.effect is not None]
                 merged = {
@@ -117,9 +117,7 @@ class Editing:
             surveyor = surveyor if surveyor and is_same else Surveyor(project, is_long_lived=True)
         project = replace(project, buffers=buffers)
         self._projects[root] = (paths, project, surveyor)
-        report = with_baseline(
-            ProjectCheck(project).report(surveyor.survey(project, on_progress)), project
-        )
+        report = ProjectCheck(project).report(surveyor.survey(project, on_progress))
         outcome.problems += [f"internal error in {failure}" for failure in report.failures]
         for finding in report.findings:
             outcome.findings.get(absolute(finding.path), []).append(finding)

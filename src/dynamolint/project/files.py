@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
 from dynamolint.project.errors import UsageError
-from dynamolint.project.root import is_project_root
+from dynamolint.project.root import ROOT_MARKERS, is_project_root
 
 _SKIPPED_FOLDERS = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages"})
 _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -41,19 +42,27 @@ class Listing:
     unreadable_folders: dict[Path, str] = field(default_factory=dict)
 
 
+class _Found(NamedTuple):
+    path: Path
+    real: str
+    is_folder: bool
+    ignores: _Ignores
+
+
 def list_files(top: Path, excluded: Patterns, *, split_projects: bool) -> Listing:
     """List the files below `top`. A file with several names is listed once, by its real one."""
     listing = Listing()
     seen: set[str] = set()
-    pending: list[tuple[Path, _Ignores]] = [(top, _ignores_above(top))]
-    links: list[tuple[Path, _Ignores]] = []
+    real_top = top.resolve()
+    pending = [_Found(top, str(real_top), _is_folder(top), _ignores_above(top))]
+    links: list[_Found] = []
     while pending or links:
-        path, ignores = (pending or links).pop()
-        real = os.path.realpath(path)
-        if real in seen or (path != top and top.resolve().is_relative_to(real)):
+        is_link = not pending
+        path, real, is_folder, ignores = (pending or links).pop()
+        if real in seen or (is_link and real_top.is_relative_to(real)):
             continue
         seen.add(real)
-        if not _is_folder(path):
+        if not is_folder:
             listing.files.append(path)
             continue
         try:
@@ -61,20 +70,23 @@ def list_files(top: Path, excluded: Patterns, *, split_projects: bool) -> Listin
         except OSError as error:
             listing.unreadable_folders[path] = error.strerror or str(error)
             continue
-        if path != top and any(entry.name in _ENVIRONMENT_MARKERS for entry in entries):
+        names = {entry.name for entry in entries}
+        if path != top and names & _ENVIRONMENT_MARKERS:
             continue
-        if path != top and split_projects and is_project_root(path):
+        if path != top and split_projects and names & ROOT_MARKERS and is_project_root(path):
             listing.nested_projects.append(path)
             continue
-        ignores += _ignores_in(path)
+        ignores += _ignores_in(path) if ".gitignore" in names else ()
         for entry in entries:
-            child = Path(entry.path)
+            child = path / entry.name
             is_folder = _is_folder(entry)
             wanted = _is_source_folder(entry.name) if is_folder else entry.name.endswith(_SUFFIXES)
             if wanted and not (
                 excluded.match(child, is_folder=is_folder) or _is_ignored(child, is_folder, ignores)
             ):
-                (links if entry.is_symlink() else pending).append((child, ignores))
+                is_link = entry.is_symlink()
+                target = os.path.realpath(child) if is_link else f"{real}{os.sep}{entry.name}"
+                (links if is_link else pending).append(_Found(child, target, is_folder, ignores))
     listing.files.sort(key=lambda file: file.parts)
     return listing
 

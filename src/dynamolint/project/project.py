@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from dynamolint.project.errors import UsageError, nearest
@@ -81,8 +81,13 @@ def load_projects(
 
 def shown_path(path: str | Path) -> str:
     """Return a path as findings give it: from the working directory, with forward slashes."""
+    return _seen_from(os.getcwd(), path)  # noqa: PTH109 (a string is quicker to make and to hash)
+
+
+@lru_cache(maxsize=4096)
+def _seen_from(folder: str, path: str | Path) -> str:
     try:
-        return Path(os.path.relpath(path)).as_posix()
+        return Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:  # it is on another drive
         return Path(path).as_posix()
 
@@ -106,7 +111,9 @@ def _open(root: Path, settings: Settings, isolated: bool) -> Project:
             raise UsageError(f"`search-paths` names `{folder}`, which is not a folder")
     listing = _list(root, root, settings, isolated)
     third_party = [folder for folder in search_paths if root in folder.parents]
-    files = [file for file in listing.files if not any(map(file.is_relative_to, third_party))]
+    files = listing.files
+    if third_party:
+        files = [file for file in files if not any(map(file.is_relative_to, third_party))]
     project = Project(root, settings, files, listing.nested_projects, search_paths, isolated)
     project.unreadable_folders = listing.unreadable_folders
     return project
@@ -119,7 +126,7 @@ def _list(top: Path, root: Path, settings: Settings, isolated: bool) -> Listing:
 def _select(project: Project, path: Path, isolated: bool) -> list[Path]:
     """Select the files at or below `path`, and return the roots of the projects nested there."""
     prefix = str(path / "_")[:-1]  # comparing text is many times faster than comparing paths
-    inside = [file for file in project.files if file == path or str(file).startswith(prefix)]
+    inside = [file for file in project.files if f"{file}{os.sep}".startswith(prefix)]
     nested = [folder for folder in project.nested if folder.is_relative_to(path)]
     excluded = Patterns(project.root, project.settings.exclude)
     if not inside and not nested and not excluded.match(path, is_folder=path.is_dir()):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -18,6 +19,7 @@ class Release(NamedTuple):
     minor: int
 
     @classmethod
+    @cache
     def parse(cls, version: str) -> "Release":
         """Read `2.7`, `2.7.1+cu126` or the nightly `2.13.0a0`."""
         match = _VERSION.fullmatch(version)

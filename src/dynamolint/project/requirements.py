@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 
 from dynamolint.project.config_files import dig, read_config_text, read_ini, read_toml
@@ -55,6 +54,8 @@ def _torch_specifiers(declarations: list[_Declaration]) -> list[tuple[str, Speci
     for name, text in declarations:
         if not text.lower().startswith("torch"):
             continue
+        from packaging.requirements import InvalidRequirement, Requirement  # a slow import
+
         try:
             requirement = Requirement(text)
         except InvalidRequirement:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-_MARKERS = ("pyproject.toml", "setup.cfg", ".git")
+ROOT_MARKERS = frozenset({"pyproject.toml", "setup.cfg", "setup.py", ".git"})
 
 
 def is_package(folder: Path) -> bool:
@@ -10,10 +10,9 @@ def is_package(folder: Path) -> bool:
 
 
 def is_project_root(folder: Path) -> bool:
-    if any((folder / marker).exists() for marker in _MARKERS):
-        return True
+    found = {marker for marker in ROOT_MARKERS if (folder / marker).exists()}
     # Inside a package, setup.py is just a module with that name.
-    return (folder / "setup.py").is_file() and not is_package(folder)
+    return not is_package(folder) if found == {"setup.py"} else bool(found)
 
 
 def above_top_package(folder: Path) -> Path:
