@@ -119,3 +119,12 @@ def test_an_edit_behind_a_star_import_redoes_only_the_roots_that_use_the_file(wo
     assert roots_walked() == (1, 1)
     workspace.write("lib/other.py", "__all__ = ['helper']\nhelper = abs\n")
     assert roots_walked() == (2, 0)
+
+
+def test_a_new_caller_is_planned_for_though_the_imports_stay(workspace):
+    workspace.write("lib.py", "import torch\ndef fast(f):\n    return torch.compile(f)\n")
+    user = "import lib\ndef step(x):\n    return x.item()\n"
+    workspace.write("user.py", user)
+    assert dynamolint.check(scope="compiled").findings == ()
+    workspace.write("user.py", user + "step = lib.fast(step)\n")
+    assert [finding.code for finding in dynamolint.check(scope="compiled").findings] == ["DYN202"]

@@ -1,5 +1,6 @@
 """The language server, through a real client."""
 
+import asyncio
 import shutil
 import sys
 from pathlib import Path
@@ -175,3 +176,24 @@ def test_the_first_answer_to_an_edit_adds_its_finding_and_moves_the_others(works
     expected = [(6, "DYN301"), (7, "DYN202"), (11, "DYN202")]
     for outcome in (first, editing.check([workspace.root], print)):
         assert [(finding.line, finding.code) for finding in outcome.findings[path]] == expected
+
+
+async def test_a_client_that_pulls_is_answered_early_and_then_told_to_ask_again(client, workspace):
+    refreshed = asyncio.Event()
+    client.feature(types.WORKSPACE_DIAGNOSTIC_REFRESH)(lambda params: refreshed.set())
+    path = workspace.write("main.py", PLAIN_FAULT)
+    await start(
+        client,
+        workspace.root,
+        text_document=types.TextDocumentClientCapabilities(
+            diagnostic=types.DiagnosticClientCapabilities()
+        ),
+        workspace=types.WorkspaceClientCapabilities(
+            diagnostics=types.DiagnosticWorkspaceClientCapabilities(refresh_support=True)
+        ),
+    )
+    uri = open_file(client, path)
+    assert [item.code for item in await pull(client, uri)] == ["DYN202"]
+    change(client, uri, PLAIN_FAULT.replace("    return", "    print(x)\n    return"))
+    assert [item.code for item in await pull(client, uri)] == ["DYN301", "DYN202"]
+    await asyncio.wait_for(refreshed.wait(), 60)

@@ -53,7 +53,8 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         end = following.start() if following else len(text)
         has_forward = _FORWARD.search(text, header.end(), end) is not None
         classes.append((header[1], _WORD.findall(header[2] or "") + ["forward"] * has_forward))
-    may_compile = _COMPILE.search(text) is not None or ("dynamo" in text and "optimize" in text)
+    has_word = _COMPILE.search(text) is not None and _COMPILE.search(code_only(text)) is not None
+    may_compile = has_word or ("dynamo" in text and "optimize" in text)
     outline = Outline(
         sorted(imported),
         aliases,

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
 
 from dynamolint.analysis.outlines import MODULE_BODY, Outline, units_of
+from dynamolint.analysis.plans import Plan, Root
 from dynamolint.project.project import Project
 
 _MAX_CALLERS_OF_A_SITE = 24
@@ -25,58 +25,6 @@ _DECORATOR = re.compile(r"^\s*@.*", re.MULTILINE)
 _Unit = tuple[Path, str]
 
 
-class Root(NamedTuple):
-    kind: Literal["unit", "declared", "assumed", "syntax"]
-    path: Path
-    name: str = MODULE_BODY
-    """A top-level function or class, or the dotted name of a declared entry point."""
-    words: frozenset[str] = frozenset()
-    """The names in it that lead to a compile site."""
-    calls_compile: bool = False
-    """It calls `compile` in its body, and not only in a decorator."""
-    companions: tuple[Path, ...] = ()
-    """More files to treat as `path` is. They share one walk of the helpers that they all use."""
-
-    @property
-    def key(self) -> str:
-        return "\n".join(
-            [self.kind, str(self.path), self.name, *sorted(self.words), *map(str, self.companions)]
-        )
-
-
-class Plan(NamedTuple):
-    waves: list[list[Root]]
-    """The declared entry points and the units that lead to a compile site, callers first."""
-    assumed: list[Root]
-
-    def to_json(self) -> list[list[Any]]:
-        return [
-            [
-                [
-                    r.kind,
-                    str(r.path),
-                    r.name,
-                    sorted(r.words),
-                    r.calls_compile,
-                    [*map(str, r.companions)],
-                ]
-                for r in roots
-            ]
-            for roots in (*self.waves, self.assumed)
-        ]
-
-    @classmethod
-    def from_json(cls, stored: list[list[Any]]) -> Plan:
-        *waves, assumed = (
-            [
-                Root(kind, Path(path), name, frozenset(words), calls, tuple(map(Path, others)))
-                for kind, path, name, words, calls, others in rows
-            ]
-            for rows in stored
-        )
-        return cls(waves, assumed)
-
-
 class Planner:
     def __init__(
         self, project: Project, outlines: Mapping[Path, Outline], text_of: Callable[[Path], str]
@@ -85,6 +33,8 @@ class Planner:
         self._outlines = outlines
         self._text_of = text_of
         self._units = cache(lambda path: units_of(text_of(path)))
+        self._studied: set[Path] = set()
+        self._searches: set[tuple[str, str]] = set()
         self._importers: dict[str, list[Path]] = defaultdict(list)
         for path, outline in outlines.items():
             for word in outline.imported:
@@ -93,7 +43,17 @@ class Planner:
     def plan(self) -> Plan:
         root, entries = self._project.root, self._project.settings.entry_points
         declared = [Root("declared", root, entry.name) for entry in entries]
-        return Plan([declared, *self._compiled_waves()], self._assumed_roots())
+        waves = [declared, *self._compiled_waves()]
+        studied = sorted(map(str, self._studied))
+        return Plan(waves, self._assumed_roots(), studied, sorted(self._searches))
+
+    def still_holds(self, plan: Plan, edited: set[Path]) -> bool:
+        """Whether a plan outlasts edits to these files that left their outlines as they were."""
+        return edited.isdisjoint(map(Path, plan.studied)) and not any(
+            name in self._text_of(path)
+            for name, home in plan.searches
+            for path in edited & self._possible_users(name, Path(home))
+        )
 
     def able_to_reach(self, targets: Collection[Path], roots: list[Root]) -> list[Root]:
         """Return the roots whose imports may lead to one of `targets`."""
@@ -128,6 +88,7 @@ class Planner:
         """Return the units that lead to a compile site, callers before what they call."""
         words: dict[_Unit, set[str]] = defaultdict(set)
         for path in (path for path, outline in self._outlines.items() if outline.may_compile):
+            self._studied.add(path)
             is_old_style = "dynamo" in self._text_of(path)
             for word in self._project.compile_words | (_DYNAMO_WORDS if is_old_style else set()):
                 for unit, spelling in self._mentions_in(path, word):
@@ -170,14 +131,18 @@ class Planner:
 
     def _mentions(self, name: str, home: Path, room: int | None) -> list[tuple[_Unit, str]]:
         """Return the units that use a name from `home`. Only its own count if there are many."""
-        ways = (name, home.stem, home.parent.name, "*")
-        candidates = {path for way in ways for path in self._importers.get(way, ())} - {home}
+        self._searches.add((name, str(home)))
         pattern = re.compile(rf"\b{re.escape(name)}\b")
-        others = [path for path in sorted(candidates) if name in self._text_of(path)]
+        others = sorted(p for p in self._possible_users(name, home) if name in self._text_of(p))
+        self._studied.update(others)
         others = [path for path in others if pattern.search(self._text_of(path))]
         others = [] if room is not None and len(others) > _MAX_CALLERS_OF_A_SITE else others
         users = [home, *(path for path in others if name not in self._units(path))]
         return [mention for path in users for mention in self._mentions_in(path, name)]
+
+    def _possible_users(self, name: str, home: Path) -> set[Path]:
+        ways = (name, home.stem, home.parent.name, "*")
+        return {path for way in ways for path in self._importers.get(way, ())} - {home}
 
     def _mentions_in(self, path: Path, word: str) -> list[tuple[_Unit, str]]:
         aliases = [alias for name, alias in self._outlines[path].aliases if name == word]

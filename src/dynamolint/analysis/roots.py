@@ -25,7 +25,7 @@ from dynamolint.analysis.kinds import (
 )
 from dynamolint.analysis.library import compiling
 from dynamolint.analysis.outlines import MODULE_BODY
-from dynamolint.analysis.planning import Root
+from dynamolint.analysis.plans import Root
 from dynamolint.analysis.state import STATEMENT_BUDGET, Entry, Frame, Mode, OutOfBudgetError, Run
 from dynamolint.analysis.syntax import TopStatement, statements_of
 from dynamolint.analysis.values import (

@@ -15,7 +15,7 @@ from typing import Any
 
 from dynamolint.analysis.observations import Observations
 from dynamolint.analysis.outlines import Outline, exports_of, outline_of
-from dynamolint.analysis.planning import Plan, Root
+from dynamolint.analysis.plans import Plan, Root
 from dynamolint.engine.catalog import RULES_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.imports import importable_names
@@ -126,30 +126,36 @@ class Cache:
     def _is_fresh(self, read: dict[str, str]) -> bool:
         return all(self.digest_of(name) == seen for name, seen in read.items())
 
-    def plan(self, shape: str) -> Plan | None:
-        """Return the last plan, if all outlines and the files that the planner read are as then."""
+    def plan(self, shape: str) -> tuple[Plan | None, set[Path]]:
+        """Return the last plan if no outline has changed, and the files edited since."""
         known = self._stored["plan"]
-        if known is None or known["shape"] != shape or not self._is_fresh(known["read"]):
-            return None
-        return Plan.from_json(known["plan"])
+        if known is None or known["shape"] != shape:
+            return None, set()
+        pairs = zip(self._project.files, known["digests"], strict=True)
+        edited = {path for path, seen in pairs if self.digest_of(str(path)) != seen}
+        return Plan.from_json(known["plan"]), edited
 
-    def keep_plan(self, shape: str, plan: Plan, read: set[Path]) -> None:
-        digests = {str(path): self.digest_of(str(path)) for path in read}
-        self._stored["plan"] = {"shape": shape, "read": digests, "plan": plan.to_json()}
+    def keep_plan(self, shape: str, plan: Plan) -> None:
+        digests = [self.digest_of(str(path)) for path in self._project.files]
+        self._stored["plan"] = {"shape": shape, "digests": digests, "plan": plan.to_json()}
         self._is_changed = True
 
-    def result(self, root: Root) -> Observations | None:
+    def has_result(self, root: Root) -> bool:
         known = self._stored["roots"].get(root.key)
         if known is None or not self._is_fresh(known["read"]):
-            return None
+            return False
         if any(self._exports_of(group) != seen for group, seen in known["skimmed"].items()):
+            return False
+        searched = known["observed"].get("searched", ())
+        if not searched or known["everything"] == self._everything():
+            return True
+        texts = [self.text(path) for path in self._project.files]
+        return all(any(word in text for text in texts) == was for word, was in searched)
+
+    def result(self, root: Root) -> Observations | None:
+        if not self.has_result(root):
             return None
-        observed = Observations.from_json(known["observed"])
-        if observed.searched and known["everything"] != self._everything():
-            texts = [self.text(path) for path in self._project.files]
-            if any(any(word in text for text in texts) != was for word, was in observed.searched):
-                return None
-        return observed
+        return Observations.from_json(self._stored["roots"][root.key]["observed"])
 
     def _exports_of(self, group: str) -> str:
         """Many roots skim the same thousand files, so such a list is stored once, by its digest."""

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from dynamolint.analysis.observations import Hop, Place, Sighting
-from dynamolint.analysis.planning import Root
+from dynamolint.analysis.plans import Root
 from dynamolint.engine import baseline, catalog, grading
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import CompileSite, Finding, Hidden, Report

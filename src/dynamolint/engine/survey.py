@@ -8,7 +8,8 @@ from pathlib import Path
 
 from dynamolint.analysis.observations import Observations, Place, Sighting, SiteVisit
 from dynamolint.analysis.outlines import Outline
-from dynamolint.analysis.planning import Plan, Planner, Root
+from dynamolint.analysis.planning import Planner
+from dynamolint.analysis.plans import Plan, Root
 from dynamolint.engine.cache import Cache, digest
 from dynamolint.engine.workers import Workers
 from dynamolint.project.project import Project
@@ -115,38 +116,35 @@ class Surveyor:
 
     def _survey(self, project: Project) -> Survey:
         survey = Survey({path: self._cache.outline(path) for path in project.files})
-        plan = self._plan(project, survey.outlines)
+        plan, wanted = self._plan(project, survey.outlines), project.settings.scope
+        # What is sure to come keeps the workers busy between one wave and the next.
+        last = self._last_roots(project, survey, plan.assumed) if wanted == "modules" else None
+        self._workers.expect([root for root in last or () if not self._cache.has_result(root)])
         for wave in plan.waves:
             self._walk([root for root in wave if not survey.covers(root)], survey)
-        wanted = project.settings.scope
         if wanted == "modules" or (wanted == "auto" and not survey.visits):
             survey.scope = "modules"
-        assumed = []
-        if survey.scope == "modules" or (wanted == "auto" and survey.unresolved_sites):
-            assumed = plan.assumed
+        if last is None:
+            is_assuming = wanted == "auto" and (survey.unresolved_sites or not survey.visits)
+            last = self._last_roots(project, survey, plan.assumed if is_assuming else [])
+        self._walk(last, survey)
+        return survey
+
+    def _last_roots(self, project: Project, survey: Survey, assumed: list[Root]) -> list[Root]:
+        """Return the assumed roots that matter, and a check of syntax for each other file."""
         if assumed and len(project.selected) < len(project.files):
             planner = Planner(project, survey.outlines, self._cache.text)
             assumed = planner.able_to_reach(project.selected, assumed)
-        self._walk(assumed, survey)
-        parsed = {path for root in assumed for path in (root.path, *root.companions)}
-        unparsed = [
-            path for path in project.files if path in project.selected and path not in parsed
-        ]
-        self._walk([Root("syntax", path) for path in unparsed], survey)
-        return survey
+        unparsed = project.selected.difference(*((root.path, *root.companions) for root in assumed))
+        return [*assumed, *(Root("syntax", path) for path in project.files if path in unparsed)]
 
     def _plan(self, project: Project, outlines: dict[Path, Outline]) -> Plan:
         shape = digest("".join(outline.shape for outline in outlines.values()))
-        plan = self._cache.plan(shape)
-        if plan is None:
-            read: set[Path] = set()
-
-            def text_of(path: Path) -> str:
-                read.add(path)
-                return self._cache.text(path)
-
-            plan = Planner(project, outlines, text_of).plan()
-            self._cache.keep_plan(shape, plan, read)
+        plan, edited = self._cache.plan(shape)
+        if plan is None or edited:
+            planner = Planner(project, outlines, self._cache.text)
+            plan = plan if plan and planner.still_holds(plan, edited) else planner.plan()
+            self._cache.keep_plan(shape, plan)
         return plan
 
     def _walk(self, roots: Sequence[Root], survey: Survey) -> None:

@@ -17,7 +17,7 @@ from typing import Any
 from dynamolint.analysis import roots, visits
 from dynamolint.analysis.context import Context
 from dynamolint.analysis.observations import Observations, Place, Sighting
-from dynamolint.analysis.planning import Root
+from dynamolint.analysis.plans import Root
 from dynamolint.analysis.sources import Sources
 from dynamolint.analysis.state import Observer, Run
 from dynamolint.api import Rule

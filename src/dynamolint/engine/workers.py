@@ -5,21 +5,26 @@ from __future__ import annotations
 import os
 import signal
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dynamolint.analysis.observations import Observations
-from dynamolint.analysis.planning import Root
+from dynamolint.analysis.plans import Root
 from dynamolint.project.project import Project
 
 if TYPE_CHECKING:
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import Future, ProcessPoolExecutor
 
     from dynamolint.engine.walker import Walker
 
 _FEWEST_FILES_WORTH_A_POOL = 12
 _MAX_DEFAULT_JOBS = 16
+_CHECKS_IN_A_TASK = 32
+
+_Task = tuple[Root, ...]
 
 _own_walker: Walker | None = None
 
@@ -46,16 +51,34 @@ def _usable_cores() -> int:
     return min(cores or 1, _MAX_DEFAULT_JOBS)
 
 
+def _in_tasks(roots: Sequence[Root]) -> list[_Task]:
+    """A check of syntax is too short to be worth a message of its own."""
+    tasks: list[_Task] = []
+    for root in roots:
+        last = tasks[-1] if tasks else ()
+        if last and last[0].kind == root.kind == "syntax" and len(last) < _CHECKS_IN_A_TASK:
+            tasks[-1] += (root,)
+        else:
+            tasks.append((root,))
+    return tasks
+
+
 class Workers:
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
         self._walker: Walker | None = None
+        self._expected: deque[_Task] = deque()
+        self._begun: dict[_Task, Future[list[Observations]]] = {}
 
     def begin(self, project: Project, is_changed: Callable[[Path, str], bool]) -> None:
         self._project = project
         if self._walker is not None:
             self._walker.sources.refresh(project, is_changed)
         self._jobs = project.settings.jobs or _usable_cores()
+
+    def expect(self, roots: Sequence[Root]) -> None:
+        """Announce a later call of `walk`, on which idle workers may begin."""
+        self._expected = deque(_in_tasks(roots))
 
     def walk(self, roots: Sequence[Root]) -> Iterator[Observations]:
         """Yield the result of each root, in order."""
@@ -67,44 +90,69 @@ class Workers:
         self._walker = self._walker or _new_walker(self._project)
         if multiprocessing.current_process().daemon:  # a daemon may have no children
             self._jobs = 1
-        if self._jobs > 1 and (
-            self._pool
-            or sum(1 + len(root.companions) for root in roots) >= _FEWEST_FILES_WORTH_A_POOL
-        ):
-            yield from self._walk_in_pool(roots)
+        known = {*roots, *chain.from_iterable(self._expected)}
+        files = sum(1 + len(root.companions) for root in known)
+        is_worth_it = len(known) > 1 and files >= _FEWEST_FILES_WORTH_A_POOL
+        if self._jobs > 1 and (self._pool or is_worth_it):
+            yield from self._walk_in_pool(_in_tasks(roots))
         else:
             yield from map(self._walker.walk, roots)
 
-    def _walk_in_pool(
-        self, roots: Sequence[Root], *, is_retry: bool = False
-    ) -> Iterator[Observations]:
+    def _walk_in_pool(self, tasks: list[_Task]) -> Iterator[Observations]:
+        from concurrent.futures.process import BrokenProcessPool
+
+        wanted = set(tasks)
+        self._expected = deque(task for task in self._expected if task not in wanted)
+        for index, task in enumerate(tasks):
+            try:
+                for later in tasks[index:] if index == 0 or not self._begun else ():
+                    self._submit(later)
+                results = self._await(task)
+            except BrokenProcessPool:
+                self.close()
+                results = [self._walk_alone(root) for root in task]
+            yield from results
+
+    def _walk_alone(self, root: Root) -> Observations:
+        """Which root kills a worker shows only when nothing else runs."""
+        from concurrent.futures.process import BrokenProcessPool
+
+        try:
+            self._submit((root,))
+            return self._await((root,))[0]
+        except BrokenProcessPool:
+            self.close()
+            return Observations(failure="a worker process died")
+
+    def _submit(self, task: _Task) -> None:
         import multiprocessing
-        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+        from concurrent.futures.process import ProcessPoolExecutor
 
         if self._pool is None:
             can_fork = sys.platform == "linux"
             context = multiprocessing.get_context("fork" if can_fork else "spawn")
             start = (self._project, self._walker if can_fork else None)
             self._pool = ProcessPoolExecutor(self._jobs, context, _start_worker, start)
-        size = 1 if any(root.kind != "syntax" for root in roots) else 32
-        batches = [roots[start : start + size] for start in range(0, len(roots), size)]
-        done = 0
-        try:
-            for results in self._pool.map(_walk_in_worker, batches):
-                done += len(results)
-                yield from results
-        except BrokenProcessPool:
-            self.close()
-            if is_retry:
-                yield Observations(failure="a worker process died")
-                return
-            # Which root killed the worker shows only when each is walked alone.
-            suspects = roots[done : done + size * (self._jobs + 1)]
-            for root in suspects:
-                yield from self._walk_in_pool([root], is_retry=True)
-            yield from self._walk_in_pool(roots[done + len(suspects) :])
+        if task not in self._begun:
+            self._begun[task] = self._pool.submit(_walk_in_worker, task)
+
+    def _await(self, task: _Task) -> list[Observations]:
+        from concurrent.futures import FIRST_COMPLETED, wait
+
+        while self._expected and not self._begun[task].done():
+            busy = [future for future in self._begun.values() if not future.done()]
+            if len(busy) < self._jobs:
+                self._submit(self._expected.popleft())
+            else:
+                wait(busy, return_when=FIRST_COMPLETED)
+        results = self._begun[task].result()
+        del self._begun[task]
+        return results
 
     def close(self) -> None:
         if self._pool is not None:
+            # After an interrupt, what is under way is not worth waiting for.
+            for worker in [*self._pool._processes.values()] if self._begun else ():
+                worker.terminate()
             self._pool.shutdown(cancel_futures=True)
-            self._pool = None
+        self._pool, self._begun, self._expected = None, {}, deque()

@@ -52,6 +52,7 @@ class Server(LanguageServer):
         self._edits = 0
         self._checking: asyncio.Task[None] | None = None
         self._problems: list[str] = []
+        self._has_answer = asyncio.Event()
 
     def homes(self) -> dict[str, _Home]:
         """Return the open Python documents and cells."""
@@ -83,8 +84,24 @@ class Server(LanguageServer):
 
     def schedule(self) -> None:
         self._edits += 1
+        self._has_answer.clear()
         if self._checking is None or self._checking.done():
             self._checking = asyncio.ensure_future(self._check_until_current())
+
+    @property
+    def is_pulled(self) -> bool:
+        wishes = self.client_capabilities.text_document
+        return wishes is not None and wishes.diagnostic is not None
+
+    @property
+    def can_refresh(self) -> bool:
+        wishes = self.client_capabilities.workspace
+        return bool(wishes and wishes.diagnostics and wishes.diagnostics.refresh_support)
+
+    async def answered(self) -> None:
+        """A first answer will do for a client that can be told to ask again."""
+        is_checking = self._checking is not None and not self._checking.done()
+        await (self._has_answer.wait() if is_checking and self.can_refresh else self.settled())
 
     async def settled(self) -> None:
         while self._checking is not None and not self._checking.done():
@@ -140,22 +157,14 @@ class Server(LanguageServer):
         self.findings = {
             uri: found for uri, found in (self.findings | fresh).items() if uri in homes
         }
-        wishes = self.client_capabilities
-        is_pulling = (
-            wishes.text_document is not None and wishes.text_document.diagnostic is not None
-        )
-        can_refresh = (
-            wishes.workspace
-            and wishes.workspace.diagnostics
-            and wishes.workspace.diagnostics.refresh_support
-        )
+        self._has_answer.set()
         # A client that pulls would show pushed diagnostics a second time.
-        for uri in fresh if not is_pulling else ():
+        for uri in fresh if not self.is_pulled else ():
             version = self.workspace.get_text_document(uri).version if uri in homes else None
             self.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri, self.diagnostics(uri), version)
             )
-        if is_pulling and is_changed and can_refresh:
+        if self.is_pulled and is_changed and self.can_refresh:
             self.workspace_diagnostic_refresh(None)
 
 
@@ -184,15 +193,15 @@ def _on_initialized(ls: Server, params: Any) -> None:
 async def _pull(
     ls: Server, params: types.DocumentDiagnosticParams
 ) -> types.RelatedFullDocumentDiagnosticReport:
-    await ls.settled()
+    await ls.answered()
     return types.RelatedFullDocumentDiagnosticReport(ls.diagnostics(params.text_document.uri))
 
 
 async def _findings_at(ls: Server, uri: str, asked: types.Range) -> list[Finding]:
     await ls.settled()
-    return [
-        finding for finding in ls.findings.get(uri, ()) if ls.view(uri).overlaps(finding, asked)
-    ]
+    findings = ls.findings.get(uri, ())
+    view = ls.view(uri) if findings else None
+    return [finding for finding in findings if view and view.overlaps(finding, asked)]
 
 
 async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
