@@ -29,12 +29,12 @@ class Cost(NamedTuple):
 
 
 def environment(name: str, *pins: str) -> Path:
-    """Each rival has its own, since flake8 loads every plugin that it finds."""
+    """Return a tool in an environment of its own, since flake8 loads every plugin that it finds."""
     folder = HOME / f"tool-{name}"
-    if not (folder / "bin" / name.partition("-")[0]).exists():
+    if not (folder / "bin" / name).exists():
         venv.create(folder, with_pip=True)
         subprocess.run([folder / "bin/pip", "install", "-q", *pins], check=True)
-    return folder / "bin" / name.partition("-")[0]
+    return folder / "bin" / name
 
 
 def megabytes_below(pid: int) -> float:
@@ -91,11 +91,8 @@ def diffusers() -> None:
     flake8_options = ("--jobs", JOBS, "diffusers")
     flake8 = run(folder, environment("flake8", "flake8==7.5.0"), *flake8_options).seconds
     sample = files[::TORCHFIX_SAMPLE]
-    torchfix = environment("flake8-torchfix", "flake8==7.5.0", "torchfix==0.7.0")
-    on_sample = (
-        run(folder, torchfix, "--jobs", JOBS, *sample).seconds
-        - run(folder, environment("flake8"), "--jobs", JOBS, *sample).seconds
-    )
+    torchfix = environment("torchfix", "torchfix==0.7.0")
+    on_sample = run(folder, torchfix, "--jobs", JOBS, *sample).seconds
     torchfix_seconds = on_sample * lines_of(files) / lines_of(sample)
     ruff_options = ("check", "--isolated", "--no-cache", "diffusers")
     ruff = typical(folder, environment("ruff", "ruff==0.17.8"), *ruff_options)
@@ -115,7 +112,7 @@ def diffusers() -> None:
 
 
 def tenth_of(folder: Path) -> Path:
-    """Keep every tenth model, and so much of the rest that it has a tenth of the lines."""
+    """Keep every tenth model, and the shared code that the models import."""
     part = HOME / "transformers-tenth"
     shutil.rmtree(part, ignore_errors=True)
     models = sorted(folder.glob("transformers/models/*/"))

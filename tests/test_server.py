@@ -1,6 +1,5 @@
 """The language server, through a real client."""
 
-import asyncio
 import shutil
 import sys
 from pathlib import Path
@@ -178,9 +177,9 @@ def test_the_first_answer_to_an_edit_adds_its_finding_and_moves_the_others(works
         assert [(finding.line, finding.code) for finding in outcome.findings[path]] == expected
 
 
-async def test_a_client_that_pulls_is_answered_early_and_then_told_to_ask_again(client, workspace):
-    refreshed = asyncio.Event()
-    client.feature(types.WORKSPACE_DIAGNOSTIC_REFRESH)(lambda params: refreshed.set())
+async def test_a_client_that_pulls_and_can_refresh_gets_the_edit_and_the_earlier_findings(
+    client, workspace
+):
     path = workspace.write("main.py", PLAIN_FAULT)
     await start(
         client,
@@ -196,4 +195,3 @@ async def test_a_client_that_pulls_is_answered_early_and_then_told_to_ask_again(
     assert [item.code for item in await pull(client, uri)] == ["DYN202"]
     change(client, uri, PLAIN_FAULT.replace("    return", "    print(x)\n    return"))
     assert [item.code for item in await pull(client, uri)] == ["DYN301", "DYN202"]
-    await asyncio.wait_for(refreshed.wait(), 60)

@@ -18,7 +18,7 @@ _ALIAS = re.compile(r"(\w+)\s+as\s+(\w+)")
 _CLASS = re.compile(r"class[ \t\\]+(\w+)\s*(?:\[[^\]]*\])?\s*(?:\(([^:]*)\))?\s*:")
 _FORWARD = re.compile(r"def\s+forward\b")
 _STATEMENT = re.compile(r"^(?:(?:async\s+)?(?:def|class)[\s\\]+(\w+)|[^\W\d]|@)", re.MULTILINE)
-_NOT_TORCHS_COMPILE = re.compile(r"\b(?:re|regex|py_compile|sre_compile)\s*\.\s*compile\b")
+NOT_TORCHS_COMPILE = re.compile(r"\b(?:re|regex|py_compile|sre_compile)\s*\.\s*compile\b")
 _COMPILE = re.compile(r"compile\b")
 _STAR = re.compile(r"import\s*\*")
 _STAR_IMPORT = re.compile(r"^\s*from\s+(\.*)([\w.]*)\s+import\s*\*", re.MULTILINE)
@@ -87,7 +87,7 @@ def exported_names(text: str) -> set[str]:
 def units_of(text: str) -> dict[str, str]:
     """Return the code of each top-level function and class, and of the rest of the module."""
     code = code_only(text).replace("\f", "")
-    code = _NOT_TORCHS_COMPILE.sub("", code) if "compile" in code else code
+    code = NOT_TORCHS_COMPILE.sub("", code) if "compile" in code else code
     units: dict[str, str] = defaultdict(str)
     name, start, decorators = MODULE_BODY, 0, ""
     for match in (*_STATEMENT.finditer(code), None):

@@ -11,7 +11,9 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis.function_facts import FunctionFacts, FunctionNode, assigned_targets
+from dynamolint.analysis.outlines import NOT_TORCHS_COMPILE
 from dynamolint.project.positions import Positions
+from dynamolint.project.text import code_only
 from dynamolint.project.trees import children, dotted_name, walk
 
 Guard = tuple[cst.BaseExpression | None, bool]
@@ -186,6 +188,10 @@ class Syntax:
         """Whether one of these is among a node's identifiers. The text mostly says no at once."""
         text = self._lines_of(node)
         return any(name in text for name in names) and not self.identifiers(node).isdisjoint(names)
+
+    def may_compile(self, node: cst.CSTNode) -> bool:
+        is_named = self.uses(node, ["compile"])
+        return is_named and "compile" in NOT_TORCHS_COMPILE.sub("", code_only(self._lines_of(node)))
 
     def _lines_of(self, node: cst.CSTNode) -> str:
         if id(node) not in self._written:

@@ -16,6 +16,7 @@ from dynamolint.engine.report import CompileSite, Finding, Hidden, Report
 from dynamolint.engine.suppression import suppressions
 from dynamolint.engine.survey import Progress, Survey, Surveyor
 from dynamolint.project.files import Patterns
+from dynamolint.project.limits import collector_paused
 from dynamolint.project.project import Project, shown_path
 from dynamolint.project.releases import (
     Release,
@@ -27,6 +28,7 @@ from dynamolint.project.releases import (
 from dynamolint.project.requirements import declared_target
 
 
+@collector_paused()
 def check_projects(projects: Sequence[Project], progress: Progress | None = None) -> Report:
     """The settings of all projects are checked before any of them is analysed."""
     checks = [ProjectCheck(project) for project in projects]

@@ -23,7 +23,7 @@ from dynamolint.analysis.state import Observer, Run
 from dynamolint.api import Rule
 from dynamolint.engine.catalog import UNREADABLE, all_rules
 from dynamolint.project.errors import UsageError
-from dynamolint.project.limits import with_deep_stack
+from dynamolint.project.limits import collector_paused, with_deep_stack
 from dynamolint.project.project import Project
 
 
@@ -81,10 +81,9 @@ class Walker:
                 for subject in watch.subjects:
                     observers.by_type[subject].append(observer)
 
+    @collector_paused()
     def walk(self, root: Root) -> Observations:
-        # Trees have no cycles, and the collector would scan them again and again.
-        sources, was_collecting = self.sources, gc.isenabled()
-        gc.disable()
+        sources = self.sources
         try:
             observed = with_deep_stack(partial(self._walk, root))
             observed.read = sorted(map(str, sources.read))
@@ -97,10 +96,8 @@ class Walker:
             sources.skimmed = {}
             for recorder in self._recorders:
                 recorder.memory, recorder.seen, recorder.sightings = {}, set(), []
-            gc.collect(0)
+            gc.collect(0)  # the values of a walk do have cycles
             self.sources.trim()
-            if was_collecting:
-                gc.enable()
 
     def _walk(self, root: Root) -> Observations:
         observed = Observations()

@@ -1,10 +1,12 @@
 """Refusing source that would overflow the stack, and room for all the rest."""
 
+import gc
 import re
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import TypeVar
 
@@ -75,6 +77,18 @@ def _check_expressions(text: str, code: str, start: int, end: int) -> None:
             if chain > MAX_CHAIN:
                 cause = f"an expression chains more than the limit of {MAX_CHAIN} operations"
                 raise UnreadableSourceError(cause, line_at(text, link.start()))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Trees and results have no cycles, and the collector would scan them again and again."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def with_deep_stack(work: Callable[[], _Result]) -> _Result:

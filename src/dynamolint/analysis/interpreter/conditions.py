@@ -112,7 +112,7 @@ def conditional(frame: Frame, node: cst.IfExp) -> Value:
 
 def is_setting_for_compile(frame: Frame, choice: cst.CSTNode, condition: cst.CSTNode) -> bool:
     """`compile = False` in a script or a config class is a setting, which its user may change."""
-    if frame.entry is not None or not frame.source.syntax.uses(choice, ["compile"]):
+    if frame.entry is not None or not frame.source.syntax.may_compile(choice):
         return False
     local_names = frame.facts.local_names if frame.facts else ()
     return any(

@@ -110,7 +110,7 @@ def _concerns_compiling(function: Function, arguments: Arguments) -> bool:
     if function.name.endswith(("__init__", ".forward")) and given and is_module(given[0]):
         return True
     return any(isinstance(option, Compiled | Transform) for option in given) or (
-        function.source.syntax.uses(function.node, ["compile"])
+        function.source.syntax.may_compile(function.node)
     )
 
 
