@@ -111,13 +111,10 @@ def diffusers() -> None:
     print(f"  the plugin adds {plugin / flake8 - 1:.0%} to flake8")
 
 
-def tenth_of(folder: Path) -> Path:
-    """Keep every tenth model, and the shared code that the models import."""
-    part = HOME / "transformers-tenth"
+def part_of(folder: Path, name: str, files: list[Path]) -> Path:
+    part = HOME / name
     shutil.rmtree(part, ignore_errors=True)
-    models = sorted(folder.glob("transformers/models/*/"))
-    rest = sorted(set(folder.glob("transformers/**/*.py")) - set(folder.glob("*/models/*/**/*.py")))
-    for path in [*(file for model in models[::10] for file in model.rglob("*.py")), *rest]:
+    for path in files:
         (part / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, part / path.relative_to(folder))
     (part / "setup.cfg").touch()
@@ -125,14 +122,22 @@ def tenth_of(folder: Path) -> Path:
 
 
 def transformers() -> None:
+    """A tenth of the files lacks most of what they import, so a part that works is timed too."""
     whole = installed("transformers", "transformers==5.27.1")
+    files = sorted(whole.glob("transformers/**/*.py"))
+    models = sorted(whole.glob("transformers/models/*/"))
+    dropped = set(models) - set(models[::10])
+    working = [path for path in files if dropped.isdisjoint(path.parents)]
+    parts = {"every-tenth-file": files[::10], "every-tenth-model": working}
     rates = []
-    for folder in (tenth_of(whole), whole):
+    for folder in (whole, *(part_of(whole, *part) for part in parts.items())):
         lines = lines_of(list(folder.glob("transformers/**/*.py")))
         cost = run(folder, *DYNAMOLINT, "--no-cache", watches_memory=True)
         rates.append(cost.seconds / lines)
         print(f"{folder.name}, {lines:,} lines: {cost.seconds:.0f} s, {cost.megabytes:,.0f} MB")
-    print(f"  a line of the whole takes {rates[1] / rates[0]:.2f} times as long as one of the part")
+        print(
+            f"  a line of the whole takes {rates[0] / rates[-1]:.2f} times as long as one of this"
+        )
 
 
 if __name__ == "__main__":

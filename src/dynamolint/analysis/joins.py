@@ -85,6 +85,8 @@ def _family(value: Value) -> Hashable:
     """Return what is equal for the values that one can stand for, with little lost."""
     if type(value) is Tensor:
         return Tensor
+    if type(value) is Instance:
+        return value
     if type(value) is Constant:
         held = value.value
         return held if type(held) is str else INT if type(held) in _WIDE else (held,)

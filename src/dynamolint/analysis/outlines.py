@@ -18,8 +18,8 @@ _ALIAS = re.compile(r"(\w+)\s+as\s+(\w+)")
 _CLASS = re.compile(r"class[ \t\\]+(\w+)\s*(?:\[[^\]]*\])?\s*(?:\(([^:]*)\))?\s*:")
 _FORWARD = re.compile(r"def\s+forward\b")
 _STATEMENT = re.compile(r"^(?:(?:async\s+)?(?:def|class)[\s\\]+(\w+)|[^\W\d]|@)", re.MULTILINE)
-NOT_TORCHS_COMPILE = re.compile(r"\b(?:re|regex|py_compile|sre_compile)\s*\.\s*compile\b")
-_COMPILE = re.compile(r"compile\b")
+_NOT_TORCHS_COMPILE = re.compile(r"\b(?:re|regex|py_compile|sre_compile)\s*\.\s*compile\b")
+_WHOLE_COMPILE = re.compile(r"compile\b(?<!\wcompile)")
 _STAR = re.compile(r"import\s*\*")
 _STAR_IMPORT = re.compile(r"^\s*from\s+(\.*)([\w.]*)\s+import\s*\*", re.MULTILINE)
 _ALL = re.compile(r"""__all__\s*=\s*[\[(]([\s\w"',]*)[\])]\s*\n""")
@@ -53,8 +53,7 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         end = following.start() if following else len(text)
         has_forward = _FORWARD.search(text, header.end(), end) is not None
         classes.append((header[1], _WORD.findall(header[2] or "") + ["forward"] * has_forward))
-    has_word = _COMPILE.search(text) is not None and _COMPILE.search(code_only(text)) is not None
-    may_compile = has_word or ("dynamo" in text and "optimize" in text)
+    may_compile = names_compile(text) or ("dynamo" in text and "optimize" in text)
     outline = Outline(
         sorted(imported),
         aliases,
@@ -64,6 +63,17 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         "DYN" in text or "dynamolint" in text,
     )
     return outline._replace(shape=f"{zlib.crc32(ascii(outline).encode()):x}")
+
+
+def names_compile(text: str) -> bool:
+    """Whether this code has the word `compile`, and not only that of regular expressions."""
+    return "compile" in text and bool(
+        _WHOLE_COMPILE.search(_without_other_compiles(code_only(text)))
+    )
+
+
+def _without_other_compiles(code: str) -> str:
+    return _NOT_TORCHS_COMPILE.sub("", code) if "compile" in code else code
 
 
 def star_imports(text: str) -> list[tuple[int, str]]:
@@ -86,8 +96,7 @@ def exported_names(text: str) -> set[str]:
 
 def units_of(text: str) -> dict[str, str]:
     """Return the code of each top-level function and class, and of the rest of the module."""
-    code = code_only(text).replace("\f", "")
-    code = NOT_TORCHS_COMPILE.sub("", code) if "compile" in code else code
+    code = _without_other_compiles(code_only(text).replace("\f", ""))
     units: dict[str, str] = defaultdict(str)
     name, start, decorators = MODULE_BODY, 0, ""
     for match in (*_STATEMENT.finditer(code), None):

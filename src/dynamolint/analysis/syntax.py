@@ -11,9 +11,8 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis.function_facts import FunctionFacts, FunctionNode, assigned_targets
-from dynamolint.analysis.outlines import NOT_TORCHS_COMPILE
+from dynamolint.analysis.outlines import names_compile
 from dynamolint.project.positions import Positions
-from dynamolint.project.text import code_only
 from dynamolint.project.trees import children, dotted_name, walk
 
 Guard = tuple[cst.BaseExpression | None, bool]
@@ -156,6 +155,7 @@ class Syntax:
         self._identifiers: dict[int, frozenset[str]] = {}
         self._quoted: dict[int, cst.BaseExpression | None] = {}
         self._reassigned: dict[tuple[int, str], bool] = {}
+        self._compiling: dict[int, bool] = {}
         self._written: dict[int, str] = {}
         self._parents: dict[int, dict[int, cst.CSTNode]] = {}
 
@@ -190,8 +190,9 @@ class Syntax:
         return any(name in text for name in names) and not self.identifiers(node).isdisjoint(names)
 
     def may_compile(self, node: cst.CSTNode) -> bool:
-        is_named = self.uses(node, ["compile"])
-        return is_named and "compile" in NOT_TORCHS_COMPILE.sub("", code_only(self._lines_of(node)))
+        if id(node) not in self._compiling:
+            self._compiling[id(node)] = names_compile(self._lines_of(node))
+        return self._compiling[id(node)]
 
     def _lines_of(self, node: cst.CSTNode) -> str:
         if id(node) not in self._written:

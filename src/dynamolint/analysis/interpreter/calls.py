@@ -14,6 +14,7 @@ from dynamolint.analysis.interpreter import (
     containers,
     expressions,
     invocation,
+    memos,
     module_calls,
     parameters,
     tracing,
@@ -47,6 +48,8 @@ from dynamolint.analysis.values import (
 )
 
 NO_ARGUMENTS = Arguments()
+_ESCAPE_DEPTH = 3
+_FEW_CALLEES = 3
 
 
 def evaluate_call(frame: Frame, node: cst.Call) -> Value:
@@ -106,15 +109,28 @@ def call(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arguments) -
     if type(callee) is Opaque:
         return module_calls.call_opaque(frame, node, callee, arguments)
     if type(callee) is Either:
-        results = []
-        # Where compiling is optional, walking the original eagerly as well would show nothing.
-        compiled = [one for made in options_of(callee, Compiled) for one in made.target.options]
-        for option in (one for one in callee.options if one not in compiled):
-            if not is_none(option) and not parameters.is_mismatch(option, arguments):
-                with frame.run.perhaps():
-                    results.append(call(frame, node, option, arguments))
-        return join_all(results)
+        return _call_any(frame, node, callee, arguments)
     return _call_wrapped(frame, node, callee, arguments)
+
+
+def _call_any(frame: Frame, node: cst.CSTNode, callee: Either, arguments: Arguments) -> Value:
+    run, key = frame.run, None
+    # A model from a factory may be any of dozens, and so may each of its parts.
+    if frame.entry is not None and not run.is_assuming and len(callee.options) > _FEW_CALLEES:
+        key = memos.site_key(run, node, callee, arguments)
+        if key in run.memo:
+            return run.memo[key]
+    results = []
+    # Where compiling is optional, walking the original eagerly as well would show nothing.
+    compiled = [one for made in options_of(callee, Compiled) for one in made.target.options]
+    for option in (one for one in callee.options if one not in compiled):
+        if not is_none(option) and not parameters.is_mismatch(option, arguments):
+            with run.perhaps():
+                results.append(call(frame, node, option, arguments))
+    result = join_all(results)
+    if key is not None:
+        run.memo[key] = result
+    return result
 
 
 def _call_instance(
@@ -162,17 +178,23 @@ def _call_untraced(
     return invocation.promised_result(frame, underlying(callee))
 
 
-def escape(frame: Frame, values: Iterable[Value], depth: int = 0) -> None:
+def escape(frame: Frame, values: Iterable[Value]) -> None:
     """Note that code which is not walked gets these values, and so may call them."""
-    for value in values if frame.run.wrappers and not frame.run.is_assuming else ():
-        for option in value.options:
-            if isinstance(option, Compiled):
+    run = frame.run
+    if run.is_assuming or all(one.is_called or one.has_escaped for one in run.wrappers):
+        return
+    level: Iterable[Value | None] = values
+    for _ in range(_ESCAPE_DEPTH):
+        inside: list[Value | None] = []
+        for option in [one for value in level if value is not None for one in value.options]:
+            if type(option) is Compiled:
                 option.has_escaped = True
-            elif isinstance(option, Partial) and isinstance(option.function, Compiled):
+            elif type(option) is Partial and type(option.function) is Compiled:
                 option.function.has_escaped = True
-            elif depth < 2 and isinstance(option, Series):
-                escape(frame, [*option.items, option.rest or UNKNOWN], depth + 1)
-            elif depth < 2 and isinstance(option, Table):
-                escape(frame, [*option.entries.values(), option.rest or UNKNOWN], depth + 1)
-            elif depth < 2 and isinstance(option, Instance) and option.construct is None:
-                escape(frame, option.attributes.values(), depth + 1)
+            elif type(option) is Series:
+                inside += (*option.items, option.rest)
+            elif type(option) is Table:
+                inside += (*option.entries.values(), option.rest)
+            elif type(option) is Instance and option.construct is None:
+                inside += option.attributes.values()
+        level = inside

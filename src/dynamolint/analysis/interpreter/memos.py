@@ -52,6 +52,19 @@ def exact_key(
     )
 
 
+def site_key(run: Run, node: object, callee: Value, arguments: Arguments) -> Hashable:
+    """Return a key for a call in traced code, whatever it is that is called."""
+    changes = run.mode.entry and run.mode.entry.changes
+    return (
+        id(node),
+        callee.key(),
+        run.mode.key(),
+        arguments_key(arguments),
+        changes,
+        len(run.hooks),
+    )
+
+
 def rough_key(run: Run, callee: Function | Class, arguments: Arguments) -> Hashable:
     """Return a key for which only the kinds of the arguments count.
 

@@ -100,6 +100,12 @@ def _forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argumen
 
 def _call_parts(frame: Frame, node: cst.CSTNode, module: Opaque) -> None:
     """A module without source is taken to call the parts of it that were compiled or hooked."""
+    run = frame.run
+    if frame.entry is not None:
+        key = (module, run.mode.key(), frame.entry.changes, len(run.hooks), len(run.wrappers))
+        if key in run.memo:
+            return
+        run.memo[key] = UNKNOWN
     for name, part in list(module.attributes.items()):
         for option in part.options:
             is_own = isinstance(option, Opaque) and option.parent is module
