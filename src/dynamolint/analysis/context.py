@@ -10,22 +10,25 @@ import libcst as cst
 
 from dynamolint.analysis.interpreter import names
 from dynamolint.analysis.joins import constant_of, truth
+from dynamolint.analysis.kinds import is_fullgraph
 from dynamolint.analysis.observations import (
-    SKIPS_FRAME,
-    Hop,
-    Place,
     Rewrite,
     Sighting,
     fact_of_call,
 )
+from dynamolint.analysis.provenance import (
+    enclosing_blocks,
+    frames_outward,
+    notes_on,
+    quoted,
+    trace_to,
+)
 from dynamolint.analysis.rewriting import CannotFixError, Editor
 from dynamolint.analysis.sources import Site
-from dynamolint.analysis.state import Attachment, Block, Frame, Region, Scope
-from dynamolint.analysis.values import FALSE, UNKNOWN, Compiled, Mutable, Switch, Transform, Value
+from dynamolint.analysis.state import Attachment, Block, Frame, Region
+from dynamolint.analysis.values import UNKNOWN, Compiled, Mutable, Switch, Transform, Value
 
-_MAX_QUOTED = 60
 _State = TypeVar("_State")
-_BLOCK_NAMES: dict[type, str] = {cst.For: "a loop", cst.While: "a loop", cst.Try: "a `try`"}
 
 
 class Recorder(Protocol):
@@ -36,14 +39,6 @@ class Recorder(Protocol):
     memory: dict[Any, Any]
     seen: set[Hashable]
     sightings: list[tuple[Sighting, Callable[[], bool] | None]]
-
-
-def place_of(site: Site) -> Place:
-    return Place(str(site.source.path), *site.span)
-
-
-def is_fullgraph(wrapper: Compiled | None) -> bool:
-    return wrapper is not None and truth(wrapper.keywords.get("fullgraph", FALSE)) is True
 
 
 class Context:
@@ -68,10 +63,7 @@ class Context:
 
     def code(self, node: cst.CSTNode | Site | None = None) -> str:
         """Return a node's code on one line, for a message."""
-        site = node if isinstance(node, Site) else self._frame.site(node or self.node)
-        lines = site.source.syntax.positions.text(site.node).splitlines()
-        text = " ".join(" ".join(line.partition("  #")[0] for line in lines).split())
-        return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
+        return quoted(node if isinstance(node, Site) else self._frame.site(node or self.node))
 
     def memory(self, kind: Callable[[], _State]) -> _State:
         """Return an object of this kind that the rule keeps while one root is walked."""
@@ -84,10 +76,6 @@ class Context:
     @property
     def is_traced(self) -> bool:
         return self._frame.entry is not None
-
-    @property
-    def is_assumed(self) -> bool:
-        return self._frame.run.is_assuming
 
     @property
     def wrapper(self) -> Compiled | None:
@@ -150,10 +138,7 @@ class Context:
         return is_in_loop or (is_given and value.born > 0)
 
     def is_global(self, name: cst.Name) -> bool:
-        scope: Scope | None = self._frame.scope
-        while scope is not None and name.value not in scope.variables:
-            scope = scope.parent
-        return scope is None
+        return names.holder(self._frame.scope, name.value) is None
 
     def is_argument_of_call(self, name: cst.Name) -> bool:
         """Whether this is a parameter of the very function that was compiled."""
@@ -167,7 +152,7 @@ class Context:
 
         Return None if that call picks its class from several, and so may well build another.
         """
-        for frame, node in self._frames():
+        for frame, node in frames_outward(self._frame, self.node):
             if frame.function is None or not frame.function.name.endswith(".__init__"):
                 callee = frame.values.get(id(getattr(node, "func", None)), UNKNOWN)
                 return frame.site(node) if len(callee.options) == 1 else None
@@ -179,15 +164,7 @@ class Context:
 
     def blocks(self) -> Iterator[tuple[Block, Site]]:
         """Yield what encloses this point, innermost first, as far out as the compiled call."""
-        for frame, _ in self._frames():
-            yield from ((block, frame.site(block.node)) for block in reversed(frame.blocks))
-
-    def _frames(self) -> Iterator[tuple[Frame, cst.CSTNode]]:
-        frame: Frame | None = self._frame
-        node: cst.CSTNode | None = self.node
-        while frame is not None and node is not None and frame.entry is self._frame.entry:
-            yield frame, node
-            node, frame = frame.call_node, frame.caller
+        return enclosing_blocks(self._frame, self.node)
 
     def report(
         self,
@@ -212,7 +189,11 @@ class Context:
         run, recorder = self._frame.run, self._recorder
         site = at if isinstance(at, Site) else self._frame.site(at)
         if site.source.is_foreign:
-            own = (f.site(node) for f, node in self._frames() if not f.source.is_foreign)
+            own = (
+                f.site(node)
+                for f, node in frames_outward(self._frame, self.node)
+                if not f.source.is_foreign
+            )
             site = next(own, wrapper.site if wrapper else site)
         wrapper = wrapper or self.wrapper
         is_void = wrapper is not None and (unless_called or run.is_guessing)
@@ -223,52 +204,21 @@ class Context:
         recorder.seen.add(key)
         sighting = Sighting(
             recorder.name,
-            place_of(site),
+            site.place,
             message,
             help,
             witness,
-            self._trace(wrapper, via),
-            self._notes() if site.node is self.node or not isinstance(at, Site) else (),
+            trace_to(self._frame, self.node, wrapper, via),
+            notes_on(self._frame, self.node)
+            if site.node is self.node or not isinstance(at, Site)
+            else (),
             is_fullgraph(wrapper),
             run.is_assuming,
             is_accepted,
             recorder.warns_on_old_releases,
-            fact_of_call(place_of(wrapper.site)) if wrapper and is_void else fact,
+            fact_of_call(wrapper.site.place) if wrapper and is_void else fact,
         )
         if fix is not None and site.source is self._frame.source:
             with contextlib.suppress(CannotFixError):
                 sighting = sighting._replace(rewrite=fix(Editor(self._frame)))
         recorder.sightings.append((sighting, unless if callable(unless) else None))
-
-    def _trace(self, wrapper: Compiled | None, via: tuple[Site, str] | None) -> tuple[Hop, ...]:
-        entry = self._frame.entry
-        steps = [(wrapper.site, wrapper.label)] if wrapper else []
-        if entry is not None:
-            steps = steps or [(entry.site, entry.label)]
-            inside = [(f.site(node), f.function.name) for f, node in self._frames() if f.function]
-            steps += reversed(inside)
-        elif self._frame.function is not None and (not wrapper or wrapper.site != self.site):
-            steps.append((self.site, self._frame.function.name))
-        return tuple(
-            Hop(str(site.source.path), site.span.line, name.replace(".<lambda>", ".lambda"))
-            for site, name in (*steps, *([via] if via else []))
-            if not site.source.is_summary
-        )
-
-    def _notes(self) -> tuple[str, ...]:
-        if not self.is_traced:
-            return ()
-        conditions = [pair for pair in self.blocks() if pair[0].outcome is not None]
-        notes = [
-            f"only if `{self.code(site)}`" + ("" if block.outcome else " is false")
-            for block, site in conditions[:1]
-        ]
-        for frame, _ in self._frames():
-            kinds = [_BLOCK_NAMES.get(type(block.node)) for block in frame.blocks]
-            if frame.function is not None and any(kinds):
-                where = next(filter(None, kinds))
-                notes.append(
-                    f"{SKIPS_FRAME} {where} sends all of `{frame.function.name}` back to eager"
-                )
-                break
-        return tuple(notes)

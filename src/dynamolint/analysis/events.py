@@ -211,8 +211,3 @@ class WrapperFate(Event):
     """All uses of a compiled object that one root can see have been walked."""
 
     wrapper: Compiled
-
-
-@dataclass(slots=True)
-class RootEnd(Event):
-    pass

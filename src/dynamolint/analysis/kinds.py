@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dynamolint.analysis.joins import truth
 from dynamolint.analysis.tables.names import DICT_CLASSES, is_module_class
 from dynamolint.analysis.values import (
+    FALSE,
     Bound,
     Class,
     Compiled,
@@ -82,6 +84,10 @@ def underlying(value: Value) -> Value:
             value = value.wraps
         else:
             return value
+
+
+def is_fullgraph(wrapper: Compiled | None) -> bool:
+    return wrapper is not None and truth(wrapper.keywords.get("fullgraph", FALSE)) is True
 
 
 def uses_autograd_of_backend(wrapper: Compiled) -> bool:

@@ -42,7 +42,7 @@ class Editor:
 
     def _place(self, node: cst.CSTNode) -> Place:
         self.parent(node)
-        return Place(str(self._source.path), *self._source.syntax.positions.span(node))
+        return self._frame.site(node).place
 
     def text(self, node: cst.CSTNode) -> str:
         """Return a node as it is written, without parentheses of its own."""

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import libcst as cst
 
+from dynamolint.analysis.observations import Place
 from dynamolint.analysis.outlines import exported_names, star_imports
 from dynamolint.analysis.syntax import Syntax
 from dynamolint.analysis.tables import SUMMARY_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.imports import ImportResolver
 from dynamolint.project.parsing import check_syntax, parse
-from dynamolint.project.positions import Span
 from dynamolint.project.project import Project
 
 # A tree takes up to fifty times the memory of its text.
@@ -42,8 +42,8 @@ class Site:
     node: cst.CSTNode = field(repr=False)
 
     @property
-    def span(self) -> Span:
-        return self.source.syntax.positions.span(self.node)
+    def place(self) -> Place:
+        return Place(str(self.source.path), *self.source.syntax.positions.span(self.node))
 
 
 class Sources:

@@ -79,6 +79,10 @@ class TopLevel:
     star_imports: list[cst.ImportFrom] = field(default_factory=list)
     has_relative_import: bool = False
 
+    @property
+    def definitions(self) -> list[TopStatement]:
+        return [s for s in self.statements if isinstance(s.node, cst.FunctionDef | cst.ClassDef)]
+
     def add_suite(self, suite: cst.BaseSuite | cst.Module, guards: tuple[Guard, ...]) -> None:
         for node in statements_of(suite):
             if isinstance(node, cst.If):

@@ -438,8 +438,6 @@ class Transform(Value):
     site: Site
     arguments: Arguments
     made_in: Frame
-    is_legacy: bool
-    """It was taken from the `functorch` package."""
     is_called: bool = False
 
 

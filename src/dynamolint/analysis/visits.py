@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dynamolint.analysis.context import is_fullgraph, place_of
-from dynamolint.analysis.kinds import defining_class, library_name, underlying
+from dynamolint.analysis.kinds import defining_class, is_fullgraph, library_name, underlying
 from dynamolint.analysis.observations import Hop, SiteVisit, fact_of_call
 from dynamolint.analysis.state import Run
 from dynamolint.analysis.values import Class, Function, Instance, Method, Opaque, Value
@@ -17,7 +16,7 @@ def of_run(run: Run) -> list[SiteVisit]:
         entries = [entry for entry in run.entries.values() if entry.site == wrapper.site]
         calls = dict.fromkeys(call for entry in entries for call in entry.calls)
         edges = tuple((_hop(outer) if outer else None, _hop(inner)) for outer, inner in calls)
-        place, strict = place_of(wrapper.site), is_fullgraph(wrapper)
+        place, strict = wrapper.site.place, is_fullgraph(wrapper)
         names = [_name(run, underlying(target)) for target in wrapper.target.options]
         for name in [name for name in names if name] or names[:1]:
             visits.append(SiteVisit(place, wrapper.label, name, strict, edges))
@@ -26,7 +25,7 @@ def of_run(run: Run) -> list[SiteVisit]:
 
 def facts_of(run: Run) -> list[str]:
     called = (wrapper.site for wrapper in run.wrappers if wrapper.is_called)
-    return sorted({*run.facts, *(fact_of_call(place_of(site)) for site in called)})
+    return sorted({*run.facts, *(fact_of_call(site.place) for site in called)})
 
 
 def _hop(function: Function) -> Hop:

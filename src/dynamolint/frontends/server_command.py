@@ -222,6 +222,7 @@ async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[type
 
 def server(options: Namespace) -> int:
     running = Server()
+    # pygls marks each handler with its method, so every method needs a function of its own.
     for method in (types.TEXT_DOCUMENT_DID_CHANGE, types.NOTEBOOK_DOCUMENT_DID_CHANGE):
         running.feature(method)(lambda ls, params: _on_edit(ls, params))
     for method in (

@@ -26,8 +26,7 @@ from dynamolint.analysis.values import (
 @models("functorch", " ".join(TRANSFORMS))
 def _transform(call: LibraryCall) -> Value:
     frame, function = call.frame, call.argument(0, "func")
-    is_legacy = call.name.startswith("functorch")
-    made = Transform(call.verb, function, frame.site(call.node), call.arguments, frame, is_legacy)
+    made = Transform(call.verb, function, frame.site(call.node), call.arguments, frame)
     if call.verb not in TRANSFORMS_THAT_CALL:
         if frame.entry is None and not frame.run.is_backdated:
             frame.run.pending.append(made)

@@ -1,0 +1,23 @@
+"""Walking one root."""
+
+from dynamolint.analysis.interpreter import modules
+from dynamolint.analysis.plans import Root
+from dynamolint.analysis.roots.assumed import walk_assumed
+from dynamolint.analysis.roots.declared import walk_declared
+from dynamolint.analysis.roots.units import walk_unit
+from dynamolint.analysis.state import STATEMENT_BUDGET, Frame, Run
+
+
+def walk_root(run: Run, root: Root) -> None:
+    if root.kind == "declared":
+        walk_declared(run, root.name)
+        return
+    for path in (root.path, *root.companions):
+        module = modules.load(run, path)
+        if module.source is not None:
+            frame = Frame(run, module, module.source, module.scope)
+            run.budget, run.extensions = STATEMENT_BUDGET, 0
+            if root.kind == "assumed":
+                walk_assumed(frame)
+            else:
+                walk_unit(frame, root)

@@ -1,0 +1,76 @@
+"""Walking the modules, hooks and dict subclasses of a file as if they were compiled."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import libcst as cst
+
+from dynamolint.analysis.events import AssumedUse
+from dynamolint.analysis.interpreter import (
+    calls,
+    classes,
+    module_calls,
+    modules,
+)
+from dynamolint.analysis.kinds import (
+    defining_class,
+    is_dict_subclass,
+    is_module_subclass,
+)
+from dynamolint.analysis.roots.budget import within_budget
+from dynamolint.analysis.roots.methods import walk_methods
+from dynamolint.analysis.state import STATEMENT_BUDGET, Entry, Frame, Mode
+from dynamolint.analysis.syntax import TopStatement
+from dynamolint.analysis.values import (
+    TENSOR,
+    Arguments,
+    Class,
+)
+
+_HOOK_WORDS = frozenset({"register_forward_hook", "register_forward_pre_hook"})
+
+
+def walk_assumed(frame: Frame) -> None:
+    run = frame.run
+    run.is_assuming, run.assumed_source = True, frame.source
+    run.eager_calls.clear()
+    for statement in frame.source.syntax.top_level.definitions:
+        within_budget(run, partial(_assume_definition, frame, statement))
+        run.budget = max(run.budget, STATEMENT_BUDGET // 10)
+    for hook in run.hooks[:]:
+        if not hook.was_traced and hook.made_in.entry is None and hook.site.source is frame.source:
+            given = [hook.module, frame.tuple_of(rest=TENSOR), TENSOR][: 2 + (hook.kind != "pre")]
+            with run.in_mode(Mode(Entry(hook.site, "hook", None, began=run.tick()))):
+                inside = hook.made_in.at(hook.site.node)
+                within_budget(
+                    run, partial(module_calls.run_hook, inside, hook.site.node, hook, given)
+                )
+
+
+def _assume_definition(frame: Frame, statement: TopStatement) -> None:
+    run, node = frame.run, statement.node
+    assert isinstance(node, cst.FunctionDef | cst.ClassDef)
+    registers_hook = frame.source.syntax.uses(node, _HOOK_WORDS)
+    if isinstance(node, cst.FunctionDef) and not registers_hook:
+        return
+    if isinstance(node, cst.ClassDef) and not node.bases and not registers_hook:
+        return
+    value = modules.definition(run, frame.module, statement, node.name.value)
+    if not isinstance(value, Class):
+        calls.call(frame, node, value, Arguments.unseen())
+        return
+    if registers_hook:
+        walk_methods(frame, classes.unseen(frame, value), _HOOK_WORDS)
+        classes.ensure_constructed(classes.unseen(frame, value))
+    if run.assumed_entry is None:
+        run.assumed_entry = Entry(frame.site(node.name), "assumed", None, run.switches)
+    entry = run.assumed_entry
+    entry.site, entry.began = frame.site(node.name), run.tick()
+    with run.in_mode(Mode(entry)):
+        inside = frame.at(node.name)
+        if is_dict_subclass(value):
+            inside.emit(node.name, AssumedUse, value)
+        elif is_module_subclass(value) and defining_class(value, "forward"):
+            instance = classes.unseen(frame, value)
+            calls.call(inside, node.name, instance, Arguments.unseen())

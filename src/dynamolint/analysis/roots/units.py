@@ -1,0 +1,98 @@
+"""Walking a function, a class or a module body, and then whatever it leaves uncalled."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import libcst as cst
+
+from dynamolint.analysis.events import WrapperFate
+from dynamolint.analysis.interpreter import (
+    calls,
+    classes,
+    modules,
+    statements,
+)
+from dynamolint.analysis.outlines import MODULE_BODY
+from dynamolint.analysis.plans import Root
+from dynamolint.analysis.roots.budget import within_budget
+from dynamolint.analysis.roots.methods import walk_methods
+from dynamolint.analysis.state import STATEMENT_BUDGET, Frame, Run
+from dynamolint.analysis.values import (
+    Arguments,
+    Class,
+    Compiled,
+    Transform,
+)
+
+
+def walk_unit(frame: Frame, root: Root) -> None:
+    run, module = frame.run, frame.module
+    if root.name == MODULE_BODY:
+        module.is_main = True
+        within_budget(run, partial(statements.run_suite, frame, frame.source.syntax.tree))
+        names = [
+            statement.binds[0]
+            for statement in frame.source.syntax.top_level.definitions
+            if statement.guards
+        ]
+    else:
+        names = [root.name]
+    for name in names:
+        within_budget(run, partial(_walk_definition, frame, name, root.words))
+    _finish(frame, root.words)
+
+
+def _walk_definition(frame: Frame, name: str, words: frozenset[str]) -> None:
+    run, source = frame.run, frame.source
+    for statement in source.syntax.top_level.binders.get(name, ()):
+        node = statement.node
+        if not source.syntax.uses(node, words) or (source.path, name) in run.entered:
+            continue
+        made = len(run.wrappers)
+        value = modules.definition(run, frame.module, statement, name)
+        run.pending += run.wrappers[made:]
+        for option in value.options:
+            if isinstance(option, Class):
+                _walk_class(frame, node, option, words)
+            elif not isinstance(option, Compiled):
+                calls.escape(frame, [calls.call(frame, node, option, Arguments.unseen())])
+
+
+def _walk_class(frame: Frame, node: cst.CSTNode, cls: Class, words: frozenset[str]) -> None:
+    run = frame.run
+    made = len(run.wrappers)
+    instance = classes.unseen(frame, cls)
+    classes.ensure_constructed(instance)
+    run.pending += run.wrappers[made:]
+    run.instances.append(instance)
+    walk_methods(frame, instance, words)
+
+
+def _finish(frame: Frame, words: frozenset[str]) -> None:
+    run = frame.run
+    words |= run.sources.project.compile_words
+    for instance in run.instances[:] if run.wrappers or words else ():
+        walk_methods(frame, instance, words)
+    for wrapper in run.wrappers:
+        wrapper.made_in.emit(wrapper.site.node, WrapperFate, wrapper)
+    _guess_calls(run)
+
+
+def _guess_calls(run: Run) -> None:
+    """Assume that a wrapper is called, unless all its uses are visible and none is a call."""
+    run.is_guessing = True
+    run.budget = max(run.budget, STATEMENT_BUDGET // 2)
+    # A transform goes first, since it may be what calls a wrapper.
+    for pending in sorted(run.pending, key=lambda one: not isinstance(one, Transform)):
+        is_dead = isinstance(pending, Compiled) and pending.is_unused
+        if (
+            not pending.is_called
+            and not is_dead
+            and (run.wrappers or isinstance(pending, Compiled))
+        ):
+            arguments = Arguments.unseen()
+            if isinstance(pending, Compiled) and pending.receiver is not None:
+                arguments.positional.append(pending.receiver)
+            walk = partial(calls.call, pending.made_in, pending.site.node, pending, arguments)
+            within_budget(run, walk)
