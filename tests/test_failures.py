@@ -9,6 +9,7 @@ import time
 import pytest
 
 from conftest import PLAIN_FAULT
+from dynamolint.frontends.cli import main
 
 SABOTAGED = """
 import os, sys
@@ -65,3 +66,9 @@ def test_a_closed_pipe_ends_quietly(parts):
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_failure_outside_the_walk_is_not_taken_for_findings(parts, monkeypatch, capsys):
+    monkeypatch.setattr("dynamolint.engine.grading.grouped", lambda survey: 1 / 0)
+    assert main(["part0.py", "--jobs", "1"]) == 2
+    assert "ZeroDivisionError" in capsys.readouterr().err

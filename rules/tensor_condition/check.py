@@ -32,11 +32,11 @@ _CAUSAL_HINTS = {
 _WRITE_OUT = "write the formula out, which needs no such check"
 
 
-def _has_plain_message(statement: cst.Assert, context: Context) -> bool:
+def _has_plain_message(statement: cst.Assert) -> bool:
     """Dynamo rewrites such an assert into one that stays in the graph."""
-    literals = (cst.SimpleString, cst.ConcatenatedString)
     return statement.msg is None or (
-        isinstance(statement.msg, literals) and "{" not in context.code(statement.msg)
+        isinstance(statement.msg, cst.BaseString)
+        and not any(isinstance(part, cst.FormattedStringExpression) for part in walk(statement.msg))
     )
 
 
@@ -61,7 +61,7 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
     statement, value = test.statement, test.value
     if type(value) is values.Constant:
         return
-    is_plain = type(statement) is cst.Assert and _has_plain_message(statement, context)
+    is_plain = type(statement) is cst.Assert and _has_plain_message(statement)
     if is_plain and not _is_negated(statement, context.node):
         return
     if surely(value, values.Tensor):

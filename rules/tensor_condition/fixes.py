@@ -41,7 +41,8 @@ def _literal_message(message: cst.CSTNode | None, otherwise: str, editor: Editor
         for p in parts
         if isinstance(p, cst.FormattedStringText | cst.FormattedStringExpression)
     ]
-    text = " ".join("".join(words).replace("\\n", " ").replace("\\", "").replace('"', "'").split())
+    plain = "".join(words).replace("\\n", " ").replace("\\", "").replace('"', "'")
+    text = " ".join(word for word in plain.split() if word.isprintable())
     return f'"{text or otherwise}"'
 
 

@@ -132,3 +132,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python flushes once more on exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
+    except Exception:  # Python's own status would be 1, which means findings
+        import traceback
+
+        print(f"dynamolint: internal error\n{traceback.format_exc()}", file=sys.stderr)
+        return 2
