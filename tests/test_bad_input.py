@@ -15,6 +15,7 @@ SAVED = {
         "latin-1"
     ),
     "newer syntax": (PLAIN_FAULT + "type Pair[T] = tuple[T, T]\nf'{'a'}'\n").encode(),
+    "a long text": (PLAIN_FAULT + "text = (\n" + "    'line'\n" * 3000 + ")\n").encode(),
     "odd spacing": (PLAIN_FAULT + "try:\n    pass\nexcept OSError :\n    pass\n").encode(),
 }
 BROKEN = {

@@ -32,6 +32,8 @@ BODIES = [
     "if x.sum() > 100:\n        x = x / 2\n    return x * x",
     "if x[0, 0]:\n        y = -x\n    else:\n        y = 3 * x + x\n    return y + 1",
     "if torch.isnan(x).any():\n        raise ValueError(f'bad {x.shape}')\n    return x + 1",
+    "rows = x.size(0)\n    assert x.min().item() < rows\n    assert 1 < x.max().item()\n    return x + 1",
+    "assert x.any().item(), 'empty'\n    return x + 1",
     "return x / float(x[1, 1]) + x * int(x.max())",
 ]
 UNFIXABLE = [
@@ -42,6 +44,9 @@ UNFIXABLE = [
     "return x + 1 if any(row.any() for row in x) else x",
     "if x.any():  # a comment would be lost\n        return x + 1\n    return x",
     "return [x.max().item()]",
+    "assert x.max().item() in (5, 6)",
+    "assert 0 < x.max().item() < 9",
+    "return x.max().item() < 9",
     "return x[x[0] > 0].sum()",
     "y = x; print(y)",
     "torch = None\n    print(x)",

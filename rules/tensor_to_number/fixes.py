@@ -1,14 +1,51 @@
 import libcst as cst
 
-from dynamolint.api import Context, Editor, Rewrite, events, require, surely, values
+from dynamolint.api import Context, Editor, Rewrite, events, number_kind, require, surely, values
 
 _ARITHMETIC = (cst.Add, cst.Subtract, cst.Multiply, cst.Divide)
+_ORDERINGS = (
+    *(cst.Equal, cst.NotEqual, cst.LessThan, cst.LessThanEqual),
+    *(cst.GreaterThan, cst.GreaterThanEqual),
+)
 _CONVERSIONS = {"item": "", "float": "", "int": ".long()", "bool": ".bool()"} | {
     name: f".{name}()" for name in ("sqrt", "exp", "sin", "cos", "tanh")
 }
 
 
 def keep_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
+    is_in_arithmetic = isinstance(editor.parent(context.node), cst.BinaryOperation)
+    return (_compute_with_tensor if is_in_arithmetic else _assert_on_tensor)(call, context, editor)
+
+
+def _assert_on_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
+    """Dynamo keeps an `assert` in the graph if its test is a tensor and it formats no message."""
+    node = context.node
+    require(call.name == "torch.Tensor.item" and isinstance(node, cst.Call))
+    assert isinstance(node, cst.Call)
+    test: cst.CSTNode = node
+    holder = editor.parent(node)
+    holder = editor.parent(holder) if isinstance(holder, cst.ComparisonTarget) else holder
+    if isinstance(holder, cst.Comparison):
+        (link, *more), test = holder.comparisons, holder
+        other = link.comparator if holder.left is node else holder.left
+        require(not more and isinstance(link.operator, _ORDERINGS) and _is_number(other, context))
+    statement = editor.parent(test)
+    require(isinstance(statement, cst.Assert) and isinstance(node.func, cst.Attribute))
+    assert isinstance(statement, cst.Assert)
+    assert isinstance(node.func, cst.Attribute)
+    require(statement.test is test and isinstance(statement.msg, cst.SimpleString | None))
+    title = "assert in the graph, which raises RuntimeError"
+    return editor.rewrite(
+        title, {node: editor.operand(node.func.value)}, is_safe=False, since="2.1"
+    )
+
+
+def _is_number(node: cst.CSTNode, context: Context) -> bool:
+    known = context.variable(node) if isinstance(node, cst.Name) else context.value(node)
+    return isinstance(node, cst.Integer | cst.Float) or number_kind(known) is not None
+
+
+def _compute_with_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
     node, holder = context.node, editor.parent(context.node)
     require(call.verb in _CONVERSIONS and isinstance(node, cst.Call) and len(call.operands) == 1)
     require(isinstance(holder, cst.BinaryOperation) and isinstance(holder.operator, _ARITHMETIC))

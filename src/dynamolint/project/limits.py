@@ -34,7 +34,8 @@ _Result = TypeVar("_Result")
 
 def check_limits(text: str, *, is_valid: bool) -> None:
     """Raise if the source nests too deeply. If Python has parsed it, only long statements can."""
-    code = code_only(text)
+    # Only LibCST's parser nests adjacent strings.
+    code = code_only(text).replace('"', " ") if is_valid else code_only(text)
     cuts = [0, *(cut.start() for cut in _STATEMENT.finditer(code) if is_valid), len(code)]
     for start, end in pairwise(cuts):
         if not is_valid or (end - start > MAX_CHAIN and _is_long(code[start:end])):
