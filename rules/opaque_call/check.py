@@ -59,3 +59,8 @@ def check_query(call: events.LibraryCall, context: Context) -> None:
 def check_power(call: events.LibraryCall, context: Context) -> None:
     if options_of(call.argument(0), values.Tensor):
         _report(call, "builtin_pow", context, "use the `**` operator")
+
+
+@rule.traced("torch.distributions.kl_divergence", "torch.distributions.kl.kl_divergence")
+def check_divergence(call: events.LibraryCall, context: Context) -> None:
+    _report(call, "divergence", context, "write out the formula for these two distributions")
