@@ -135,9 +135,8 @@ def transformers() -> None:
         cost = run(folder, *DYNAMOLINT, "--no-cache", watches_memory=True)
         rates.append(cost.seconds / lines)
         print(f"{folder.name}, {lines:,} lines: {cost.seconds:.0f} s, {cost.megabytes:,.0f} MB")
-        print(
-            f"  a line of the whole takes {rates[0] / rates[-1]:.2f} times as long as one of this"
-        )
+        if folder != whole:
+            print(f"  a line of the whole takes {rates[0] / rates[-1]:.2f} times as long")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import dynamolint
-from conftest import PLAIN_FAULT
+from conftest import PLAIN_FAULT, places
 
 EXAMPLE = Path(__file__).parent.parent / "examples/captioner"
 RULES = EXAMPLE.parent.parent / "rules"
@@ -187,3 +187,23 @@ def test_wheel_works_outside_the_checkout(workspace, tmp_path_factory):
     }
     written = {path.relative_to(RULES) for path in RULES.glob("*/**/*.*") if path.suffix != ".pyc"}
     assert written <= shipped
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "from lib import shrink\nact = shrink",
+        "from lib import renamed as other\nact = other",
+        "import lib\nact = lib.core.shrink",
+        "from lib.middle import *\nact = TABLE['a']",
+        "from lib.middle import wrap\ndef act(x):\n    return wrap(x)",
+    ],
+)
+def test_a_named_helper_has_the_findings_of_the_modules_that_reach_it(user, workspace):
+    workspace.write("lib/core.py", "def shrink(x):\n    return x / x.max().item()\n")
+    workspace.write("lib/__init__.py", "from .core import shrink, shrink as renamed\n")
+    middle = "TABLE = {'a': shrink}\ndef inner(x):\n    return shrink(x)\ndef wrap(x):\n    return inner(x)"
+    workspace.write("lib/middle.py", f"from . import shrink\n{middle}\n")
+    net = "class Net(torch.nn.Module):\n    def forward(self, x):\n        return act(x)\n"
+    workspace.write("net.py", f"import torch\n{user}\n{net}")
+    assert places(dynamolint.check("lib/core.py")) == [("lib/core.py", 2, 16, "DYN202")]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import zlib
 from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from dynamolint.project.text import code_only
@@ -63,6 +65,15 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         "DYN" in text or "dynamolint" in text,
     )
     return outline._replace(shape=f"{zlib.crc32(ascii(outline).encode()):x}")
+
+
+def importers_in(outlines: Mapping[Path, Outline]) -> dict[str, list[Path]]:
+    """Return, for each word, the files that have it in an import statement."""
+    importers = defaultdict(list)
+    for path, outline in outlines.items():
+        for word in outline.imported:
+            importers[word].append(path)
+    return importers
 
 
 def names_compile(text: str) -> bool:

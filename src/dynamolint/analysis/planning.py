@@ -5,18 +5,16 @@ from __future__ import annotations
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from dynamolint.analysis.outlines import MODULE_BODY, Outline, units_of
+from dynamolint.analysis.outlines import MODULE_BODY, Outline, importers_in, units_of
 from dynamolint.analysis.plans import Plan, Root
 from dynamolint.project.project import Project
 
 _MAX_CALLERS_OF_A_SITE = 24
 _SMALL_BATCH, _LARGE_BATCH, _MANY_FILES = 8, 28, 500
-_MAX_FILES_TRACED_BACK = 40
-_GLOBAL = re.compile(r"^\s*(?:def |class )?([A-Z_]\w*|\w+(?=\s*=\s*[{\[(]))\s*[:=(]", re.MULTILINE)
 _MODULE_MARKS = frozenset({"Module", "Sequential", "ModuleList", "ModuleDict", "forward"})
 _DYNAMO_WORDS = frozenset({"optimize", "optimize_assert"})
 _COMPILE_CALL = re.compile(r"\.\s*compile\b")
@@ -35,10 +33,7 @@ class Planner:
         self._units = cache(lambda path: units_of(text_of(path)))
         self._studied: set[Path] = set()
         self._searches: set[tuple[str, str]] = set()
-        self._importers: dict[str, list[Path]] = defaultdict(list)
-        for path, outline in outlines.items():
-            for word in outline.imported:
-                self._importers[word].append(path)
+        self._importers = importers_in(outlines)
 
     def plan(self) -> Plan:
         root, entries = self._project.root, self._project.settings.entry_points
@@ -54,35 +49,6 @@ class Planner:
             for name, home in plan.searches
             for path in edited & self._possible_users(name, Path(home))
         )
-
-    def able_to_reach(self, targets: Collection[Path], roots: list[Root]) -> list[Root]:
-        """Return the roots whose imports may lead to one of `targets`."""
-        pending, reaching = sorted(targets), set(targets)
-        for path in pending:
-            if len(reaching) > _MAX_FILES_TRACED_BACK:
-                return roots
-            new = self._users_of(path) - reaching
-            pending += sorted(new)
-            reaching |= new
-        return [root for root in roots if reaching.intersection((root.path, *root.companions))]
-
-    def _users_of(self, path: Path) -> set[Path]:
-        """Through a package, a file is used only by those that name something it defines."""
-        units = self._units(path)
-        names = {*units, *_GLOBAL.findall(units.get(MODULE_BODY, ""))} - {MODULE_BODY, "__all__"}
-        names |= {alias for _, alias in self._outlines[path].aliases if path.stem == "__init__"}
-        packages = [
-            folder.name for folder in path.parents if folder.is_relative_to(self._project.root)
-        ]
-        users = {*self._importers.get(path.stem, ())}
-        through = {user for word in (*packages, "*") for user in self._importers.get(word, ())}
-        named = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted({*names, path.stem})))})\b")
-        by_name = {user for name in names for user in self._importers.get(name, ())}
-        for user in through - users - by_name:
-            text = self._text_of(user)
-            if any(name in text for name in (*names, path.stem)) and named.search(text):
-                users.add(user)
-        return users | by_name
 
     def _compiled_waves(self) -> list[list[Root]]:
         """Return the units that lead to a compile site, callers before what they call."""

@@ -10,6 +10,7 @@ from dynamolint.analysis.observations import Observations, Place, Sighting, Site
 from dynamolint.analysis.outlines import Outline
 from dynamolint.analysis.planning import Planner
 from dynamolint.analysis.plans import Plan, Root
+from dynamolint.analysis.reach import Reach
 from dynamolint.engine.cache import Cache, digest
 from dynamolint.engine.workers import Workers
 from dynamolint.project.project import Project
@@ -133,8 +134,7 @@ class Surveyor:
     def _last_roots(self, project: Project, survey: Survey, assumed: list[Root]) -> list[Root]:
         """Return the assumed roots that matter, and a check of syntax for each other file."""
         if assumed and len(project.selected) < len(project.files):
-            planner = Planner(project, survey.outlines, self._cache.text)
-            assumed = planner.able_to_reach(project.selected, assumed)
+            assumed = Reach(survey.outlines, self._cache.text).roots_into(project.selected, assumed)
         unparsed = project.selected.difference(*((root.path, *root.companions) for root in assumed))
         return [*assumed, *(Root("syntax", path) for path in project.files if path in unparsed)]
 

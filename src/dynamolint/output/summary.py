@@ -35,5 +35,5 @@ def summary(report: Report, paint: Painter) -> Iterator[str]:
         named = ", ".join(unresolved[:_MAX_SITES_NAMED]) + (f" and {more} more" if more > 0 else "")
         yield paint(f"not resolved: what is compiled at {named}; name it under `entry-points`")
     if not sites and report.scope == "compiled":
-        yield "no compile site was found, so nothing was checked; try --scope modules"
+        yield "no compile site reaches these files, so nothing was checked; try --scope modules"
     yield from map(paint, report.notices)

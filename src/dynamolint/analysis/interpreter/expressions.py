@@ -47,8 +47,10 @@ def _literal(frame: Frame, node: cst.Integer | cst.Float | cst.SimpleString) -> 
         if isinstance(node, cst.SimpleString):
             is_plain = len(node.value) < _MAX_TEXT and "\\" not in node.value
             value = Constant(node.raw_value) if is_plain else STR
+        elif len(node.value) < _MAX_TEXT:
+            value = Constant(int(node.value, 0) if type(node) is cst.Integer else float(node.value))
         else:
-            value = Constant(node.evaluated_value) if len(node.value) < _MAX_TEXT else UNKNOWN
+            value = UNKNOWN
         literals[id(node)] = value
     return value
 
