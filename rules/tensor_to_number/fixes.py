@@ -40,9 +40,14 @@ def _assert_on_tensor(call: events.LibraryCall, context: Context, editor: Editor
     )
 
 
+def _value_of(operand: cst.CSTNode, context: Context) -> values.Value:
+    """The other operand may not have been evaluated yet, but a name can be looked up."""
+    return context.variable(operand) if isinstance(operand, cst.Name) else context.value(operand)
+
+
 def _is_number(node: cst.CSTNode, context: Context) -> bool:
-    known = context.variable(node) if isinstance(node, cst.Name) else context.value(node)
-    return isinstance(node, cst.Integer | cst.Float) or number_kind(known) is not None
+    is_literal = isinstance(node, cst.Integer | cst.Float)
+    return is_literal or number_kind(_value_of(node, context)) is not None
 
 
 def _compute_with_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
@@ -52,7 +57,7 @@ def _compute_with_tensor(call: events.LibraryCall, context: Context, editor: Edi
     assert isinstance(node, cst.Call)
     assert isinstance(holder, cst.BinaryOperation)
     other = holder.left if holder.right is node else holder.right
-    known = context.variable(other) if isinstance(other, cst.Name) else context.value(other)
+    known = _value_of(other, context)
     require(surely(known, values.Tensor) and len(known.options) == 1)
     require(call.verb != "bool" or isinstance(holder.operator, cst.Multiply))
     is_method = call.receiver is not None

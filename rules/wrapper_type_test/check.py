@@ -18,6 +18,13 @@ rule = Rule()
 _USE_ORIGINAL = 'ask the original module: `getattr(model, "_orig_mod", model)`'
 
 
+def _report(message: str, witness: str, wrapper: values.Compiled, context: Context) -> None:
+    fix = partial(compile_in_place, wrapper)
+    context.report(
+        context.node, message, help=_USE_ORIGINAL, witness=witness, wrapper=wrapper, fix=fix
+    )
+
+
 def _class_of_wrapper(value: values.Value) -> values.Compiled | None:
     """Return the wrapper, for its class or for anything that was read from its class."""
     while isinstance(value, values.Opaque) and value.parent is not None:
@@ -39,14 +46,7 @@ def check_isinstance(call: events.LibraryCall, context: Context) -> None:
             for cls in classes:
                 if cls in module.cls.ancestors or cls.name in module.cls.external_bases:
                     message = f"a compiled `{cls.name}` is no longer an instance of that class"
-                    context.report(
-                        context.node,
-                        message,
-                        help=_USE_ORIGINAL,
-                        witness="isinstance",
-                        wrapper=wrapper,
-                        fix=partial(compile_in_place, wrapper),
-                    )
+                    _report(message, "isinstance", wrapper, context)
 
 
 @rule.eager()
@@ -57,14 +57,7 @@ def check_comparison(compared: events.Comparing, context: Context) -> None:
         wrapper = _class_of_wrapper(context.value(part))
         if wrapper is not None and "Optimized" not in context.code():
             message = "the class of a compiled module is `OptimizedModule`, not its own"
-            context.report(
-                context.node,
-                message,
-                help=_USE_ORIGINAL,
-                witness="isinstance",
-                wrapper=wrapper,
-                fix=partial(compile_in_place, wrapper),
-            )
+            _report(message, "isinstance", wrapper, context)
 
 
 @rule.eager("inspect.signature", "inspect.getfullargspec")
@@ -78,11 +71,4 @@ def check_signature(call: events.LibraryCall, context: Context) -> None:
         )
     if wrapper is not None:
         message = "the `forward` of a compiled module has the wrapper's signature, not its own"
-        context.report(
-            context.node,
-            message,
-            help=_USE_ORIGINAL,
-            witness=witness,
-            wrapper=wrapper,
-            fix=partial(compile_in_place, wrapper),
-        )
+        _report(message, witness, wrapper, context)

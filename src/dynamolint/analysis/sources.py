@@ -123,9 +123,8 @@ class Sources:
                     pending += [new for new in (relative, *found) if new and new not in seen]
                     seen.update(pending[len(seen) :])
             self._starred[path] = (frozenset(names), seen)
-        if path not in self.skimmed:
-            self.skimmed[path] = self._starred[path][1]
-        return self._starred[path][0]
+        exported, self.skimmed[path] = self._starred[path]
+        return exported
 
     def check_syntax(self, path: Path) -> None:
         """Find out whether a file is unreadable, without the cost of its tree."""
