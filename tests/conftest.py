@@ -1,10 +1,12 @@
 import json
+import os
 import subprocess
 import sys
 import textwrap
 
 import pytest
 
+PYTHON = os.environ.get("DYNAMOLINT_TEST_PYTHON", sys.executable)
 PLAIN_FAULT = """\
 import torch
 
@@ -37,6 +39,14 @@ class Workspace:
         done = self.run("--format", "json", *arguments, **options)
         assert done.returncode in (0, 1), done.stderr
         return json.loads(done.stdout)
+
+
+def confirm(workspace, *arguments, **options):
+    done = workspace.run(
+        "confirm", "--format", "json", "--output", "out.json", *arguments, **options
+    )
+    assert done.returncode in (0, 1), done.stderr
+    return done, json.loads((workspace.root / "out.json").read_text())
 
 
 def places(report):

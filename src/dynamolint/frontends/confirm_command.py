@@ -1,18 +1,14 @@
 """`dynamolint confirm`, in both its forms."""
 
-import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from dynamolint.confirm import witnesses
 from dynamolint.confirm.matching import compare
 from dynamolint.confirm.recording import record
-from dynamolint.confirm.witness_runner import DEFAULT_TIMEOUT, open_bench
-from dynamolint.engine import catalog
 from dynamolint.engine.checking import ProjectCheck
 from dynamolint.frontends.check_command import analyse, exit_status, open_projects, publish
+from dynamolint.frontends.confirm_witnesses import confirm_witnesses
 from dynamolint.output import confirmation
-from dynamolint.output.terminal import Painter
 from dynamolint.project.errors import UsageError, unknown_choice
 
 _FORMATS = ("full", "concise", "json")
@@ -30,27 +26,7 @@ def confirm(options: Namespace) -> int:
             raise UsageError(
                 f"{written} {'cannot go with' if has_command else 'needs'} `-- COMMAND`"
             )
-    return _confirm_command(options) if has_command else _confirm_witnesses(options)
-
-
-def _confirm_witnesses(options: Namespace) -> int:
-    rules = catalog.resolve(options.rules) or list(catalog.all_rules().values())
-    bench = open_bench(options.python or sys.executable, options.device or "auto", options.backend)
-    is_live = options.format != "json" and options.output is None
-    trials = []
-    for trial in witnesses.trials(bench, rules, options.timeout or DEFAULT_TIMEOUT):
-        trials.append(trial)
-        if is_live:
-            print(confirmation.trial_line(trial, Painter.for_stream(sys.stdout)), flush=True)
-
-    def lines(paint: Painter) -> list[str]:
-        if options.format == "json":
-            return [confirmation.trials_as_json(trials, bench)]
-        shown = [] if is_live else [confirmation.trial_line(trial, paint) for trial in trials]
-        return [*shown, confirmation.trial_summary(trials, bench)]
-
-    publish(lines, options.output)
-    return int(any(trial.status == "differs" for trial in trials))
+    return _confirm_command(options) if has_command else confirm_witnesses(options)
 
 
 def _confirm_command(options: Namespace) -> int:
