@@ -3,33 +3,38 @@
 import contextlib
 import json
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-from dynamolint.confirm.witness_runner import REMOTE_FOLDER
 from dynamolint.project.errors import UsageError
 
 Line = tuple[str, int]
 """A real path, and a line in that file."""
 
-_SECONDS_TO_END = 5
+_RECORDER_PATH = Path(__file__).parent / "remote"
+_FOLDER_VARIABLE = "DYNAMOLINT_RECORD"
 
 
 @dataclass(frozen=True)
 class Event:
+    """Something that happened in the run. In each stack, the outermost frame comes first."""
+
     kind: str
     stack: tuple[Line, ...] = ()
-    """The outermost frame comes first."""
+    """The frames that Dynamo was tracing, or those that an exception passed."""
     reason: str = ""
     count: int = 0
     lines: frozenset[Line] = frozenset()
     target: str | None = None
+    callers: tuple[Line, ...] = ()
+    """The running code that led to `stack`."""
+    site: tuple[Line, ...] = ()
+    """The stack at the `torch.compile` whose result was being called."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Recording:
     status: int
     events: Sequence[Event]
     was_interrupted: bool
+    logs: tuple[str, ...] = ()
+    """The files that the events were read from, if no command ran. They show only faults."""
 
     def of(self, *kinds: str) -> list[Event]:
         return [event for event in self.events if event.kind in kinds]
@@ -50,15 +57,24 @@ class Recording:
     def has_failed(self) -> bool:
         return self.status != 0 and not self.was_interrupted and not self.of("stopped")
 
+    @property
+    def was_cut_short(self) -> bool:
+        return self.status != 0 or self.was_interrupted or bool(self.of("stopped"))
+
 
 def record(
     command: Sequence[str], *, steps: int | None, backend: str | None, keeps_stdout: bool = True
 ) -> Recording:
-    with tempfile.TemporaryDirectory(prefix="dynamolint-", ignore_cleanup_errors=True) as folder:
-        search = [str(REMOTE_FOLDER), *filter(None, [os.environ.get("PYTHONPATH")])]
+    from dynamolint.confirm.processes import Family, endings_noted
+
+    with (
+        endings_noted() as signals,
+        tempfile.TemporaryDirectory(prefix="dynamolint-", ignore_cleanup_errors=True) as folder,
+    ):
+        search = [str(_RECORDER_PATH), *filter(None, [os.environ.get("PYTHONPATH")])]
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join(search),
-            "DYNAMOLINT_RECORD": folder,
+            _FOLDER_VARIABLE: folder,
             "DYNAMOLINT_STEPS": str(steps or ""),
             "DYNAMOLINT_BACKEND": backend or "",
         }
@@ -69,57 +85,18 @@ def record(
             )
         except OSError as error:
             raise UsageError(f"cannot run `{command[0]}`: {error.strerror}") from None
-        was_interrupted = _wait(process, Path(folder))
-        events = [event for path in sorted(Path(folder).iterdir()) for event in _read(path)]
-    return Recording(command, process.returncode, events, was_interrupted)
-
-
-def _wait(process: subprocess.Popen[bytes], folder: Path) -> bool:
-    """Return whether the user interrupted the run, which then leaves no process behind."""
-    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        process.wait()
-    except KeyboardInterrupt:
-        with contextlib.suppress(KeyboardInterrupt, subprocess.TimeoutExpired, OSError):
-            _signal_group(process, signal.SIGINT)
-            process.wait(_SECONDS_TO_END)
-        with contextlib.suppress(OSError):
-            _signal_group(process, getattr(signal, "SIGKILL", signal.SIGTERM))
-        for path in folder.iterdir():  # a launcher may have put its workers in other groups
-            _kill_if_recording(int(path.stem), folder)
-        process.wait()
-        return True
-    finally:
-        signal.signal(signal.SIGTERM, on_terminate)
-    return False
-
-
-def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
-    if sys.platform == "win32":
-        process.terminate()
-    else:
-        os.killpg(process.pid, number)
-
-
-def _kill_if_recording(pid: int, folder: Path) -> None:
-    """The number may have passed to another process, so its environment is checked first."""
-    with contextlib.suppress(OSError):
-        if os.fsencode(folder) in Path(f"/proc/{pid}/environ").read_bytes():
-            os.kill(pid, signal.SIGKILL)
+        Family(process, _FOLDER_VARIABLE, folder).wait(
+            signals, lambda: [int(path.stem) for path in Path(folder).glob("*.stopped")]
+        )
+        events = [event for path in sorted(Path(folder).glob("*.jsonl")) for event in _read(path)]
+    return Recording(command, process.returncode, events, bool(signals))
 
 
 def _read(path: Path) -> Iterator[Event]:
-    real: dict[str, str] = {}
-
-    def lines(listed: Any) -> Iterator[Line]:
-        for name, line in listed:
-            if name not in real:
-                real[name] = os.path.realpath(name)
-            yield real[name], line or 0
-
+    real = cache(os.path.realpath)
     for text in path.read_text("ascii").splitlines():
         with contextlib.suppress(ValueError):  # a killed process may leave half a line
             fields = json.loads(text)
-            fields["stack"] = tuple(lines(fields.get("stack", ())))
-            fields["lines"] = frozenset(lines(fields.get("lines", ())))
-            yield Event(**fields)
+            for key in ("stack", "lines", "callers", "site"):
+                fields[key] = tuple((real(name), line or 0) for name, line in fields.get(key, ()))
+            yield Event(**{**fields, "lines": frozenset(fields["lines"])})

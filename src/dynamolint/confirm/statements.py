@@ -1,0 +1,49 @@
+"""Places by statement, since the line that Dynamo gives can be off within one."""
+
+import ast
+import os
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from dynamolint.confirm.recording import Line
+from dynamolint.project.errors import UnreadableSourceError
+from dynamolint.project.text import read_text
+
+
+class _Starts(NamedTuple):
+    """For each line of a file, the first line of what holds it."""
+
+    statements: dict[int, int]
+    functions: dict[int, int]
+
+
+@cache
+def _starts(path: str) -> _Starts:
+    starts = _Starts({}, {})
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(read_text(Path(path)))
+    except (UnreadableSourceError, SyntaxError, RecursionError, ValueError):
+        return starts
+    for node in ast.walk(tree):  # outer statements first, so that inner ones win
+        if isinstance(node, ast.stmt):
+            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            lines = dict.fromkeys(range(first, (node.end_lineno or first) + 1), first)
+            starts.statements.update(lines)
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                starts.functions.update(lines)
+    return starts
+
+
+@cache
+def statement_at(path: str, line: int) -> Line:
+    real = os.path.realpath(path)
+    return real, _starts(real).statements.get(line, line)
+
+
+def function_at(path: str, line: int) -> Line:
+    """Outside any function, this is the statement, which may hold a lambda."""
+    real, start = statement_at(path, line)
+    return real, _starts(real).functions.get(line, start)

@@ -1,0 +1,143 @@
+"""What one run says about each finding."""
+
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from dynamolint.confirm.recording import Event, Line, Recording
+from dynamolint.confirm.statements import function_at, statement_at
+from dynamolint.confirm.symptoms import Symptoms, symptoms_of
+from dynamolint.engine.report import Finding, Report
+
+MANY_COMPILATIONS = 5
+# A second compilation is the usual price of making a size dynamic.
+_USUAL_COMPILATIONS = 2
+
+
+class _Claim(NamedTuple):
+    """A finding, in the terms of a recording."""
+
+    effect: str | None
+    symptoms: Symptoms
+    site: Line | None
+    places: frozenset[Line]
+    functions: frozenset[Line]
+    """Those that lead from the compile site to the finding."""
+
+
+class Judge:
+    def __init__(
+        self, report: Report, recording: Recording, own_files: Collection[Path], backend: str | None
+    ) -> None:
+        self._report, self._recording, self._backend = report, recording, backend
+        self.own = {os.path.realpath(path) for path in own_files}
+        frames = recording.of("frame")
+        self._traced = self._statements(at for frame in frames for at in frame.lines)
+        by_count = sorted(frames, key=lambda frame: frame.count)
+        often = {(e.stack, e.site): e for e in by_count if e.count >= MANY_COMPILATIONS}
+        self.faults = [*recording.of("break", "skip", "error"), *often.values()]
+        self._others = recording.of("crash", "raised", "cuda-graphs-skipped")
+        self.explained: set[Event] = set()
+
+    def _statements(self, lines: Iterable[Line]) -> set[Line]:
+        return {statement_at(*at) for at in lines if at[0] in self.own}
+
+    def own_line(self, event: Event) -> Line | None:
+        """Return the innermost line of the user's own code that led to an event."""
+        return next((at for at in (*event.callers, *event.stack)[::-1] if at[0] in self.own), None)
+
+    def _claim(self, finding: Finding) -> _Claim:
+        steps = [statement_at(step.path, step.line) for step in finding.trace]
+        site = steps[0] if steps else None
+        # The last step is the use, where the finding is at a class, a hook or a transform.
+        places = {statement_at(finding.path, finding.line), *steps[1:][-1:]}
+        outermost = [
+            callee
+            for entry in self._report.entries
+            if statement_at(entry.path, entry.line) == site
+            for caller, callee in entry.calls
+            if caller is None
+        ]
+        functions = {function_at(step.path, step.line) for step in (*finding.trace[1:], *outermost)}
+        symptoms = symptoms_of(finding.rule)
+        return _Claim(finding.effect, symptoms, site, frozenset(places), frozenset(functions))
+
+    def _at_site(self, claim: _Claim, kind: str) -> list[Event]:
+        return [e for e in self._recording.of(kind) if claim.site in self._statements(e.site)]
+
+    def _may_be_of_site(self, event: Event, claim: _Claim) -> bool:
+        return not event.site or claim.site in self._statements(event.site)
+
+    def _shows_recompiling(self, frame: Event, claim: _Claim) -> bool:
+        if not claim.places.isdisjoint(self._statements(frame.lines)):
+            return True
+        if self._recording.logs:  # which name the function, and not the lines that were traced
+            return function_at(*frame.stack[0]) in claim.functions
+        # What changes may be an argument, and then the finding is at the call.
+        is_in_caller = claim.places.isdisjoint(self._traced)
+        return is_in_caller and claim.site in self._statements(frame.site)
+
+    def _shows(self, event: Event, claim: _Claim) -> bool:
+        if claim.symptoms.is_named_in(event.reason) and self._may_be_of_site(event, claim):
+            return True
+        if event.kind == "frame":
+            may_recompile = claim.effect == "recompile" or claim.symptoms.recompiles
+            return may_recompile and self._shows_recompiling(event, claim)
+        if event.kind in ("crash", "raised") and claim.effect != "crash":
+            return False
+        own = self.own_line(event)
+        return own is not None and statement_at(*own) in claim.places
+
+    def verdict(self, finding: Finding) -> tuple[str, str]:
+        """Return the finding's status, and the reason for it."""
+        claim = self._claim(finding)
+        seen = [event for event in (*self.faults, *self._others) if self._shows(event, claim)]
+        self.explained.update(seen)
+        if seen:
+            return "confirmed", seen[0].reason
+        if self._recording.logs:
+            return "not-observable", "the log does not show it"
+        is_compiled = bool(self._at_site(claim, "site"))
+        if claim.symptoms.makes_no_graph and is_compiled:
+            return self._verdict_on_graphs(claim)
+        return self._verdict_on_silence(claim, is_compiled)
+
+    def _verdict_on_graphs(self, claim: _Claim) -> tuple[str, str]:
+        if self._at_site(claim, "frame"):
+            return "refuted", ""
+        if self._recording.was_cut_short and not self._at_site(claim, "call"):
+            return "not-observable", "the run ended early"
+        return "confirmed", "nothing was compiled for it"
+
+    def _verdict_on_silence(self, claim: _Claim, is_compiled: bool) -> tuple[str, str]:
+        lack = self._lack(claim.symptoms.needs)
+        is_invisible = bool(lack) or claim.effect in ("wrong-result", "no-effect")
+        calls = self._at_site(claim, "call")
+        called_from = self._statements(at for call in calls for at in call.callers[-1:])
+        if claim.places.isdisjoint(self._traced | called_from) and not (
+            is_invisible and is_compiled
+        ):
+            return "not-reached", ""
+        if is_invisible:
+            return "not-observable", lack
+        if claim.effect == "crash" and self._recording.was_cut_short:
+            return "not-observable", "the run ended early"
+        if claim.effect == "recompile" and self._is_too_short(claim, calls):
+            return "not-observable", "too few calls"
+        return "refuted", ""
+
+    def _is_too_short(self, claim: _Claim, calls: list[Event]) -> bool:
+        frames = self._at_site(claim, "frame")
+        is_growing = any(frame.count > _USUAL_COMPILATIONS for frame in frames)
+        return is_growing or all(call.count < MANY_COMPILATIONS for call in calls)
+
+    def _lack(self, needs: str | None) -> str:
+        """Return why this run could not have the fault, if it could not."""
+        if (needs == "autograd" and self._backend == "eager") or (
+            needs == "cuda-graphs" and self._backend not in (None, "inductor")
+        ):
+            return f"the backend `{self._backend}` hides it"
+        return (
+            "no GPU was used" if needs == "cuda-graphs" and not self._recording.of("cuda") else ""
+        )
