@@ -20,6 +20,7 @@ from dynamolint.analysis.joins import (
 )
 from dynamolint.analysis.kinds import (
     defining_class,
+    inductor_option,
     is_callable,
     is_dict_subclass,
     is_module,
@@ -64,6 +65,7 @@ __all__ = [
     "descendants",
     "dotted_name",
     "events",
+    "inductor_option",
     "is_callable",
     "is_dict_subclass",
     "is_module",

@@ -20,6 +20,7 @@ from dynamolint.analysis.values import (
     Dtype,
     Either,
     Function,
+    History,
     Instance,
     Lazy,
     Module,
@@ -104,11 +105,12 @@ def _merge(old: Value, new: Value, depth: int) -> Value:
             old.dtype if old.dtype == new.dtype else _partly_known(old, new),
             old.is_parameter and new.is_parameter,
             old.is_intermediate or new.is_intermediate,
-            new.history or old.history,
-            old.is_on_cpu and new.is_on_cpu,
+            _later(old.history, new.history),
+            old.device if old.device == new.device else None,
             old.is_scalar and new.is_scalar,
             old.is_constant and new.is_constant,
             old.is_buffer and new.is_buffer,
+            old.is_without_gradient and new.is_without_gradient,
         )
     if type(old) is Series and type(new) is Series:
         return _merge_tuples(old, new, depth)
@@ -123,6 +125,13 @@ def _merge(old: Value, new: Value, depth: int) -> Value:
     if type(first) is Scalar and type(second) is Scalar:
         return wider_number(first, second) if first.kind in _KINDS else text_from([first, second])
     return new if old is UNKNOWN else old
+
+
+def _later(old: History | None, new: History | None) -> History | None:
+    """Of two outputs of compiled calls, keep the later: the path that skipped it has no newer."""
+    if old and new and old.is_output and new.is_output:
+        return max(new, old, key=lambda history: max(call.began for call, _ in history.outputs))
+    return new or old
 
 
 def _partly_known(old: Tensor, new: Tensor) -> Dtype:

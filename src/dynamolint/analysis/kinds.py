@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dynamolint.analysis.joins import truth
+from dynamolint.analysis.joins import constant_of, is_none, truth
 from dynamolint.analysis.tables.names import DICT_CLASSES, is_module_class
 from dynamolint.analysis.values import (
     FALSE,
+    NONE,
+    UNKNOWN,
     Bound,
     Class,
     Compiled,
@@ -96,17 +98,34 @@ def uses_autograd_of_backend(wrapper: Compiled) -> bool:
     return not (isinstance(backend, Constant) and backend.value == "eager")
 
 
+def inductor_option(wrapper: Compiled, name: str) -> Value | None:
+    """Return what `options` or else `torch._inductor.config` sets, or None if neither does."""
+    options = wrapper.keywords.get("options", NONE)
+    if isinstance(options, Table) and name in options.entries:
+        return options.entries[name]
+    flag = (wrapper.first_switches or {}).get(f"torch._inductor.config.{name}")
+    if flag is None:
+        return None
+    is_legible = is_none(options) or (isinstance(options, Table) and options.rest is None)
+    return flag.value if is_legible else UNKNOWN
+
+
 def uses_cuda_graphs(wrapper: Compiled | None) -> bool:
-    if wrapper is None or not wrapper.keywords:
+    if wrapper is None:
         return False
-    keywords = wrapper.keywords
-    options = keywords.get("options")
-    chosen = [keywords.get("mode"), keywords.get("backend")]
-    chosen.append(options.entries.get("triton.cudagraphs") if isinstance(options, Table) else None)
-    given = [choice.value for choice in chosen if isinstance(choice, Constant)]
-    return any(
-        choice in ("reduce-overhead", "max-autotune", "cudagraphs", True) for choice in given
-    )
+    backend = wrapper.keywords.get("backend", NONE)
+    if constant_of(backend) == "cudagraphs":
+        return True
+    # No mode turns the flag off, not even `max-autotune-no-cudagraphs`.
+    is_asked = constant_of(wrapper.keywords.get("mode")) in ("reduce-overhead", "max-autotune")
+    is_asked = is_asked or truth(inductor_option(wrapper, "triton.cudagraphs") or FALSE) is True
+    return is_asked and any(map(_may_be_inductor, backend.options))
+
+
+def _may_be_inductor(backend: Value) -> bool:
+    if isinstance(backend, Constant):
+        return backend.value in ("inductor", None)
+    return not is_callable(backend)
 
 
 def library_name(value: Value) -> str | None:

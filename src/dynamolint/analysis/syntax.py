@@ -21,7 +21,9 @@ Guard = tuple[cst.BaseExpression | None, bool]
 # Statements that change how Dynamo treats a function, or that start with `torch.` and so have no
 # name of the project to hang on.
 _MARKING_CALLS = frozenset({"allow_in_graph", "assume_constant_result"})
-_SWITCH_WORDS = frozenset({"_dynamo", "set_detect_anomaly"})
+_SWITCH_WORDS = frozenset(
+    {"_dynamo", "triton", "set_detect_anomaly", "set_default_device", "set_default_tensor_type"}
+)
 _HOLDERS_OF_STATEMENTS = (
     cst.BaseCompoundStatement,
     cst.BaseSuite,

@@ -124,6 +124,10 @@ class Invocation:
     site: Site
     began: int
     loops: tuple[Loop, ...]
+    device: str | None = None
+    """Under CUDA graphs, where its arguments are, if the code says."""
+    is_inference: bool = False
+    """Under CUDA graphs, whether it is known to have no backward pass."""
 
 
 class History(NamedTuple):
@@ -150,14 +154,20 @@ class Tensor(Value):
     is_intermediate: bool = False
     """It was made in traced code, where an input or a module's weight was not."""
     history: History | None = None
-    is_on_cpu: bool = False
-    """It was moved there explicitly."""
+    device: str | None = None
+    """Such as `cuda:1`. Traced code knows it only of inputs, and of what it moves to the CPU."""
     is_scalar: bool = False
     """It is known to have no dimensions."""
     is_constant: bool = False
     """Traced code made it from one Python number, which Dynamo remembers."""
     is_buffer: bool = False
     """It is what `nn.Buffer` returned."""
+    is_without_gradient: bool = False
+    """Eager code made it only from what needs no gradient."""
+
+    @property
+    def is_on_cpu(self) -> bool:
+        return self.device == "cpu"
 
 
 TENSOR, PARAMETER = Tensor(), Tensor(is_parameter=True)
@@ -240,6 +250,8 @@ class Object(Mutable):
     """Set by `module.compile()`."""
     traced_modes: frozenset[bool] = field(default=frozenset(), kw_only=True)
     """Whether gradients were on, for each time that compiled code has called it."""
+    is_frozen: bool = field(default=False, kw_only=True)
+    """Set by `module.requires_grad_(False)`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -255,11 +267,13 @@ class Opaque(Object):
     """The module that that call was given. Calling this is taken to call that."""
     is_module: bool = False
     is_written: bool = False
+    device: str | None = None
+    """For a `torch.device`, its name."""
 
     def key(self) -> Hashable:
         if self.hooks or self.compiled or self.is_module or self.is_written or self.wraps:
             return self
-        return self.made_by or UNKNOWN
+        return self.made_by + (self.device or "") or UNKNOWN
 
 
 @dataclass(slots=True, eq=False)
@@ -421,6 +435,8 @@ class Compiled(Value):
     has_escaped: bool = False
     receiver: Value | None = None
     """For a compiled method that nothing visibly calls, the instance to call it on."""
+    first_switches: Switches | None = None
+    """Those in force at its first call, which is when Inductor reads its config."""
 
     @property
     def is_unused(self) -> bool:

@@ -7,12 +7,14 @@ import libcst as cst
 from dynamolint.analysis.interpreter import assignments, attributes, calls, expressions, statements
 from dynamolint.analysis.joins import join_all
 from dynamolint.analysis.kinds import defining_class
+from dynamolint.analysis.library import switches
 from dynamolint.analysis.state import Block, Frame
 from dynamolint.analysis.values import (
     NONE,
     UNKNOWN,
     Arguments,
     Instance,
+    Opaque,
     Series,
     Switcher,
     Value,
@@ -44,6 +46,8 @@ def run_with(frame: Frame, node: cst.With) -> bool:
 
 
 def _enter(frame: Frame, node: cst.CSTNode, manager: Value) -> Value:
+    if isinstance(manager, Opaque) and manager.made_by == "torch.device":
+        switches.set_default_device(frame, node)
     if isinstance(manager, Switcher | Series):
         frame.run.switches = {**frame.run.switches, **(manager.switches or {})}
         return (manager.rest if isinstance(manager, Series) else None) or UNKNOWN

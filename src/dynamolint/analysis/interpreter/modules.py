@@ -33,7 +33,9 @@ from dynamolint.analysis.values import (
 from dynamolint.project.trees import dotted_name
 
 _SUMMARIES = {path.stem: path for path in SUMMARY_FOLDER.glob("*.pyi")}
-_SWITCHING = re.compile(r"_dynamo\.config|set_detect_anomaly")
+_SWITCHING = re.compile(
+    r"_dynamo\.config|triton\.cudagraph|set_detect_anomaly|set_default_(device|tensor_type)"
+)
 _KNOWN_CONSTANTS = {"torch.__version__": TORCH_VERSION, "typing.TYPE_CHECKING": BOOL} | {
     f"{package}.{name}": FLOAT
     for package in ("math", "numpy", "torch")

@@ -7,11 +7,14 @@ from itertools import count
 
 import libcst as cst
 
+from dynamolint.analysis.devices import common_device
 from dynamolint.analysis.events import CompiledCall
-from dynamolint.analysis.interpreter import calls, module_calls
+from dynamolint.analysis.interpreter import calls, gradients, module_calls
 from dynamolint.analysis.joins import join_all
+from dynamolint.analysis.kinds import uses_cuda_graphs
 from dynamolint.analysis.state import Entry, Frame, Mode
 from dynamolint.analysis.values import (
+    TENSOR,
     Arguments,
     Compiled,
     Constant,
@@ -41,6 +44,11 @@ def call_compiled(
     run.invocations += 1
     run.forbid_memo()
     invocation = Invocation(wrapper, frame.site(node), run.tick(), tuple(run.loops))
+    if wrapper.first_switches is None:
+        wrapper.first_switches = run.switches
+    if uses_cuda_graphs(wrapper):
+        invocation.device = common_device(arguments.values())
+        invocation.is_inference = gradients.is_inference(frame, wrapper, arguments)
     frame.emit(node, CompiledCall, invocation, arguments, run.mode.transforms)
     inputs = replace(
         arguments,
@@ -82,7 +90,7 @@ def _call_target(frame: Frame, node: cst.CSTNode, wrapper: Compiled, arguments: 
 
 def _as_input(value: Value) -> Value:
     return join_all(
-        Tensor(one.dtype, one.is_parameter, is_on_cpu=one.is_on_cpu) if type(one) is Tensor else one
+        Tensor(one.dtype, one.is_parameter, device=one.device) if type(one) is Tensor else one
         for one in value.options
     )
 
@@ -94,8 +102,14 @@ def _as_output(
         return _as_output(frame, part, invocation, numbers, depth + 1)
 
     if isinstance(value, Tensor):
-        outputs = frozenset({(invocation, next(numbers))})
-        return Tensor(value.dtype, history=History(outputs, is_output=True))
+        # An input or a weight is handed back as it is. `TENSOR` is known only from an annotation.
+        is_made = value.is_intermediate or value is TENSOR
+        return Tensor(
+            value.dtype,
+            history=History(frozenset({(invocation, next(numbers))}), is_output=is_made),
+            device=value.device or invocation.device,
+            is_without_gradient=is_made and invocation.is_inference,
+        )
     if depth < 3 and isinstance(value, Series) and value.born > 0:
         rest = value.rest and convert(value.rest)
         return Series(frame.run.tick(), value.kind, list(map(convert, value.items)), rest)

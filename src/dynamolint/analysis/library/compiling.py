@@ -174,6 +174,12 @@ def _custom_operator(call: LibraryCall) -> Value:
     return Untraced(given[0]) if given else Decorator(lambda frame, node, body: Untraced(body))
 
 
+@models("torch.compiler", "cudagraph_mark_step_begin")
+def _mark_step(call: LibraryCall) -> Value:
+    call.frame.run.forbid_memo()
+    return NONE
+
+
 @models("torch.compiler", "reset")
 def _reset(call: LibraryCall) -> Value:
     run = call.frame.run

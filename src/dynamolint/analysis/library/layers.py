@@ -18,6 +18,7 @@ from dynamolint.analysis.values import (
     PARAMETER,
     STR,
     TENSOR,
+    TRUE,
     UNKNOWN,
     Arguments,
     Compiled,
@@ -142,7 +143,7 @@ def _forward(call: LibraryCall) -> Value:
         return call.argument(0)
     if not all(base.startswith("torch.nn.") for base in bases) or bases == (_FAMILY,):
         return UNKNOWN
-    result = tensors.computed(frame, call.arguments.values())
+    result = tensors.computed(frame, [module or UNKNOWN, *call.arguments.values()])
     is_pair = any(base in _RECURRENT or base == "torch.nn.LSTMCell" for base in bases)
     return frame.tuple_of(result, result) if is_pair else result
 
@@ -159,6 +160,11 @@ def _itself(call: LibraryCall) -> Value | None:
             return tensors.operate(as_tensor)
         if isinstance(receiver, Opaque) and call.verb in ("train", "eval"):
             receiver.is_module = True
+    if receiver is not None and call.verb == "requires_grad_":
+        is_freezing = truth(call.arguments.get(0, "requires_grad") or TRUE) is False
+        for module in descendants(receiver):
+            if isinstance(module, Object):
+                module.is_frozen = call.frame.run.change(module) and is_freezing
     return receiver
 
 
@@ -171,9 +177,7 @@ def _register(call: LibraryCall) -> Value:
         call.arguments.keywords.get(k) for k in ("tensor", "param", "module")
     )
     if call.verb in ("register_buffer", "register_parameter"):
-        value = join_all(
-            one if is_none(one) or isinstance(one, Tensor) else TENSOR for one in value.options
-        )
+        value = join_all(one if is_none(one) else _as_weight(one) for one in value.options)
     if isinstance(name, str):
         attributes.write(call.frame, module, name, value)
     held = containers.contents_of(module)
@@ -182,6 +186,11 @@ def _register(call: LibraryCall) -> Value:
     elif call.verb.endswith("_module") and not isinstance(name, str):
         attributes.write(call.frame, module, "[]", value, is_only=False)
     return NONE
+
+
+def _as_weight(value: Value) -> Tensor:
+    """A weight moves with its module, so where it was made says nothing."""
+    return replace(value, device=None) if isinstance(value, Tensor) else TENSOR
 
 
 @models(_FAMILY, "parameters buffers named_parameters named_buffers")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import libcst as cst
 
+from dynamolint.analysis.devices import DEFAULT_DEVICE
 from dynamolint.analysis.events import LibraryCall
 from dynamolint.analysis.interpreter import calls
 from dynamolint.analysis.joins import constant_of, truth
@@ -13,6 +14,7 @@ from dynamolint.analysis.library.registry import models
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.values import (
     FALSE,
+    NONE,
     TRUE,
     UNKNOWN,
     Arguments,
@@ -38,8 +40,23 @@ def set_flag(frame: Frame, node: cst.CSTNode, name: str, value: Value) -> None:
         frame.run.forbid_memo()
 
 
+def set_default_device(frame: Frame, node: cst.CSTNode) -> None:
+    if frame.entry is None:
+        run = frame.run
+        run.switches = {**run.switches, DEFAULT_DEVICE: Switch(UNKNOWN, frame.site(node))}
+        run.change_global()
+        run.forbid_memo()
+
+
+@models("torch", "set_default_device set_default_tensor_type")
+def _default_device(call: LibraryCall) -> Value:
+    set_default_device(call.frame, call.node)
+    return NONE
+
+
 @models("torch._dynamo.config", "patch")
 @models("torch._functorch.config", "patch")
+@models("torch._inductor.config", "patch")
 def _patch(call: LibraryCall) -> Value:
     first = call.argument(0)
     values: dict[object, Value] = dict(call.arguments.keywords.items())
@@ -69,6 +86,8 @@ def _anomaly_mode(call: LibraryCall) -> Value:
 def _gradient_mode(call: LibraryCall) -> Value:
     first = call.arguments.get(0, "mode")
     mode = {"enable_grad": TRUE, "set_grad_enabled": first or UNKNOWN}.get(call.verb, FALSE)
+    if call.verb == "inference_mode" and first is not None and truth(first) is not True:
+        mode = TRUE if truth(first) is False else UNKNOWN
     switcher = Switcher({GRADIENT_MODE: Switch(mode, call.frame.site(call.node))})
     if call.verb == "set_grad_enabled":
         call.frame.run.switches = {**call.frame.run.switches, **switcher.switches}

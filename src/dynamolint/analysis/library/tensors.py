@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import libcst as cst
 
+from dynamolint.analysis.devices import common_device, device_of_result, named_device
 from dynamolint.analysis.events import LibraryCall
-from dynamolint.analysis.joins import constant_of, is_unknown, join_all, options_of, widened
+from dynamolint.analysis.joins import constant_of, is_unknown, join_all, options_of, truth, widened
 from dynamolint.analysis.library.registry import models
 from dynamolint.analysis.state import Attachment, Frame
 from dynamolint.analysis.tables import tensors as table
 from dynamolint.analysis.values import (
     BOOL,
     COMPARISON,
+    FALSE,
     FLOAT,
     INT,
     NONE,
     SHAPE,
     SHAPE_INT,
     STR,
+    TRUE,
     UNKNOWN,
     Array,
     Constant,
@@ -30,6 +33,7 @@ from dynamolint.analysis.values import (
     Method,
     Scalar,
     Series,
+    Table,
     Tensor,
     Value,
 )
@@ -48,12 +52,37 @@ _DTYPES: dict[str, Dtype] = {
 }
 _VIEWS = frozenset({"view", "squeeze", "unsqueeze", "permute", "transpose", "t", "detach"})
 _WITHOUT_HISTORY = frozenset({"detach", "zeros_like", "ones_like", "randn_like", "rand_like"})
+_CONVERSIONS = frozenset({"to", "cuda", "type_as"})
+_MAX_NESTING = 2
 
 
-def computed(frame: Frame, operands: Iterable[Value], dtype: Dtype = None) -> Tensor:
+def computed(frame: Frame, operands: Sequence[Value], dtype: Dtype = None) -> Tensor:
     if frame.entry is not None:
         return Tensor(dtype, False, True)
-    return Tensor(dtype, history=None if frame.run.is_backdated else merged_history(operands))
+    return Tensor(
+        dtype,
+        history=None if frame.run.is_backdated else merged_history(operands),
+        device=common_device(operands),
+        is_without_gradient=are_without_gradient(operands),
+    )
+
+
+def are_without_gradient(values: Iterable[Value | None], depth: int = 0) -> bool:
+    """Whether these are sure to hold no tensor that needs a gradient."""
+    for one in (option for value in values if value is not None for option in value.options):
+        if isinstance(one, Series | Table):
+            parts = one.items if isinstance(one, Series) else one.entries.values()
+            if depth == _MAX_NESTING or not are_without_gradient([*parts, one.rest], depth + 1):
+                return False
+        elif not (one.is_without_gradient if isinstance(one, Tensor) else _is_plain(one)):
+            return False
+    return True
+
+
+def _is_plain(value: Value) -> bool:
+    if isinstance(value, External):
+        return value.name.startswith("torch.")  # a dtype or a layout
+    return isinstance(value, Constant | Scalar | Array)
 
 
 def merged_history(operands: Iterable[Value]) -> History | None:
@@ -89,7 +118,9 @@ def sized_by(tensor: Tensor, sizes: list[Value]) -> Tensor:
 
 
 def view_of(frame: Frame, tensor: Tensor) -> Tensor:
-    return Tensor(tensor.dtype, False, frame.entry is not None, tensor.history, tensor.is_on_cpu)
+    view = Tensor(tensor.dtype, False, frame.entry is not None, tensor.history, tensor.device)
+    view.is_without_gradient = tensor.is_without_gradient and frame.entry is None
+    return view
 
 
 def attribute(frame: Frame, tensor: Tensor, name: str) -> Value:
@@ -173,7 +204,21 @@ def _result_tensor(call: LibraryCall) -> Tensor:
     if call.frame.run.loops and call.frame.entry is None:
         described = table.operator(call.name)
         result = sized_by(result, arguments_at(call, described.sizes if described else ()))
-    return replace(result, is_on_cpu=True) if is_moved else result
+    if call.frame.entry is None:
+        is_free = _gives_no_gradient(call)
+        return replace(result, device=device_of_result(call), is_without_gradient=is_free)
+    return replace(result, device="cpu") if is_moved else result
+
+
+def _gives_no_gradient(call: LibraryCall) -> bool:
+    if call.verb == "requires_grad_":
+        return truth(call.arguments.get(0, "requires_grad") or TRUE) is False
+    asked = call.arguments.keywords.get("requires_grad", FALSE)
+    if truth(asked) is not False or call.arguments.more_keywords:
+        return False
+    if call.name in table.FACTORIES or call.verb in _WITHOUT_HISTORY:
+        return True
+    return are_without_gradient(call.operands[:1] if call.verb in _CONVERSIONS else call.operands)
 
 
 def _may_convert(call: LibraryCall) -> bool:
@@ -286,6 +331,13 @@ def _parameter(call: LibraryCall) -> Value:
     dtype = given[0].dtype if given else None
     is_buffer = call.verb == "Buffer"
     return Tensor(dtype, not is_buffer, call.frame.entry is not None, is_buffer=is_buffer)
+
+
+@models("torch", "device")
+def _device(call: LibraryCall) -> Value:
+    device = call.frame.unknown(made_by=call.name)
+    device.device = named_device(call.argument(0, "type"), call.arguments.get(1, "index"))
+    return device
 
 
 @models("torch", "is_tensor")

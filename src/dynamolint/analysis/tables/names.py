@@ -24,6 +24,9 @@ _RENAMED = tuple(
         r"torch\._dynamo\.(disable|allow_in_graph|assume_constant_result|reset)": (
             r"torch.compiler.\1"
         ),
+        r"torch\._inductor\.cudagraph_(?:trees\.)?mark_step_begin": (
+            "torch.compiler.cudagraph_mark_step_begin"
+        ),
         r"torch\._disable_dynamo": "torch.compiler.disable",
         r"torch\.compiler\.config(.*)": r"torch._dynamo.config\1",
         r"typing_extensions(.*)": r"typing\1",

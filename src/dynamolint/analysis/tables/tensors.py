@@ -72,6 +72,12 @@ BOOLEAN_RESULTS = frozenset(
     | {"logical_and", "logical_or", "logical_not", "logical_xor", "bool", "any", "all", "signbit"}
     | {"BoolTensor"}
 )
+FACTORIES = frozenset(
+    f"torch.{name}"
+    for name in {"zeros", "ones", "empty", "full", "eye", "arange", "linspace", "tensor"}
+    | {"rand", "randn", "randint", "randperm"}
+)
+"""These make a tensor on the default device, which needs no gradient unless it is asked to."""
 FROM_NUMBERS = frozenset({"tensor", "as_tensor", "div", "floor", "ceil", "long", "int", "float"})
 REDUCTIONS = frozenset(
     {"sum", "prod", "mean", "max", "min", "argmax", "argmin", "any", "all", "norm"}
