@@ -6,91 +6,184 @@ from dynamolint.api import (
     GRADIENT_MODE,
     Context,
     Rule,
-    Site,
     events,
+    options_of,
     tensors_in,
     truth,
     uses_cuda_graphs,
     values,
 )
 
+from .generations import Call, Pools, runs_in_a_pool
+
 rule = Rule()
 
-_HELP = "`.clone()` the output before the next call"
+_CLONE = "`.clone()` the output before the next call"
+_MARK = f"{_CLONE}, or begin each step with one `torch.compiler.cudagraph_mark_step_begin()`"
+_READING_NO_DATA = frozenset(
+    {"size", "dim", "ndimension", "numel", "nelement", "stride", "element_size", "get_device"}
+    | {"is_tensor", "is_contiguous", "is_floating_point"}
+)
 
 
 @dataclass
-class _Calls:
-    finished: dict[Site, list[values.Invocation]] = field(default_factory=dict)
-    """The calls that await no backward pass, so that the next call may reuse their memory."""
-    waiting: list[values.Invocation] = field(default_factory=list)
-    overwritten: set[values.Invocation] = field(default_factory=set)
-
-    def finish_all(self) -> None:
-        for invocation in self.waiting:
-            self.finished.setdefault(invocation.wrapper.site, []).append(invocation)
-        self.waiting.clear()
+class _Program:
+    kept: dict[values.Invocation, values.Series] = field(default_factory=dict)
+    """The calls whose output was put in a list that outlives the round of a loop."""
+    adds_gradients: bool = False
+    """Something was made to need a gradient in place, which the value of a tensor cannot show."""
 
 
-def _outputs(given: list[values.Value]) -> list[values.Invocation]:
-    histories = (tensor.history for tensor in tensors_in(given))
-    return [call for known in histories if known and known.is_output for call, _ in known.outputs]
+def _branches(context: Context) -> tuple[object, ...]:
+    return tuple(block for block, _ in context.blocks() if block.outcome is not None)
+
+
+def _pooled(given: list[values.Value], context: Context) -> list[values.Invocation]:
+    """Return the calls that made these tensors, if they live in the memory of CUDA graphs."""
+    pools = context.memory(Pools)
+    tensors = tensors_in(given) if pools.by_device else ()
+    histories = [tensor.history for tensor in tensors if not tensor.is_on_cpu]
+    calls = [call for known in histories if known and known.is_output for call, _ in known.outputs]
+    return [call for call in calls if call in pools.of(call).calls]
+
+
+def _described(invocation: values.Invocation, context: Context) -> tuple[Call, bool]:
+    """Return a call as its pool sees it, and whether it surely has no backward pass."""
+    gradients = context.switch(GRADIENT_MODE)
+    if gradients is not None and truth(gradients.value) is False:
+        is_inference = True
+        witness = "read_after_next_call" if invocation.wrapper.keywords else "config_flag"
+    else:
+        is_inference = invocation.is_inference and not context.memory(_Program).adds_gradients
+        witness = "without_gradient" if is_inference else "after_backward"
+    branches = _branches(context)
+    callee = context.value(context.node.func) if isinstance(context.node, cst.Call) else None
+    if sum(map(uses_cuda_graphs, options_of(callee, values.Compiled))) > 1:
+        branches += (object(),)  # each candidate is walked, but only one is called
+    return Call(invocation, branches, witness, context.memory(Pools).marks), is_inference
 
 
 @rule.eager()
-def note_call(call: events.CompiledCall, context: Context) -> None:
-    wrapper, calls = call.invocation.wrapper, context.memory(_Calls)
-    if uses_cuda_graphs(wrapper):
-        calls.overwritten.update(calls.finished.pop(wrapper.site, ()))
-        calls.waiting.append(call.invocation)
-        gradients = context.switch(GRADIENT_MODE)
-        if gradients is not None and truth(gradients.value) is False:
-            calls.finish_all()
+def check_call(event: events.CompiledCall, context: Context) -> None:
+    invocation = event.invocation
+    if runs_in_a_pool(invocation):
+        call, is_inference = _described(invocation, context)
+        context.memory(Pools).of(invocation).run(call, is_inference=is_inference)
+        for earlier, held in context.memory(_Program).kept.items():
+            if earlier.site == invocation.site:
+                _check_kept(earlier, held, context)
+    _check_read(event.arguments.values(), context, reader=invocation)
 
 
-@rule.eager(
-    "torch.Tensor.backward", "torch.autograd.backward", "torch.compiler.cudagraph_mark_step_begin"
-)
-def note_step(call: events.LibraryCall, context: Context) -> None:
-    context.memory(_Calls).finish_all()
+@rule.eager("torch.compiler.cudagraph_mark_step_begin")
+def note_mark(call: events.LibraryCall, context: Context) -> None:
+    context.memory(Pools).marks += 1
 
 
-def _check_use(given: list[values.Value], context: Context) -> None:
-    overwritten = context.memory(_Calls).overwritten
-    for invocation in _outputs(given) if overwritten else ():
-        if invocation in overwritten:
-            overwritten.discard(invocation)
-            context.report(
-                invocation.site,
-                "the next call overwrites this output before it is read",
-                help=_HELP,
-                witness="read_after_next_call",
-                wrapper=invocation.wrapper,
-            )
+@rule.eager("torch.Tensor.backward", "torch.autograd.backward", "torch.autograd.grad")
+def note_backward(call: events.LibraryCall, context: Context) -> None:
+    for pool in context.memory(Pools).by_device.values():
+        pool.awaits_backward = False
 
 
-@rule.eager("torch.*")
+def _needs_no_gradient(value: values.Value | None) -> bool:
+    return any(tensor.is_without_gradient for tensor in options_of(value, values.Tensor))
+
+
+@rule.eager("torch.Tensor.*[a-z]_")
+def note_change_in_place(call: events.LibraryCall, context: Context) -> None:
+    matters = call.verb == "requires_grad_" or _needs_no_gradient(call.receiver)
+    context.memory(_Program).adds_gradients |= matters and not _needs_no_gradient(call.result)
+
+
+@rule.eager()
+def note_item(store: events.ItemStore, context: Context) -> None:
+    is_plain = isinstance(store.value, values.Constant) or _needs_no_gradient(store.value)
+    context.memory(_Program).adds_gradients |= _needs_no_gradient(store.owner) and not is_plain
+
+
+@rule.eager()
+def note_attribute(store: events.AttributeStore, context: Context) -> None:
+    if store.name == "requires_grad" and truth(store.value) is not False:
+        context.memory(_Program).adds_gradients = True
+
+
+def _check_read(
+    given: list[values.Value], context: Context, reader: values.Invocation | None = None
+) -> None:
+    for output in _pooled(given, context):
+        pool = context.memory(Pools).of(output)
+        start = pool.overwriter(output, _branches(context))
+        if start is None:
+            continue
+        message = "the next call overwrites this output before it is read"
+        witness = pool.calls[output].witness
+        if start.invocation is reader:
+            message = "this output is passed to a compiled call, which first overwrites it"
+            witness = "passed_to_next_call"
+        elif start.invocation.wrapper.site != output.wrapper.site:
+            culprit = context.code(start.invocation.site)
+            message = f"`{culprit}` overwrites this output before it is read"
+            witness = "other_callable"
+        context.report(
+            output.site,
+            message,
+            help=_CLONE if start.marks or witness == "after_backward" else _MARK,
+            witness="marked_step" if start.marks else witness,
+            wrapper=output.wrapper,
+        )
+
+
+@rule.eager("torch.*", "builtins.print", "builtins.float", "builtins.int")
 def check_operands(call: events.LibraryCall, context: Context) -> None:
-    _check_use(call.operands, context)
+    is_template = call.verb.endswith("_like") or call.verb.startswith("new_")
+    if call.verb not in _READING_NO_DATA and not is_template:
+        _check_read(call.operands, context)
 
 
 @rule.eager()
-def check_arithmetic(node: cst.BinaryOperation, context: Context) -> None:
-    _check_use([context.value(node.left), context.value(node.right)], context)
+def check_arithmetic(node: cst.BinaryOperation | cst.AugAssign, context: Context) -> None:
+    if isinstance(node, cst.AugAssign):
+        operands = [context.value(node.target), context.value(node.value)]
+    else:
+        operands = [context.value(node.left), context.value(node.right)]
+    if not any(isinstance(operand, values.Series) for operand in operands):
+        _check_read(operands, context)
+
+
+@rule.eager()
+def check_comparison(event: events.Comparing, context: Context) -> None:
+    if not isinstance(event.operator, cst.Is | cst.IsNot):
+        _check_read([event.left, event.right], context)
+
+
+def _check_kept(output: values.Invocation, held: values.Series, context: Context) -> None:
+    pool = context.memory(Pools).of(output)
+    for start in pool.starts_after(output)[:1]:
+        context.report(
+            output.site,
+            "this output is kept in a list, and the next call overwrites it",
+            help=_CLONE,
+            witness="marked_step" if start.marks else pool.calls[output].witness,
+            wrapper=output.wrapper,
+            unless=lambda: held.is_emptied,
+        )
 
 
 @rule.eager("list.append")
-def check_collecting(call: events.LibraryCall, context: Context) -> None:
-    calls, held = context.memory(_Calls), call.receiver
-    for invocation in _outputs(call.arguments.positional):
-        is_kept = isinstance(held, values.Series) and any(
-            held.born < loop.began for loop in invocation.loops
-        )
-        if is_kept and invocation in calls.finished.get(invocation.wrapper.site, ()):
-            context.report(
-                invocation.site,
-                "this output is kept in a list, and the next call overwrites it",
-                help=_HELP,
-                witness="read_after_next_call",
-                wrapper=invocation.wrapper,
-            )
+def note_collecting(call: events.LibraryCall, context: Context) -> None:
+    held = call.receiver
+    for output in _pooled(call.arguments.positional, context):
+        if isinstance(held, values.Series) and any(held.born < loop.began for loop in output.loops):
+            context.memory(_Program).kept[output] = held
+
+
+@rule.eager()
+def check_comprehension(node: cst.ListComp, context: Context) -> None:
+    held = context.value(node)
+    for last in _pooled([context.value(node.elt)], context):
+        rounds = [loop for loop in last.loops if loop.site.node is node]
+        for earlier in context.memory(Pools).of(last).calls if rounds else ():
+            is_kept = earlier.site == last.site and rounds[0] in earlier.loops
+            if is_kept and earlier is not last and isinstance(held, values.Series):
+                _check_kept(earlier, held, context)

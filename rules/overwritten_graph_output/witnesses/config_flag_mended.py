@@ -1,0 +1,16 @@
+import torch
+from torch._inductor import config
+
+NEEDS_CUDA = True
+
+
+def double(x):
+    return x.sin() * 2
+
+
+def main(device="cpu"):
+    fast = torch.compile(double)
+    with config.patch({"triton.cudagraphs": True}), torch.no_grad():
+        first = fast(torch.ones(4, device=device)).clone()
+        second = fast(torch.zeros(4, device=device))
+        return first + second

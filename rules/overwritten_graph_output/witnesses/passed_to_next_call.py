@@ -1,0 +1,16 @@
+"""An output is the input of the next call."""
+
+import torch
+
+NEEDS_CUDA = True
+
+
+def double(x):
+    return x.sin() * 2
+
+
+def main(device="cpu"):
+    fast = torch.compile(double, mode="reduce-overhead")
+    with torch.no_grad():
+        first = fast(torch.ones(4, device=device))
+        return fast(first).clone()
