@@ -1,16 +1,22 @@
-"""Fill the generated parts of the rule pages and of docs/rules.md from the measurements."""
+"""Fill the generated parts of the rule pages and of docs/ from the measurements."""
 
 import argparse
 import ast
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from dynamolint.engine.catalog import RulePage, all_rules, measured_releases
-from dynamolint.engine.measurements import EFFECTS, Harm
+from dynamolint.engine.measurements import (
+    EFFECTS,
+    INDUCTOR_ON_CPU,
+    INDUCTOR_ON_CUDA,
+    REFERENCE,
+    Harm,
+)
 from dynamolint.project.releases import Release, describe_releases
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -18,13 +24,38 @@ _BLOCK = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL
 _LETTERS = dict(zip(EFFECTS, "nrbwc", strict=True))
 
 
-def describe(rule: RulePage, witness: str, *, fullgraph: bool) -> str:
+def listed(harms: Iterable[tuple[Release, Harm | None]]) -> str:
     releases: dict[str, list[Release]] = defaultdict(list)
+    for release, harm in harms:
+        words = "fine" if not harm else "raises" if harm.raises else harm.effect.replace("-", " ")
+        releases[f"{words} (reported)" if harm and harm.source else words].append(release)
+    return "; ".join(f"{k} on {describe_releases(v)}" for k, v in releases.items())
+
+
+def harms_of(
+    rule: RulePage, witness: str, release: Release, *, fullgraph: bool
+) -> tuple[Harm | None, Harm | None]:
+    """Return the harm with any backend, and Inductor's if that is worse."""
+    harm = partial(rule.measurements.harm, witness, release, fullgraph=fullgraph)
+    by_default = harm(inductor=True)
+    return (harm(), by_default) if by_default and by_default.is_inductors else (by_default, None)
+
+
+def describe(rule: RulePage, witness: str, *, fullgraph: bool) -> str:
+    table = rule.measurements
+    common, worse, on_gpu = [], [], []
     for release in measured_releases():
-        if harm := rule.measurements.harm(witness, release, fullgraph=fullgraph):
-            words = "raises" if harm.raises else harm.effect.replace("-", " ")
-            releases[f"{words} (reported)" if harm.source else words].append(release)
-    return "; ".join(f"{k} on {describe_releases(v)}" for k, v in releases.items()) or "fine"
+        harm, inductors = harms_of(rule, witness, release, fullgraph=fullgraph)
+        common += [(release, harm)] * bool(harm)
+        worse += [(release, inductors)] * bool(inductors)
+        if table.has_pair(witness, release, INDUCTOR_ON_CUDA):
+            seen = table.measured_harm(witness, release, INDUCTOR_ON_CUDA, fullgraph=fullgraph)
+            is_same = listed([(release, seen)]) == listed([(release, inductors or harm)])
+            on_gpu += [(release, seen)] * (not is_same)
+    parts = [listed(common) or "fine"]
+    parts += [f"with Inductor, {listed(worse)}"] * bool(worse)
+    parts += [f"on a GPU, {listed(on_gpu)}"] * bool(on_gpu)
+    return "; ".join(parts)
 
 
 def forms(rule: RulePage) -> Iterator[str]:
@@ -36,7 +67,10 @@ def forms(rule: RulePage) -> Iterator[str]:
         )
         yield f"| {summary} ([witness](witnesses/{path.name})) | {effects} |"
     for witness, report in rule.measurements.reported.items():
-        yield f"\n`{witness}` is [reported]({report['source']}), not measured.\n{report['why']}"
+        on_gpu = sorted(rule.measurements.outcomes(witness, INDUCTOR_ON_CUDA))
+        but = f" except on {describe_releases(on_gpu)}" if on_gpu else ""
+        yield f"\n`{witness}` is [reported]({report['source']}), not measured{but}."
+        yield report["why"]
     yield f"\nTo run these on your own torch: `dynamolint confirm {rule.code}`"
 
 
@@ -46,48 +80,75 @@ def code(rule: RulePage, program: str) -> Iterator[str]:
     yield f"```python\n{body}```"
 
 
-def worst(rule: RulePage, release: Release) -> Harm | None:
-    harms = (rule.measurements.harm(path.stem, release, fullgraph=False) for path in rule.witnesses)
-    return max(filter(None, harms), key=lambda harm: EFFECTS.index(harm.effect), default=None)
+def worst(harms: Iterable[Harm | None]) -> str:
+    harm = max(filter(None, harms), key=lambda harm: EFFECTS.index(harm.effect), default=None)
+    letter = _LETTERS[harm.effect] if harm else ""
+    return f"({letter})" if harm and harm.source else letter
+
+
+def cell(rule: RulePage, release: Release) -> str:
+    pairs = [harms_of(rule, path.stem, release, fullgraph=False) for path in rule.witnesses]
+    common = worst(harm for harm, _ in pairs)
+    by_default = worst(inductors or harm for harm, inductors in pairs)
+    return common if by_default == common else f"{common}/{by_default}"
 
 
 def overview() -> Iterator[str]:
     releases = measured_releases()
     yield f"| Rule | {' | '.join(map(str, releases))} |\n|---|{'---|' * len(releases)}"
     for rule in all_rules().values():
-        harms = [worst(rule, release) for release in releases]
-        cells = [
-            f"({_LETTERS[h.effect]})" if h and h.source else _LETTERS[h.effect] if h else ""
-            for h in harms
-        ]
+        cells = [cell(rule, release) for release in releases]
         link = f"[{rule.code} {rule.name}](../rules/{rule.folder.name}/README.md)"
         yield f"| {link} | {' | '.join(cells)} |"
 
 
+def coverage() -> Iterator[str]:
+    programs = [(rule, path.stem) for rule in all_rules().values() for path in rule.programs]
+    yield f"| Device | Backend | Programs measured, of {len(programs)} |\n|---|---|---|"
+    for setup in (REFERENCE, INDUCTOR_ON_CPU, INDUCTOR_ON_CUDA):
+        counts = Counter(
+            release
+            for rule, name in programs
+            for release in rule.measurements.outcomes(name, setup)
+        )
+        parts = (
+            f"{count} on {describe_releases(sorted(r for r in counts if counts[r] == count))}"
+            for count in sorted(set(counts.values()), reverse=True)
+        )
+        yield f"| `{setup.device}` | `{setup.backend}` | {'; '.join(parts) or 'none'} |"
+
+
 def filled(rule: RulePage | None, block: re.Match[str]) -> str:
     kind, _, program = block[2].partition(" ")
-    lines = overview() if rule is None else code(rule, program) if kind == "code" else forms(rule)
+    if rule is None:
+        lines = coverage() if kind == "coverage" else overview()
+    else:
+        lines = code(rule, program) if kind == "code" else forms(rule)
     return block[1] + "\n".join(lines) + "\n" + block[3]
 
 
 def stale_pages() -> dict[Path, str]:
     pages = {rule.folder / "README.md": rule for rule in all_rules().values()}
     stale = {}
-    for path, rule in (*pages.items(), (DOCS / "rules.md", None)):
+    for path, rule in (*pages.items(), (DOCS / "rules.md", None), (DOCS / "witnesses.md", None)):
         text = path.read_text("utf-8")
         if (fresh := _BLOCK.sub(partial(filled, rule), text)) != text:
             stale[path] = fresh
     return stale
 
 
+def write_pages() -> None:
+    for path, text in stale_pages().items():
+        path.write_text(text, "utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="change nothing, and fail if stale")
-    is_check, stale = parser.parse_args().check, stale_pages()
-    if is_check and stale:
+    if not parser.parse_args().check:
+        write_pages()
+    elif stale := stale_pages():
         sys.exit("stale; run tools/generate_docs.py:\n" + "\n".join(map(str, stale)))
-    for path, text in stale.items():
-        path.write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-NEEDS_CUDA = True
+NEEDS_GPUS = 2
 
 
 def main(device="cpu"):

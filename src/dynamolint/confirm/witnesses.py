@@ -1,12 +1,16 @@
 """Running the rules' witnesses here, and comparing with what the tables expect."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dynamolint.confirm.witness_runner import Bench, run_witnesses
+from dynamolint.confirm.journal import Journal
+from dynamolint.confirm.witness_runner import Bench, Result, run_witnesses
 from dynamolint.engine.catalog import RulePage
-from dynamolint.engine.measurements import TWIN_SUFFIX, Outcome, needs_cuda
+from dynamolint.engine.measurements import TWIN_SUFFIX, Outcome, gpus_needed
+
+_RUN_FIRST = ("DYN1", "DYN6")
+"""The founding rules, and those that only a GPU can show, should a run be cut short."""
 
 
 class Trial(NamedTuple):
@@ -16,6 +20,10 @@ class Trial(NamedTuple):
     """None if it was skipped, for want of a GPU."""
     expected: Outcome | None
     reason: str
+
+    @property
+    def path(self) -> Path:
+        return self.rule.folder / "witnesses" / f"{self.program}.py"
 
     @property
     def status(self) -> str:
@@ -30,23 +38,51 @@ class Trial(NamedTuple):
         )
 
 
-def trials(bench: Bench, rules: Sequence[RulePage], timeout: float) -> Iterator[Trial]:
-    def can_run(program: Path) -> bool:
-        return bench.device_kind == "cuda" or not needs_cuda(program)
+def in_running_order(rules: Sequence[RulePage]) -> dict[Path, RulePage]:
+    ordered = sorted(rules, key=lambda rule: not rule.code.startswith(_RUN_FIRST))
+    return {program: rule for rule in ordered for program in rule.programs}
 
-    programs = [(rule, path) for rule in rules for path in rule.programs]
-    results = run_witnesses(bench, [path for _, path in programs if can_run(path)], timeout)
-    for rule, path in programs:
-        expected = _expected(rule, path.stem, bench)
-        if can_run(path):
-            result = next(results)
-            yield Trial(rule, path.stem, result.outcome, expected, result.reason)
+
+def trials(
+    bench: Bench,
+    rules: Sequence[RulePage],
+    timeout: float,
+    *,
+    jobs: int | None = 1,
+    journal_folder: Path | None = None,
+    on_note: Callable[[str], object] = lambda note: None,
+) -> Iterator[Trial]:
+    """Yield each program's trial as it ends. Only a run that was cut short leaves a journal."""
+    owners = in_running_order(rules)
+    runnable = []
+    for program, rule in owners.items():
+        if (needed := gpus_needed(program)) <= bench.gpus:
+            runnable.append(program)
         else:
-            yield Trial(rule, path.stem, None, expected, "it needs a GPU")
+            reason = "it needs a GPU" if needed == 1 else f"it needs {needed} GPUs"
+            yield Trial(rule, program.stem, None, _expected(rule, program.stem, bench), reason)
+    journal = Journal(journal_folder, bench, runnable, timeout)
+    if resumed := journal.results():
+        on_note(
+            f"resuming an unfinished run, which has {len(resumed)} of {len(runnable)} results; "
+            "--no-cache starts afresh"
+        )
+    for result in resumed:
+        runnable.remove(result.program)
+        yield trial_of(result, owners[result.program], bench)
+    for result in run_witnesses(bench, runnable, timeout, jobs=jobs, on_note=on_note):
+        journal.add(result)
+        yield trial_of(result, owners[result.program], bench)
+    journal.discard()
+
+
+def trial_of(result: Result, rule: RulePage, bench: Bench) -> Trial:
+    name = result.program.stem
+    return Trial(rule, name, result.outcome, _expected(rule, name, bench), result.reason)
 
 
 def _expected(rule: RulePage, program: str, bench: Bench) -> Outcome | None:
-    measured = rule.measurements.expected(program, bench.release, bench.device_kind)
+    measured = rule.measurements.expected(program, bench.release, bench.setup)
     if measured is not None:
         return measured
     witness = program.removesuffix(TWIN_SUFFIX)

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from dynamolint.engine.measurements import TWIN_SUFFIX, Measurements
 from dynamolint.project.errors import unknown_choice
 from dynamolint.project.releases import Release
 
-RULES_FOLDER = Path(import_module("dynamolint.rules").__path__[0])
+_PACKAGE = find_spec("dynamolint.rules")
+_FOLDERS = _PACKAGE and _PACKAGE.submodule_search_locations
+# The tables can be read and measured in a checkout that is not installed.
+RULES_FOLDER = Path(next(iter(_FOLDERS))) if _FOLDERS else Path(__file__).parents[3] / "rules"
 UNREADABLE, UNUSED_SUPPRESSION = "unreadable-file", "unused-suppression"
 
 _HEADING = re.compile(r"# (DYN\d{3}) ([a-z-]+)\n\n(.+?)\n\n", re.DOTALL)
@@ -83,4 +86,5 @@ def resolve(selectors: Iterable[str]) -> list[RulePage]:
 def measured_releases() -> tuple[Release, ...]:
     """Return the releases on which the witnesses have been run. All rules share them."""
     rule = next(rule for rule in all_rules().values() if rule.programs)
-    return tuple(sorted(rule.measurements.outcomes(rule.programs[0].stem)))
+    rows = (rule.measurements.outcomes(program.stem) for program in rule.programs)
+    return tuple(sorted(set().union(*rows)))

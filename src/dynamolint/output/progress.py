@@ -1,4 +1,4 @@
-"""A progress bar that appears only on a terminal, and only once a run has become long."""
+"""Showing, on standard error, how far a long run has come."""
 
 import sys
 import time
@@ -9,9 +9,12 @@ if TYPE_CHECKING:
 
 _SECONDS_BEFORE_SHOWN = 1.5
 _SECONDS_BETWEEN_DRAWINGS = 0.1
+_SECONDS_BETWEEN_LINES = 10.0
 
 
 class ProgressBar:
+    """It appears only on a terminal, and only once a run has become long."""
+
     def __init__(self) -> None:
         self._next_drawing = time.monotonic() + _SECONDS_BEFORE_SHOWN
         self._bar: Progress | None = None
@@ -33,3 +36,21 @@ class ProgressBar:
     def close(self) -> None:
         if self._bar is not None:
             self._bar.stop()
+
+
+class ProgressLines:
+    """A line now and then, which also suits a log and a screen that results are printed to."""
+
+    def __init__(self, total: int) -> None:
+        self._total, self._done = total, 0
+        self._began = self._shown = time.monotonic()
+
+    def note(self, text: str) -> None:
+        print(f"dynamolint: {text}", file=sys.stderr, flush=True)
+
+    def advance(self) -> None:
+        self._done += 1
+        now = time.monotonic()
+        if now - self._shown >= _SECONDS_BETWEEN_LINES:
+            self._shown = now
+            self.note(f"{self._done} of {self._total} done after {now - self._began:.0f} s")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dynamolint.confirm.witness_runner import Bench
 from dynamolint.confirm.witnesses import Trial
-from dynamolint.engine.measurements import Outcome
+from dynamolint.engine.measurements import Outcome, fingerprint
 from dynamolint.output.terminal import Painter, counted
 
 _STYLES = {"agrees": "good", "differs": "error"}
@@ -46,6 +46,7 @@ def trials_as_json(trials: Sequence[Trial], bench: Bench) -> str:
             "code": trial.rule.code,
             "rule": trial.rule.name,
             "witness": trial.program,
+            "sha256": fingerprint(trial.path),
             "status": trial.status,
             "outcome": trial.seen._asdict() if trial.seen else None,
             "expected": trial.expected._asdict() if trial.expected else None,
