@@ -1,10 +1,15 @@
+import contextlib
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
+import psutil
+import pytest
+
 from conftest import PYTHON, confirm
+from dynamolint.confirm.symptoms import symptoms_of
+from dynamolint.engine.catalog import all_rules
 
 PROGRAM = """\
 import sys
@@ -125,14 +130,99 @@ def test_a_crash_confirms_its_finding_and_is_shown(workspace):
     assert "failed with status 1: TypeError" in done.stdout
 
 
-def test_ctrl_c_leaves_a_report_and_no_process(workspace):
-    stubborn = "import os, signal, time; signal.signal(2, signal.SIG_IGN); print(os.getpid(), flush=True); time.sleep(99)"
-    script = f"import subprocess, sys\nsubprocess.Popen([sys.executable, '-c', {stubborn!r}], start_new_session=True).wait()\n"
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_a_report_and_no_process(ending, workspace):
+    # It is no Python process, is in a session of its own, and ignores each polite request.
+    stubborn = "trap '' INT TERM HUP; echo $$; exec sleep 99"
+    script = (
+        f"import subprocess\nsubprocess.run(['sh', '-c', {stubborn!r}], start_new_session=True)\n"
+    )
     workspace.write("train.py", script)
     command = [sys.executable, "-m", "dynamolint", "confirm", "--", PYTHON, "train.py"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
-        status = Path(f"/proc/{int(run.stdout.readline())}/status")
-        run.send_signal(signal.SIGINT)
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL),
+    ) as run:
+        child = psutil.Process(int(run.stdout.readline()))
+        run.send_signal(ending)
         assert "interrupted" in run.communicate(timeout=60)[0]
-    time.sleep(0.2)
-    assert not status.exists() or "zombie" in status.read_text()
+    with contextlib.suppress(psutil.NoSuchProcess):
+        assert child.status() == psutil.STATUS_ZOMBIE
+
+
+def test_the_founding_rules_get_right_verdicts_as_a_users_programs():
+    script = Path(__file__).parent.parent / "benchmarks/verdicts.py"
+    rules = ["DYN1", "changing-value", "unreachable-handler", "wrapper-copy", "forward-mode-input"]
+    command = [sys.executable, script, PYTHON, "--together", "200", "--jobs", "1"]
+    command += [f"--rule={rule}" for rule in rules]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert int(done.stdout.split()[-2]) > 90
+
+
+def test_a_crash_that_is_caught_still_confirms_its_finding(workspace):
+    workspace.write(
+        "test_it.py",
+        """\
+        import logging, pickle, torch
+
+        def test_under_pytest():
+            torch.compile(torch.nn.Sequential(torch.nn.ReLU()))[0]
+
+        def test_logged():
+            try:
+                torch.compile(torch.nn.Sequential(torch.nn.ReLU()))[0]
+            except TypeError:
+                logging.exception("never mind")
+
+        def test_strict():
+            secret = eval("lambda x: print(x)")
+            torch.compile(lambda x: secret(x + 1), fullgraph=True)(torch.ones(1))
+
+        def test_the_recorder_is_not_pickled():
+            model = torch.compile(torch.nn.ReLU(), backend="eager")
+            assert b"dynamolint" not in pickle.dumps(model)
+        """,
+    )
+    done, report = confirm(workspace, "--torch-version", "2.13", "--", PYTHON, "-m", "pytest", "-q")
+    assert [(f["line"], f["confirmation"]) for f in report["findings"]] == [
+        (4, "confirmed"),
+        (8, "confirmed"),
+    ]
+    assert [(m["line"], m["effect"], m["skips_frame"]) for m in report["missed"]] == [
+        (14, "crash", False)
+    ]
+    assert "2 failed, 2 passed" in done.stdout
+
+
+def test_what_a_run_lacks_refutes_nothing(workspace):
+    rules = Path(__file__).parent.parent / "rules"
+    for name in ("double_backward/gradient_penalty", "changing_value/static_shape"):
+        folder, _, witness = name.partition("/")
+        workspace.write(f"{witness}.py", (rules / folder / f"witnesses/{witness}.py").read_bytes())
+    script = "import gradient_penalty, static_shape\ngradient_penalty.main()\nstatic_shape.main()\n"
+    workspace.write("run.py", script)
+    _, report = confirm(workspace, "--backend", "eager", "--steps", "4", "--", PYTHON, "run.py")
+    assert [(f["code"], f["confirmation"], f["reason"]) for f in report["findings"]] == [
+        ("DYN511", "not-observable", "the backend `eager` hides it"),
+        ("DYN403", "not-observable", "too few calls"),
+    ]
+
+
+@pytest.mark.parametrize("rule", all_rules())
+def test_symptoms_can_be_read(rule):
+    symptoms = symptoms_of(rule)
+    assert symptoms.needs in (None, "autograd", "cuda-graphs")
+    assert not symptoms.is_named_in("")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("rule", ["overwritten-graph-output", "skipped-cuda-graphs"])
+def test_faults_of_cuda_graphs_are_confirmed(rule, workspace):
+    for witness in all_rules()[rule].witnesses:
+        workspace.write("witness.py", witness.read_bytes())
+        _, report = confirm(workspace, "--", PYTHON, "-c", "import witness; witness.main('cuda')")
+        assert {finding["confirmation"] for finding in report["findings"]} <= {"confirmed"}
+        assert report["run"]["torch"]

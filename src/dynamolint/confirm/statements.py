@@ -11,17 +11,20 @@ from dynamolint.confirm.recording import Line
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.text import read_text
 
+_real_path = cache(os.path.realpath)
+
 
 class _Starts(NamedTuple):
     """For each line of a file, the first line of what holds it."""
 
     statements: dict[int, int]
     functions: dict[int, int]
+    classes: dict[int, int]
 
 
 @cache
 def _starts(path: str) -> _Starts:
-    starts = _Starts({}, {})
+    starts = _Starts({}, {}, {})
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(read_text(Path(path)))
@@ -34,16 +37,22 @@ def _starts(path: str) -> _Starts:
             starts.statements.update(lines)
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 starts.functions.update(lines)
+            elif isinstance(node, ast.ClassDef):
+                starts.classes.update(lines)
     return starts
 
 
-@cache
 def statement_at(path: str, line: int) -> Line:
-    real = os.path.realpath(path)
+    real = _real_path(Path(path).absolute())
     return real, _starts(real).statements.get(line, line)
 
 
 def function_at(path: str, line: int) -> Line:
-    """Outside any function, this is the statement, which may hold a lambda."""
-    real, start = statement_at(path, line)
-    return real, _starts(real).functions.get(line, start)
+    """The code outside any function counts as one, at line 0."""
+    real, _ = statement_at(path, line)
+    return real, _starts(real).functions.get(line, 0)
+
+
+def class_at(path: str, line: int) -> Line:
+    real, _ = statement_at(path, line)
+    return real, _starts(real).classes.get(line, 0)

@@ -14,11 +14,13 @@ from dynamolint.engine.catalog import all_rules
 @dataclass(frozen=True)
 class Symptoms:
     says: tuple[str, ...] = ()
-    """Patterns of torch's own words. They show the fault anywhere in a call of its compile site."""
+    """Patterns of torch's own words. They show the fault in any function on the way to it."""
     needs: str | None = None
     """What the fault lies in, and a run may lack: `autograd` or `cuda-graphs`."""
     recompiles: bool = False
     """Recompilation shows the fault even where the finding has a worse effect."""
+    escapes: bool = False
+    """The fault is that an exception gets past the finding, which is a handler."""
     makes_no_graph: bool = False
     """The fault is that nothing is compiled."""
 

@@ -6,19 +6,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dynamolint.confirm.recording import Event, Line, Recording
-from dynamolint.confirm.statements import function_at, statement_at
+from dynamolint.confirm.statements import class_at, function_at, statement_at
 from dynamolint.confirm.symptoms import Symptoms, symptoms_of
 from dynamolint.engine.report import Finding, Report
 
 MANY_COMPILATIONS = 5
 # A second compilation is the usual price of making a size dynamic.
 _USUAL_COMPILATIONS = 2
+_TRACING = ("break", "skip", "error", "frame")
 
 
 class _Claim(NamedTuple):
     """A finding, in the terms of a recording."""
 
     effect: str | None
+    line: int
     symptoms: Symptoms
     site: Line | None
     places: frozenset[Line]
@@ -59,15 +61,40 @@ class Judge:
             for caller, callee in entry.calls
             if caller is None
         ]
-        functions = {function_at(step.path, step.line) for step in (*finding.trace[1:], *outermost)}
+        functions = {function_at(at.path, at.line) for at in (*finding.trace[1:], *outermost)}
+        functions.add(function_at(finding.path, finding.line))
         symptoms = symptoms_of(finding.rule)
-        return _Claim(finding.effect, symptoms, site, frozenset(places), frozenset(functions))
+        return _Claim(
+            finding.effect, finding.line, symptoms, site, frozenset(places), frozenset(functions)
+        )
 
     def _at_site(self, claim: _Claim, kind: str) -> list[Event]:
         return [e for e in self._recording.of(kind) if claim.site in self._statements(e.site)]
 
-    def _may_be_of_site(self, event: Event, claim: _Claim) -> bool:
-        return not event.site or claim.site in self._statements(event.site)
+    def _called_from(self, claim: _Claim) -> set[Line]:
+        calls = self._at_site(claim, "call")
+        return self._statements(filter(None, map(self.own_line, calls)))
+
+    def _is_near(self, event: Event, claim: _Claim) -> bool:
+        if event.site and claim.site not in self._statements(event.site):
+            return False
+        if event.kind in _TRACING:
+            own = self.own_line(event)
+            return own is not None and function_at(*own) in claim.functions
+        passed = {function_at(*at) for at in event.stack if at[0] in self.own}
+        return bool(
+            event.site or passed & claim.functions or self._called_from(claim) & claim.places
+        )
+
+    def _escapes(self, event: Event, claim: _Claim) -> bool:
+        """Dynamo knows the line of an error only if it meets it while tracing."""
+        if event.kind == "error":
+            path, first = min(claim.places)
+            return any(at[0] == path and first <= at[1] <= claim.line for at in event.stack)
+        if event.kind != "raised" or claim.site not in self._statements(event.site):
+            return False
+        is_placed = any(fault.reason == event.reason for fault in self.faults)
+        return not is_placed and not claim.places.isdisjoint(self._traced)
 
     def _shows_recompiling(self, frame: Event, claim: _Claim) -> bool:
         if not claim.places.isdisjoint(self._statements(frame.lines)):
@@ -79,7 +106,9 @@ class Judge:
         return is_in_caller and claim.site in self._statements(frame.site)
 
     def _shows(self, event: Event, claim: _Claim) -> bool:
-        if claim.symptoms.is_named_in(event.reason) and self._may_be_of_site(event, claim):
+        if claim.symptoms.is_named_in(event.reason) and self._is_near(event, claim):
+            return True
+        if claim.symptoms.escapes and self._escapes(event, claim):
             return True
         if event.kind == "frame":
             may_recompile = claim.effect == "recompile" or claim.symptoms.recompiles
@@ -87,13 +116,20 @@ class Judge:
         if event.kind in ("crash", "raised") and claim.effect != "crash":
             return False
         own = self.own_line(event)
-        return own is not None and statement_at(*own) in claim.places
+        if own is not None and claim.places & {statement_at(*own), class_at(*own)}:
+            return True
+        # Where none of the user's code was being traced, what was compiled is at fault.
+        is_elsewhere = event.kind in _TRACING and not self._statements(event.stack)
+        return is_elsewhere and claim.site in claim.places & self._statements(event.site)
 
     def verdict(self, finding: Finding) -> tuple[str, str]:
         """Return the finding's status, and the reason for it."""
         claim = self._claim(finding)
         seen = [event for event in (*self.faults, *self._others) if self._shows(event, claim)]
         self.explained.update(seen)
+        # Dynamo's error, and the exception that carries it to the caller, are one event.
+        carried = {event.reason for event in seen if event.kind not in _TRACING}
+        self.explained.update(fault for fault in self.faults if fault.reason in carried)
         if seen:
             return "confirmed", seen[0].reason
         if self._recording.logs:
@@ -114,8 +150,7 @@ class Judge:
         lack = self._lack(claim.symptoms.needs)
         is_invisible = bool(lack) or claim.effect in ("wrong-result", "no-effect")
         calls = self._at_site(claim, "call")
-        called_from = self._statements(at for call in calls for at in call.callers[-1:])
-        if claim.places.isdisjoint(self._traced | called_from) and not (
+        if claim.places.isdisjoint(self._traced | self._called_from(claim)) and not (
             is_invisible and is_compiled
         ):
             return "not-reached", ""
