@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from dynamolint import __version__
+from dynamolint.frontends.streams import OutputError, guarded_streams
 from dynamolint.output.terminal import printable
 from dynamolint.project.errors import UsageError, nearest
 from dynamolint.project.settings import FAIL_LEVELS, FORMATS, SCOPES
@@ -19,7 +20,7 @@ _COMMANDS = {
     "entries": "list each compile site, and what it reaches",
     "rules": "list the rules",
     "explain": "show a rule's page",
-    "confirm": "run the rules' witnesses, or `-- COMMAND`, on real torch",
+    "confirm": "run the rules' witnesses, or `-- COMMAND`, on real torch, or read a run's log",
     "server": "start the language server on standard input and output",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -31,6 +32,10 @@ class _Parser(argparse.ArgumentParser):
         if unknown.startswith("-"):
             message += f"; did you mean `{nearest(unknown, self._option_string_actions)}`?"
         raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        sys.stdout.flush()  # the help or the version may not fit
+        super().exit(status, message)
 
 
 def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +63,8 @@ def _positive(kind: type[int] | type[float]) -> Callable[[str], float]:
 
 def _add_confirm_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    parser.usage = "%(prog)s [options] [RULE ...]\n       %(prog)s [options] -- COMMAND ..."
+    forms = ("[RULE ...]", "-- COMMAND ...", "--log FILE ...")
+    parser.usage = "\n       ".join(f"%(prog)s [options] {form}" for form in forms)
     add("rules", nargs="*", metavar="RULE", help="whose witnesses to run; all by default")
     add(
         "--device",
@@ -68,7 +74,19 @@ def _add_confirm_options(parser: argparse.ArgumentParser) -> None:
     add("--python", metavar="PATH", help="the interpreter, with torch, in which witnesses run")
     add("--timeout", type=_positive(float), metavar="SECONDS", help="for each run of a witness")
     add("--backend", help="of torch.compile; `eager` skips code generation")
-    add("--steps", type=_positive(int), metavar="N", help="stop COMMAND after N compiled calls")
+    add(
+        "--steps",
+        type=_positive(int),
+        metavar="N",
+        help="stop COMMAND once a compiled callable has had N calls",
+    )
+    add(
+        "--log",
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="saved output of TORCH_LOGS=graph_breaks,recompiles; - reads standard input",
+    )
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
@@ -99,7 +117,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     elif command == "server":
         add("--stdio", action="store_true", help="the only transport; some clients pass this")
     elif command == "explain":
-        add("rule", metavar="RULE", help="a code or a name")
+        add("rule", metavar="RULE", help="a code, a name, or an entry of PyTorch's such as GB0170")
     return parser
 
 
@@ -119,19 +137,24 @@ def _run(arguments: list[str]) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="backslashreplace")
+    with guarded_streams() as errors:
+        status = _status_of(list(sys.argv[1:] if arguments is None else arguments))
+    return max(status, 2) if errors.failure else status
+
+
+def _status_of(arguments: list[str]) -> int:
     try:
-        return _run(list(sys.argv[1:] if arguments is None else arguments))
+        return _run(arguments)
     except UsageError as error:
         print(f"dynamolint: {printable(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes once more on exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+    except OutputError as error:
+        if error.is_reader_gone:
+            return _PIPE_CLOSED
+        print(f"dynamolint: {error}", file=sys.stderr)
+        return 2
     except Exception:  # Python's own status would be 1, which means findings
         import traceback
 

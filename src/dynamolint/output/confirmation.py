@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from dynamolint.confirm.matching import Comparison
+from dynamolint.output.summary import release_ranges
 from dynamolint.output.terminal import Painter, counted
 
 _STYLES = {"confirmed": "error", "refuted": "good"}
 
 
 def comparison_lines(comparison: Comparison, paint: Painter) -> Iterator[str]:
-    for wanted in ("confirmed", "refuted", "not-observable"):
+    is_log = bool(comparison.recording.logs)
+    for wanted in ("confirmed",) if is_log else ("confirmed", "refuted", "not-observable"):
         for finding, status, _ in comparison.confirmations:
             if status == wanted:
                 text = f"{finding.path}:{finding.line}: {finding.code} {finding.message}"
@@ -26,7 +28,20 @@ def comparison_lines(comparison: Comparison, paint: Painter) -> Iterator[str]:
         yield "To check what the analysis could not see compiled, add this to pyproject.toml:"
         yield "  [tool.dynamolint]"
         yield paint(f"  entry-points = {json.dumps(comparison.entry_points)}")
-    yield from map(paint, _closing_lines(comparison))
+    yield from map(paint, (_closing_lines_of_logs if is_log else _closing_lines)(comparison))
+
+
+def _closing_lines_of_logs(comparison: Comparison) -> Iterator[str]:
+    recording, report = comparison.recording, comparison.report
+    counts = Counter(status for _, status, _ in comparison.confirmations)
+    yield (
+        f"{counts['confirmed']} confirmed, {counts['not-observable']} not-observable, "
+        f"{len(comparison.missed)} missed ({counted(len(recording.logs), 'log')}; "
+        f"findings for torch {release_ranges(report.torch)}, {report.torch_origin})"
+    )
+    yield from (event.reason for event in recording.of("doubt"))
+    for event in recording.of("crash")[:1]:
+        yield f"the log holds a traceback: {event.reason}"
 
 
 def _closing_lines(comparison: Comparison) -> Iterator[str]:
@@ -67,4 +82,8 @@ def comparison_as_json(comparison: Comparison) -> str:
         "stopped": bool(recording.of("stopped")),
         "interrupted": recording.was_interrupted,
     }
+    if recording.logs:
+        doubts = [event.reason for event in recording.of("doubt")]
+        printed["run"] |= {"status": None, "processes": None, "logs": list(recording.logs)}
+        printed["notices"] += doubts
     return json.dumps(printed, indent=1)
