@@ -25,7 +25,6 @@ from dynamolint.project.releases import (
     describe_releases,
     named_target,
 )
-from dynamolint.project.requirements import declared_target
 
 
 @collector_paused()
@@ -170,6 +169,7 @@ class ProjectCheck:
                 )
 
     def _notices(self, survey: Survey) -> Iterator[str]:
+        yield from self.target.notices
         measured = catalog.measured_releases()
         if unmeasured := [release for release in self.target.releases if release not in measured]:
             yield (
@@ -188,4 +188,8 @@ def _target_of(project: Project) -> Target:
     newest = catalog.measured_releases()[-1]
     if project.settings.torch_version is not None:
         return named_target(project.settings.torch_version, newest, "as asked")
-    return default_target(newest) if project.is_isolated else declared_target(project.root, newest)
+    if project.is_isolated:
+        return default_target(newest)
+    from dynamolint.project.requirements import declared_target  # only now are its readers needed
+
+    return declared_target(project.root, newest)

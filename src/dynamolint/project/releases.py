@@ -1,7 +1,7 @@
 """Torch releases, and which of them a run is about."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -40,11 +40,13 @@ class Target:
     origin: str
     is_default: bool = False
     """Nobody named the releases, so what harms only older ones is still shown."""
+    notices: tuple[str, ...] = ()
+    """What the project declares that could not be used as it stands."""
 
 
-def default_target(newest: Release, origin: str = "the default") -> Target:
+def default_target(newest: Release) -> Target:
     releases = tuple(release for release in up_to(newest) if release >= OLDEST_BY_DEFAULT)
-    return Target(releases, origin, is_default=True)
+    return Target(releases, "the default", is_default=True)
 
 
 def named_target(text: str, newest: Release, origin: str) -> Target:
@@ -75,21 +77,23 @@ def up_to(newest: Release) -> tuple[Release, ...]:
 
 def admitted(specifiers: SpecifierSet, newest: Release) -> tuple[Release, ...]:
     """Return the releases in a range. One newer than all known counts only if it is alone."""
-    named = [Release.parse(s.version) for s in specifiers if _VERSION.fullmatch(s.version)]
+    versions = [s for s in specifiers if _VERSION.fullmatch(s.version)]
+    named = sorted(Release.parse(s.version) for s in versions)
     # A pin may name a local or nightly build, which no plain version would match.
-    pins = [s.version for s in specifiers if s.operator in ("==", "===")]
-    if pinned := [Release.parse(pin) for pin in pins if _VERSION.fullmatch(pin)]:
-        return tuple(release for release in pinned[:1] if release.major == newest.major)
+    pins = [s for s in versions if s.operator in ("==", "===")]
+    bounds = [s for s in specifiers if s not in pins]
+    nightlies = [s.version for s in versions if s.prereleases and s.operator != "==="]
 
-    def within(releases: Iterable[Release]) -> tuple[Release, ...]:
-        return tuple(
-            release
-            for release in releases
-            if release.major == newest.major
-            and any(specifiers.contains(f"{release}.{patch}") for patch in _PATCHES_TRIED)
+    def is_admitted(release: Release) -> bool:
+        builds = [f"{release}.{patch}" for patch in _PATCHES_TRIED]
+        builds += [version for version in nightlies if Release.parse(version) == release]
+        return (
+            release.major == newest.major
+            and all(Release.parse(pin.version) == release for pin in pins)
+            and any(all(s.contains(build, prereleases=True) for s in bounds) for build in builds)
         )
 
-    return within(up_to(newest)) or within(sorted(named))[:1]
+    return tuple(filter(is_admitted, up_to(newest))) or tuple(filter(is_admitted, named))[:1]
 
 
 def describe_releases(releases: Sequence[Release]) -> str:

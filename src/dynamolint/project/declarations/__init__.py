@@ -1,0 +1,1 @@
+"""Readers of the files in which a project says which torch it needs."""
