@@ -382,3 +382,14 @@ def test_each_listed_entry_links_to_itself():
     for rule in catalog.all_rules().values():
         for entry, link in re.findall(r"\[(GB\d+)\]\((.*)\)", rule.text):
             assert link.endswith(f"/gb/{entry.lower()}.html"), rule.code
+
+
+def test_a_recompile_does_not_confirm_a_finding_that_its_guard_is_not_about(project, report):
+    path = project.root / "net/model.py"
+    counting = (
+        "\n\ncalls = 0\ndef count(x):\n    global calls\n    calls += 1\n    return x * calls\n"
+    )
+    rarely = "scaled(count(x) if x.shape[0] > 99 else x.sin(), mode)"
+    path.write_text(path.read_text().replace("scaled(x.sin(), mode)", rarely) + counting)
+    statuses = {row["code"]: row["confirmation"] for row in report(sample("2.16"))["findings"]}
+    assert (statuses["DYN403"], statuses["DYN401"]) == ("confirmed", "not-observable")

@@ -115,6 +115,6 @@ def check_summary(call: events.LibraryCall, context: Context) -> None:
                 context.node,
                 "`summary` puts hooks that close over its table on a compiled model",
                 help="summarise the model before compiling it, or pass `model._orig_mod`",
-                witness="layer_summary",
+                witness="closed_over_state",
                 wrapper=wrapper,
             )

@@ -23,6 +23,7 @@ class _Watch:
     """What traced code has read, with the wrapper and the witness."""
     changed: dict[_Key, Site] = field(default_factory=dict)
     assigned: dict[_Key, object] = field(default_factory=dict)
+    called: set[values.Compiled] = field(default_factory=set)
 
 
 def _note_read(key: _Key, witness: str, context: Context) -> None:
@@ -77,11 +78,13 @@ def note_store(store: events.AttributeStore | events.ItemStore, context: Context
 def forget(call: events.LibraryCall, context: Context) -> None:
     context.memory(_Watch).read.clear()
     context.memory(_Watch).changed.clear()
+    context.memory(_Watch).called.clear()
 
 
 @rule.eager()
 def check_next_call(call: events.CompiledCall, context: Context) -> None:
     watch = context.memory(_Watch)
+    watch.called.add(call.invocation.wrapper)
     for key, site in watch.changed.items():
         wrapper, witness = watch.read[key]
         if wrapper.target.key() == call.invocation.wrapper.target.key():
@@ -103,3 +106,17 @@ def check_hook(call: events.HookCall, context: Context) -> None:
             help="register it before the first call, or call `torch.compiler.reset()` afterwards",
             witness="hook",
         )
+
+
+@rule.eager("torchsummary.summary", "torchsummary.*.summary", "torchsummary.summary_string")
+def check_summary(call: events.LibraryCall, context: Context) -> None:
+    for model in call.argument(0, "model").options:
+        wrapper = model.compiled if isinstance(model, values.Object) else model
+        if isinstance(wrapper, values.Compiled) and wrapper in context.memory(_Watch).called:
+            context.report(
+                context.node,
+                "`summary` adds its hooks after the first call, so it may count no layers",
+                help="summarise the model before compiling it, or pass `model._orig_mod`",
+                witness="hook",
+                wrapper=wrapper,
+            )

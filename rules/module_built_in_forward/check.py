@@ -38,6 +38,9 @@ def check_layer(made: events.Construction, context: Context) -> None:
 
 @rule.traced("torch.nn.Parameter")
 def check_parameter(call: events.LibraryCall, context: Context) -> None:
+    breaks = context.switch("torch._dynamo.config.graph_break_on_nn_param_ctor")
+    if breaks is not None and truth(breaks.value) is not True:
+        return
     if any(data.is_intermediate for data in options_of(call.argument(0, "data"), values.Tensor)):
         _report("a parameter is made in compiled code", "parameter", context)
 

@@ -18,5 +18,6 @@ def step(x):
 
 
 def main(device="cpu"):
+    runs.clear()
     torch.compile(step)(torch.ones(3, device=device, requires_grad=True)).backward()
     return runs

@@ -15,6 +15,7 @@ def step(x):
 
 
 def main(device="cpu"):
+    runs.clear()
     torch.compile(step)(torch.ones(3, device=device, requires_grad=True)).backward()
     runs.append("block")
     return runs

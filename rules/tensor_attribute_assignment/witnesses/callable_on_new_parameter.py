@@ -1,7 +1,12 @@
 """A callable is set on a parameter that the compiled code made, and called."""
 
 import torch
+import torch._dynamo
 from torch import nn
+
+# From 2.9 on, making the parameter would be a fault of its own.
+if hasattr(torch._dynamo.config, "graph_break_on_nn_param_ctor"):
+    torch._dynamo.config.graph_break_on_nn_param_ctor = False
 
 
 def halve(value):

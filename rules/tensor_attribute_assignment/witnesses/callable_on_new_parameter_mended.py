@@ -1,4 +1,10 @@
 import torch
+import torch._dynamo
+from torch import nn
+
+# From 2.9 on, making the parameter would be a fault of its own.
+if hasattr(torch._dynamo.config, "graph_break_on_nn_param_ctor"):
+    torch._dynamo.config.graph_break_on_nn_param_ctor = False
 
 
 def halve(value):
@@ -6,7 +12,7 @@ def halve(value):
 
 
 def step(x):
-    return halve(x + 1)
+    return halve(nn.Parameter(x + 1))
 
 
 def main(device="cpu"):

@@ -1,8 +1,14 @@
 import torch
+import torch._dynamo
+from torch import nn
+
+# From 2.9 on, making the parameter would be a fault of its own.
+if hasattr(torch._dynamo.config, "graph_break_on_nn_param_ctor"):
+    torch._dynamo.config.graph_break_on_nn_param_ctor = False
 
 
 def step(x):
-    weight, scale = x + 1, 2.0
+    weight, scale = nn.Parameter(x + 1), 2.0
     return weight * scale
 
 

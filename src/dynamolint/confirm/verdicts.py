@@ -26,6 +26,24 @@ class _Claim(NamedTuple):
     places: frozenset[Line]
     functions: frozenset[Line]
     """Those that lead from the compile site to the finding."""
+    below: frozenset[Line]
+    """The traced function that holds it and all that this calls, or none if it is in eager code."""
+
+
+def _guard_fits(frame: Event, claim: _Claim) -> bool:
+    """A log lacks the lines that were traced, but a guard on a Python value says where it is."""
+    if not claim.below:  # what changes is an argument
+        return True
+    if frame.lines:
+        return any(function_at(*at) in claim.below for at in frame.lines)
+    return " mismatch" not in frame.reason  # which is about a tensor
+
+
+def _called_below(start: Line, calls: Collection[tuple[Line | None, Line]]) -> frozenset[Line]:
+    found = [start] if any(callee == start for _, callee in calls) else []
+    for function in found:
+        found += {callee for caller, callee in calls if caller == function}.difference(found)
+    return frozenset(found)
 
 
 class Judge:
@@ -54,18 +72,25 @@ class Judge:
         site = steps[0] if steps else None
         # The last step is the use, where the finding is at a class, a hook or a transform.
         places = {statement_at(finding.path, finding.line), *steps[1:][-1:]}
-        outermost = [
-            callee
+        calls = [
+            (
+                caller and function_at(caller.path, caller.line),
+                function_at(callee.path, callee.line),
+            )
             for entry in self._report.entries
             if statement_at(entry.path, entry.line) == site
             for caller, callee in entry.calls
-            if caller is None
         ]
-        functions = {function_at(at.path, at.line) for at in (*finding.trace[1:], *outermost)}
-        functions.add(function_at(finding.path, finding.line))
-        symptoms = symptoms_of(finding.rule)
+        home = function_at(finding.path, finding.line)
+        functions = {home, *(function_at(step.path, step.line) for step in finding.trace[1:])}
         return _Claim(
-            finding.effect, finding.line, symptoms, site, frozenset(places), frozenset(functions)
+            finding.effect,
+            finding.line,
+            symptoms_of(finding.rule),
+            site,
+            frozenset(places),
+            frozenset(functions | {callee for caller, callee in calls if caller is None}),
+            _called_below(home, calls),
         )
 
     def _at_site(self, claim: _Claim, kind: str) -> list[Event]:
@@ -88,9 +113,10 @@ class Judge:
 
     def _escapes(self, event: Event, claim: _Claim) -> bool:
         """Dynamo knows the line of an error only if it meets it while tracing."""
-        if event.kind == "error":
-            path, first = min(claim.places)
-            return any(at[0] == path and first <= at[1] <= claim.line for at in event.stack)
+        path, first = min(claim.places)
+        is_inside = any(at[0] == path and first <= at[1] <= claim.line for at in event.stack)
+        if is_inside and event.kind in ("error", "crash"):
+            return True
         if event.kind != "raised" or claim.site not in self._statements(event.site):
             return False
         is_placed = any(fault.reason == event.reason for fault in self.faults)
@@ -99,8 +125,8 @@ class Judge:
     def _shows_recompiling(self, frame: Event, claim: _Claim) -> bool:
         if not claim.places.isdisjoint(self._statements(frame.lines)):
             return True
-        if self._recording.logs:  # which name the function, and not the lines that were traced
-            return function_at(*frame.stack[0]) in claim.functions
+        if self._recording.logs:
+            return function_at(*frame.stack[0]) in claim.functions and _guard_fits(frame, claim)
         # What changes may be an argument, and then the finding is at the call.
         is_in_caller = claim.places.isdisjoint(self._traced)
         return is_in_caller and claim.site in self._statements(frame.site)
