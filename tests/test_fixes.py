@@ -104,7 +104,7 @@ def test_no_fix_relies_on_an_import_that_may_not_run(workspace):
 
 
 def test_unsafe_fixes_need_their_flag_and_a_release_that_has_their_api(workspace):
-    text = STEP.format("print(x)\n    return x + 1 if x.any() else x - 1")
+    text = STEP.format("print(x)\n    return x + 1 if x.any() else x - 1") + CALLER
     path = workspace.write("main.py", text)
     assert fix() == 1
     assert path.read_text() == text.replace(

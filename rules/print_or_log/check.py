@@ -27,7 +27,7 @@ def _report(what: str, witness: str, context: Context) -> None:
             f"{what} is called in compiled code",
             help=_HELP,
             witness=witness,
-            fix=partial(guard, context.node),
+            fix=partial(guard, context),
         )
 
 

@@ -5,6 +5,7 @@ from dynamolint.api import (
     Context,
     Editor,
     Rewrite,
+    dotted_name,
     require,
     surely,
     values,
@@ -12,6 +13,8 @@ from dynamolint.api import (
 )
 
 _Span = cst.CSTNode | tuple[cst.CSTNode, cst.CSTNode]
+# Half precision holds no more, and zero times an infinite factor is NaN in the gradient.
+_LARGEST_FACTOR = 1e4
 
 
 def _only_statement(suite: cst.BaseSuite) -> cst.CSTNode:
@@ -29,6 +32,7 @@ def _whole_test(context: Context, editor: Editor) -> tuple[cst.CSTNode, bool]:
     is_negated = isinstance(holder, cst.UnaryOperation) and isinstance(holder.operator, cst.Not)
     test, holder = (holder, editor.parent(holder)) if is_negated else (condition, holder)
     require(getattr(holder, "test", None) is test)
+    require(not isinstance(condition, cst.Comparison) or len(condition.comparisons) == 1)
     return holder, is_negated
 
 
@@ -51,7 +55,11 @@ def assert_in_graph(context: Context, editor: Editor) -> Rewrite:
     statement, is_negated = _whole_test(context, editor)
     negated = f"{editor.operand(condition)}.logical_not()"
     if isinstance(statement, cst.Assert):
-        changes: dict[_Span, str] = {statement.test: negated} if is_negated else {}
+        require(not editor.is_caught("AssertionError"))
+        changes: dict[_Span, str] = {}
+        if is_negated:
+            editor.tensor(condition)
+            changes[statement.test] = negated
         if statement.msg is not None and not isinstance(statement.msg, cst.SimpleString):
             changes[statement.msg] = _literal_message(statement.msg, "assertion failed", editor)
         title = "assert in the graph, which raises RuntimeError with a fixed message"
@@ -61,6 +69,8 @@ def assert_in_graph(context: Context, editor: Editor) -> Rewrite:
     require(isinstance(editor.parent(statement), cst.IndentedBlock))
     require(not any(isinstance(block.node, cst.Try) for block, _ in context.blocks()))
     error = raised.exc if isinstance(raised, cst.Raise) else None
+    require(error and not editor.is_caught(dotted_name(getattr(error, "func", error))))
+    editor.tensor(condition)
     given = error.args[0].value if isinstance(error, cst.Call) and error.args else None
     holds = editor.operand(condition) if is_negated else negated
     message = _literal_message(given, "check failed", editor)
@@ -69,18 +79,18 @@ def assert_in_graph(context: Context, editor: Editor) -> Rewrite:
     return editor.rewrite(title, {statement: check}, is_safe=False, since="2.1")
 
 
-def _linear_in(node: cst.CSTNode, context: Context) -> tuple[set[str], bool]:
+def _linear_in(node: cst.CSTNode, context: Context) -> tuple[list[cst.Name], bool]:
     """Return the tensors of an expression that is linear in them, and if it has a float in it.
 
-    Such an arm has the shape of its tensor, cannot raise, and has a finite gradient everywhere,
-    so computing it where it is not chosen changes nothing.
+    Such an arm has the shape of its tensor and a finite gradient everywhere, and raises only for
+    truth values, so computing it where it is not chosen changes nothing.
     """
     if isinstance(node, cst.Integer | cst.Float):
-        require(abs(node.evaluated_value) < 1e4)
-        return set(), isinstance(node, cst.Float)
+        require(abs(node.evaluated_value) < _LARGEST_FACTOR)
+        return [], isinstance(node, cst.Float)
     if isinstance(node, cst.Name):
         require(surely(context.variable(node), values.Tensor))
-        return {node.value}, False
+        return [node], False
     if isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Minus):
         return _linear_in(node.expression, context)
     require(isinstance(node, cst.BinaryOperation))
@@ -90,12 +100,14 @@ def _linear_in(node: cst.CSTNode, context: Context) -> tuple[set[str], bool]:
     )
     is_division = isinstance(node.operator, cst.Divide)
     if is_division:
-        require(isinstance(node.right, cst.Integer | cst.Float) and node.right.evaluated_value)
+        require(isinstance(node.right, cst.Integer | cst.Float))
+        assert isinstance(node.right, cst.Integer | cst.Float)
+        require(node.right.evaluated_value > 1 / _LARGEST_FACTOR)
     elif isinstance(node.operator, cst.Multiply):
         require(not (left and right))
     else:
         require(isinstance(node.operator, cst.Add | cst.Subtract))
-    return left | right, left_float or right_float or is_division
+    return left + right, left_float or right_float or is_division
 
 
 def _arms(choice: cst.CSTNode, editor: Editor) -> tuple[_Span, str, cst.CSTNode, cst.CSTNode]:
@@ -138,18 +150,47 @@ def choose_in_graph(context: Context, editor: Editor) -> Rewrite:
     choice, is_negated = _whole_test(context, editor)
     span, start, *arms = _arms(choice, editor)
     (first, first_float), (second, second_float) = (_linear_in(arm, context) for arm in arms)
-    require(len(first) == 1 and first == second)
-    (tensor,) = surely(context.value(condition), values.Tensor)
+    require(first and second and len({name.value for name in (*first, *second)}) == 1)
+    require(not any(isinstance(part, cst.NamedExpr) for part in walk(condition)))
+    operand, decider = editor.tensor(first[0]), editor.tensor(condition)
+    require(
+        "bool" not in operand.dtypes
+        and (first_float == second_float or "int" not in operand.dtypes)
+    )
+    is_copy = any(isinstance(arm, cst.Name) for arm in arms)
+    # Whoever writes to the result would no longer write to the tensor itself.
+    is_written = operand.may_change or editor.scopes.is_changed_in_place(start.partition(" ")[0])
+    require(not (is_copy and is_written))
     test = (
         editor.text(condition)
-        if tensor.is_scalar and tensor.dtype == "bool"
+        if decider.is_scalar and decider.dtypes == {"bool"}
         else f"{editor.operand(condition)}.bool().reshape(())"
     )
     written = ", ".join(map(editor.text, reversed(arms) if is_negated else arms))
-    changes = ["may promote an integer result to float"] * (first_float != second_float)
-    changes += ["gives a copy in place of the tensor itself"] * any(
-        isinstance(a, cst.Name) for a in arms
+    has_known_dtype = None not in operand.dtypes
+    shares_device = _is_only_about(first[0].value, condition, editor) or (
+        operand.is_on_default_device and decider.is_on_default_device
     )
-    title = "choose with `torch.where`" + (f", which {' and '.join(changes)}" if changes else "")
+    changes = {
+        "computes both arms, and so needs numbers": not has_known_dtype,
+        "may promote an integer result to float": first_float != second_float
+        and not has_known_dtype,
+        "gives a copy in place of the tensor itself": is_copy,
+        "needs the test on the same device": not shares_device,
+    }
+    listed = " and ".join(change for change, applies in changes.items() if applies)
+    title = "choose with `torch.where`" + f", which {listed}" * bool(listed)
     where = f"{start}{editor.module('torch')}.where({test}, {written})"
-    return editor.rewrite(title, {span: where}, is_safe=not changes)
+    return editor.rewrite(title, {span: where}, is_safe=not listed)
+
+
+def _is_only_about(name: str, condition: cst.CSTNode, editor: Editor) -> bool:
+    """Whether a test is computed from this one tensor, where that is."""
+    names = [part for part in walk(condition) if isinstance(part, cst.Name)]
+    members = [part.attr for part in walk(condition) if isinstance(part, cst.Attribute)]
+    variables = {
+        one.value
+        for one in names
+        if not any(one is member for member in members) and editor.scopes.qualified(one) != "torch"
+    }
+    return variables == {name} and not any(one.value in ("to", "cuda", "cpu") for one in members)

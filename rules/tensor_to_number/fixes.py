@@ -7,9 +7,10 @@ _ORDERINGS = (
     *(cst.Equal, cst.NotEqual, cst.LessThan, cst.LessThanEqual),
     *(cst.GreaterThan, cst.GreaterThanEqual),
 )
-_CONVERSIONS = {"item": "", "float": "", "int": ".long()", "bool": ".bool()"} | {
+_CONVERSIONS = {"item": "", "float": ".float()", "int": ".long()", "bool": ".bool()"} | {
     name: f".{name}()" for name in ("sqrt", "exp", "sin", "cos", "tanh")
 }
+_REDUCTIONS = ("max", "min", "sum", "mean", "norm", "std", "var", "prod", "any", "all")
 
 
 def keep_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
@@ -34,6 +35,7 @@ def _assert_on_tensor(call: events.LibraryCall, context: Context, editor: Editor
     assert isinstance(statement, cst.Assert)
     assert isinstance(node.func, cst.Attribute)
     require(statement.test is test and isinstance(statement.msg, cst.SimpleString | None))
+    require(not editor.is_caught("AssertionError"))
     title = "assert in the graph, which raises RuntimeError"
     return editor.rewrite(
         title, {node: editor.operand(node.func.value)}, is_safe=False, since="2.1"
@@ -67,8 +69,25 @@ def _compute_with_tensor(call: events.LibraryCall, context: Context, editor: Edi
         if is_method and isinstance(node.func, cst.Attribute)
         else node.args[0].value
     )
-    (tensor, *_) = surely(call.operands[0], values.Tensor)
+    require(len(call.operands[0].options) == 1)
+    tensor, beside = editor.tensor(source), editor.tensor(other)
+    # Two tensors of truth values would add up to a truth value.
+    require("bool" not in beside.dtypes or call.verb not in ("item", "bool"))
     # A number carries no gradient, and has no shape.
     kept = f"{editor.operand(source)}.detach(){'' if tensor.is_scalar else '.reshape(())'}"
+    is_saved = isinstance(holder.operator, cst.Multiply | cst.Divide)
+    if is_saved and not _is_reduction(source) and call.verb in ("item", "float", "int", "bool"):
+        # The backward pass would read a later value through the shared memory.
+        require(not tensor.may_change)
+        kept += ".clone()"
+    is_converted = call.verb != "float" or tensor.dtypes != {"float"}
     title = "keep it as a detached tensor, whose dtype and device then count in the arithmetic"
-    return editor.rewrite(title, {node: kept + _CONVERSIONS[call.verb]}, is_safe=False)
+    title += ", and which gives NaN where `math` raises" * call.name.startswith("math.")
+    return editor.rewrite(
+        title, {node: kept + _CONVERSIONS[call.verb] * is_converted}, is_safe=False
+    )
+
+
+def _is_reduction(node: cst.CSTNode) -> bool:
+    called = node.func if isinstance(node, cst.Call) else None
+    return isinstance(called, cst.Attribute) and called.attr.value in _REDUCTIONS

@@ -3,6 +3,8 @@ import libcst as cst
 from dynamolint.api import Editor, Rewrite, require, values
 
 _TRACEABLE = ("vmap", "grad", "grad_and_value", "jacrev", "jacfwd", "hessian")
+# Dynamo leaves the function eager as it stands. Once it is really compiled, these raise.
+_DIFFERENTIATING_AGAIN = ("create_graph", "retain_graph", "gradgradcheck", "forward_ad")
 
 
 def compile_outside(
@@ -18,12 +20,14 @@ def compile_outside(
     )
     assert isinstance(outer, cst.Call)
     assert isinstance(inner, cst.Call)
+    require(not editor.caller_uses(*_DIFFERENTIATING_AGAIN))
 
     def called(call: cst.Call, first: str) -> str:
         rest = [editor.text(argument) for argument in call.args[1:]]
         return f"{editor.text(call.func)}({', '.join([first, *rest])})"
 
     swapped = called(inner, called(outer, editor.text(inner.args[0].value)))
-    return editor.rewrite(
-        "compile the transformed function", {outer: swapped}, is_safe=True, since="2.7"
+    title = (
+        "compile the transformed function, which then allows one backward pass and no double one"
     )
+    return editor.rewrite(title, {outer: swapped}, is_safe=False, since="2.7")

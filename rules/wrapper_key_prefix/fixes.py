@@ -10,6 +10,8 @@ def through_original(call: cst.CSTNode, owner: values.Value | None, editor: Edit
     assert isinstance(method, cst.Attribute)
     name = dotted_name(method.value)
     require(name and method.attr.value.endswith("state_dict"))
+    # Another caller, or code that edits the keys, may count on the prefix.
+    require(editor.has_one_caller(call) and not editor.project_uses("_orig_mod."))
     original = f'getattr({name}, "_orig_mod", {name})'
     title = "go through the original module, whose keys have no prefix"
     return editor.rewrite(title, {method.value: original}, is_safe=False)

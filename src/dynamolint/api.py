@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
 
 from dynamolint.analysis import events, values
 from dynamolint.analysis.context import Context
+from dynamolint.analysis.fixes.editor import CannotFixError, Editor, require
+from dynamolint.analysis.fixes.shared import compile_in_place, without_numpy
 from dynamolint.analysis.interpreter.containers import Slice
 from dynamolint.analysis.interpreter.functions import captured_by
 from dynamolint.analysis.joins import (
@@ -39,8 +41,6 @@ from dynamolint.analysis.library.tensors import (
     tensors_in,
 )
 from dynamolint.analysis.observations import Rewrite
-from dynamolint.analysis.rewriting import CannotFixError, Editor, require
-from dynamolint.analysis.shared_fixes import compile_in_place, without_numpy
 from dynamolint.analysis.sources import Site
 from dynamolint.analysis.tables.tensors import TENSOR_ATTRIBUTES, TRACEABLE_NUMPY, operator
 from dynamolint.project.trees import dotted_name, walk

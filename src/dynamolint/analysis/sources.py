@@ -13,7 +13,7 @@ from dynamolint.analysis.outlines import exported_names, star_imports
 from dynamolint.analysis.syntax import Syntax
 from dynamolint.analysis.tables import SUMMARY_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
-from dynamolint.project.imports import ImportResolver
+from dynamolint.project.notebook_imports import resolver_for
 from dynamolint.project.parsing import check_syntax, parse
 from dynamolint.project.project import Project
 
@@ -55,11 +55,12 @@ class Sources:
         self.read: set[Path] = set()
         self.skimmed: dict[Path, set[Path]] = {}
         """For each module that was imported with a star, the files whose exports were read."""
-        self.searched: dict[str, bool] = {}
-        self.imports = ImportResolver(project.root, project.files, project.search_paths)
+        self.searched: dict[str, int] = {}
+        self._holders: dict[str, list[Path]] = {}
+        self.imports = resolver_for(project)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
         self._resolved: dict[tuple[str, Path, bool], list[Path]] = {}
-        self._own_files = frozenset(project.files)
+        self._own_files = frozenset(project.modules)
         self._starred: dict[Path, tuple[frozenset[str], set[Path]]] = {}
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, Source] = {}
@@ -74,7 +75,7 @@ class Sources:
     def refresh(self, project: Project, is_changed: Callable[[Path, str], bool]) -> None:
         """Go on with a later state of the project, keeping the trees of unchanged files."""
         kept = {p: source for p, source in self._parsed.items() if not is_changed(p, source.text)}
-        is_same_layout = project.files == self.project.files
+        is_same_layout = project.modules == self.project.modules
         self._begin(project)
         self._parsed = kept if is_same_layout else {}
         self._texts = {path: source.text for path, source in self._parsed.items()}
@@ -137,9 +138,15 @@ class Sources:
 
     def mentions(self, text: str) -> bool:
         """Whether any file of the project holds this text."""
-        if text not in self.searched:
-            self.searched[text] = any(text in self._text(path) for path in self.project.files)
-        return self.searched[text]
+        return bool(self.files_with(text))
+
+    def files_with(self, text: str) -> list[Path]:
+        if text not in self._holders:
+            self._holders[text] = [
+                path for path in self.project.modules if text in self._text(path)
+            ]
+        self.searched[text] = len(self._holders[text])
+        return self._holders[text]
 
     def trim(self) -> None:
         """Drop the trees that were used longest ago. Call it only between roots."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import libcst as cst
 
-from dynamolint.analysis.events import Comparing
+from dynamolint.analysis.events import Comparing, TruthTest
 from dynamolint.analysis.interpreter import conditions, containers, expressions
 from dynamolint.analysis.joins import (
     agreed,
@@ -185,6 +185,8 @@ def comparison(frame: Frame, node: cst.Comparison) -> Value:
         right = expressions.evaluate(frame, link.comparator)
         frame.emit(node, Comparing, left, link.operator, right)
         results.append(_compare(frame, node, type(link.operator).__name__, left, right))
+        if link is not node.comparisons[-1]:  # `a < b < c` is `a < b and b < c`
+            frame.emit(node, TruthTest, results[-1])
         left = right
     if len(results) == 1:
         return results[0]

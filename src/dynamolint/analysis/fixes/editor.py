@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import libcst as cst
 
+from dynamolint.analysis.fixes.callers import callers_of
+from dynamolint.analysis.fixes.forms import Doubt, Form
+from dynamolint.analysis.fixes.operands import Operands
+from dynamolint.analysis.fixes.scopes import Scopes, scopes_of
 from dynamolint.analysis.interpreter import names
 from dynamolint.analysis.kinds import library_name
 from dynamolint.analysis.observations import Place, Rewrite
+from dynamolint.analysis.provenance import quoted
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.syntax import alias_name, imported_aliases, is_import, statements_of
+from dynamolint.analysis.values import Dtype
 from dynamolint.project.text import strings_and_comments
 from dynamolint.project.trees import dotted_name, walk
 
@@ -26,12 +33,94 @@ def require(condition: object) -> None:
         raise CannotFixError
 
 
+class Operand(NamedTuple):
+    """What holds for a tensor on every way to the code."""
+
+    dtypes: frozenset[Dtype]
+    """It includes None where the source does not say."""
+    is_scalar: bool
+    is_on_default_device: bool
+    may_overlap: bool
+    """Its elements may share memory, as after `expand`."""
+    may_change: bool
+    """A variable that it has come through is written in place somewhere."""
+
+
 class Editor:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self._source = frame.source
         self._lines = frame.source.syntax.positions.lines
         self._imports: list[str] = []
+        self._assumed: dict[str, None] = {}
+
+    @property
+    def scopes(self) -> Scopes:
+        return scopes_of(self._source.syntax)
+
+    def _forms(
+        self, node: cst.CSTNode, *, of_elements: bool = False
+    ) -> tuple[frozenset[Form], Operands]:
+        self.parent(node)
+        walked_calls = {id(frame.call_node) for frame in self._frames()}
+        operands = Operands(self._frame.run.sources, walked_calls)
+        return operands.of(self._frame.site(node), of_elements=of_elements), operands
+
+    def kinds(self, node: cst.CSTNode, *, of_elements: bool = False) -> set[str]:
+        """Return what an expression may be for any caller, such as `float`, `shape` or `tensor`."""
+        forms, _ = self._forms(node, of_elements=of_elements)
+        return {(form.kind == "number" and form.dtype) or form.kind for form in forms}
+
+    def tensor(self, node: cst.CSTNode) -> Operand:
+        """Require a dense tensor for every caller. If that is only assumed, the fix is unsafe."""
+        forms, operands = self._forms(node)
+        require(forms and all(one.kind == "tensor" and one.doubt < Doubt.STRONG for one in forms))
+        if any(one.doubt or one.layout is None for one in forms):
+            self._assumed[f"`{quoted(self._frame.site(node))}`"] = None
+        return Operand(
+            frozenset(one.dtype for one in forms),
+            all(one.is_scalar for one in forms),
+            all(one.is_on_default_device for one in forms),
+            any(one.layout == "overlapping" for one in forms),
+            any(scopes_of(at.syntax).is_changed_in_place(name) for at, name in operands.names),
+        )
+
+    def has_one_caller(self, node: cst.CSTNode) -> bool:
+        """Whether the project calls the function around a node from one place at most."""
+        self.parent(node)
+        function = self.scopes.scope(node)
+        if not isinstance(function, cst.FunctionDef | cst.Lambda):
+            return True
+        callers = callers_of(self._frame.run.sources, self._frame.site(function))
+        return len(callers.calls) <= 1 and not callers.is_handed_on
+
+    def is_caught(self, exception: str | None) -> bool:
+        """Whether this file, or one that the call comes through, names it in an `except`."""
+        name = (exception or "").rpartition(".")[2]
+        caught = (handler.type for scopes in self._near() for handler in scopes.handlers)
+        return any(dotted_name(part) == name for kind in caught if kind for part in walk(kind))
+
+    def _frames(self) -> Iterator[Frame]:
+        frame: Frame | None = self._frame
+        while frame is not None:
+            yield frame
+            frame = frame.caller
+
+    def caller_uses(self, *words: str) -> bool:
+        """Whether this file, or one that the call comes through, has one of these words."""
+        return any(scopes.has(word) for scopes in self._near() for word in words)
+
+    def _near(self) -> set[Scopes]:
+        return {scopes_of(frame.source.syntax) for frame in self._frames()}
+
+    def project_uses(self, *words: str) -> bool:
+        """Whether any file has one of these in a name or a string. A comment does not count."""
+        sources = self._frame.run.sources
+        for path in {path for word in words for path in sources.files_with(word)}:
+            source = sources.parsed(path)
+            if source is None or any(scopes_of(source.syntax).has(word) for word in words):
+                return True
+        return False
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode:
         syntax, function = self._source.syntax, self._frame.function
@@ -114,7 +203,11 @@ class Editor:
         edits += [
             (self._place_for_imports(), f"import {name}\n") for name in dict.fromkeys(self._imports)
         ]
-        return Rewrite(title, is_safe, tuple(edits), since)
+        if self._assumed:
+            title += (
+                f" (this needs a dense tensor for {' and '.join(self._assumed)} from every caller)"
+            )
+        return Rewrite(title, is_safe and not self._assumed, tuple(edits), since)
 
     def _place_for_imports(self) -> Place:
         """Return the start of the first statement after the docstring and `__future__` imports."""

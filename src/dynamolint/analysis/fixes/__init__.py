@@ -1,0 +1,1 @@
+"""Describing fixes, and showing that they hold for every way to the code."""
