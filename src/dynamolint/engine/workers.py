@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,9 +17,10 @@ from dynamolint.analysis.plans import Root
 from dynamolint.project.project import Project
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures import Future
 
     from dynamolint.engine.walker import Walker
+    from dynamolint.engine.worker_pool import WorkerPool
 
 _FEWEST_FILES_WORTH_A_POOL = 12
 _MAX_DEFAULT_JOBS = 16
@@ -35,9 +37,8 @@ def _new_walker(project: Project) -> Walker:
     return Walker(project)
 
 
-def _start_worker(project: Project, forked: Walker | None) -> None:
+def _prepare_worker(project: Project, forked: Walker | None) -> None:
     global _own_walker
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     _own_walker = forked or _new_walker(project)
 
 
@@ -65,7 +66,7 @@ def _in_tasks(roots: Sequence[Root]) -> list[_Task]:
 
 class Workers:
     def __init__(self) -> None:
-        self._pool: ProcessPoolExecutor | None = None
+        self._pool: WorkerPool | None = None
         self._walker: Walker | None = None
         self._expected: deque[_Task] = deque()
         self._begun: dict[_Task, Future[list[Observations]]] = {}
@@ -84,16 +85,11 @@ class Workers:
         """Yield the result of each root, in order."""
         if not roots:
             return
-        # A run that the cache answers whole needs none of these slow imports.
-        import multiprocessing
-
         self._walker = self._walker or _new_walker(self._project)
-        if multiprocessing.current_process().daemon:  # a daemon may have no children
-            self._jobs = 1
         known = {*roots, *chain.from_iterable(self._expected)}
         files = sum(1 + len(root.companions) for root in known)
         is_worth_it = len(known) > 1 and files >= _FEWEST_FILES_WORTH_A_POOL
-        if self._jobs > 1 and (self._pool or is_worth_it):
+        if self._jobs > 1 and (self._pool or (is_worth_it and self._try_to_open_pool())):
             yield from self._walk_in_pool(_in_tasks(roots))
         else:
             yield from map(self._walker.walk, roots)
@@ -124,15 +120,24 @@ class Workers:
             self.close()
             return Observations(failure="a worker process died")
 
-    def _submit(self, task: _Task) -> None:
-        import multiprocessing
-        from concurrent.futures.process import ProcessPoolExecutor
+    def _try_to_open_pool(self) -> bool:
+        # A run that the cache answers whole needs none of these slow imports.
+        from dynamolint.engine.worker_pool import can_have_workers
 
-        if self._pool is None:
-            can_fork = sys.platform == "linux"
-            context = multiprocessing.get_context("fork" if can_fork else "spawn")
-            start = (self._project, self._walker if can_fork else None)
-            self._pool = ProcessPoolExecutor(self._jobs, context, _start_worker, start)
+        if can_have_workers():
+            with contextlib.suppress(OSError, NotImplementedError):  # a sandbox without semaphores
+                self._pool = self._new_pool()
+        return self._pool is not None
+
+    def _new_pool(self) -> WorkerPool:
+        from dynamolint.engine.worker_pool import WorkerPool
+
+        can_fork = sys.platform == "linux"
+        prepare = partial(_prepare_worker, self._project, self._walker if can_fork else None)
+        return WorkerPool(self._jobs, prepare, can_fork=can_fork)
+
+    def _submit(self, task: _Task) -> None:
+        self._pool = self._pool or self._new_pool()
         if task not in self._begun:
             self._begun[task] = self._pool.submit(_walk_in_worker, task)
 
@@ -151,8 +156,5 @@ class Workers:
 
     def close(self) -> None:
         if self._pool is not None:
-            # After an interrupt, what is under way is not worth waiting for.
-            for worker in [*self._pool._processes.values()] if self._begun else ():
-                worker.terminate()
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.close(is_busy=bool(self._begun))
         self._pool, self._begun, self._expected = None, {}, deque()
