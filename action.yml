@@ -17,8 +17,16 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         ARGS: ${{ inputs.args }}
       run: |
-        "$PYTHON" -m venv "$RUNNER_TEMP/dynamolint"
-        PATH="$RUNNER_TEMP/dynamolint/bin:$RUNNER_TEMP/dynamolint/Scripts:$PATH"
-        python -m pip install --quiet "$GITHUB_ACTION_PATH"
-        mapfile -t arguments < <(xargs -n 1 <<< "$ARGS")
-        dynamolint check --format github "${arguments[@]}"
+        # -P keeps the project's own modules from standing in for Python's.
+        "$PYTHON" -P -m venv "$RUNNER_TEMP/dynamolint"
+        programs="$RUNNER_TEMP/dynamolint/bin"
+        [ -d "$programs" ] || programs="$RUNNER_TEMP/dynamolint/Scripts"
+        "$programs/python" -P -m pip install --quiet "$GITHUB_ACTION_PATH"
+        # xargs reads quotes and expands nothing. The rest must suit macOS's bash 3.2, where an
+        # empty array counts as unset.
+        words=$(xargs printf '%s\n' <<< "$ARGS") || exit 2
+        command=("$programs/dynamolint" check --format github)
+        while IFS= read -r word; do
+          [ -z "$word" ] || command+=("$word")
+        done <<< "$words"
+        "${command[@]}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dynamolint.engine.report import Report
 from dynamolint.output.details import as_paragraph
+from dynamolint.output.repository import from_repository_root
 from dynamolint.output.terminal import printable
 
 
@@ -17,7 +18,7 @@ def _property(value: object) -> str:
 
 
 def render(report: Report) -> Iterator[str]:
-    for finding in report.findings:
+    for finding in from_repository_root(report).findings:
         properties: dict[str, object] = {
             "title": f"{finding.code} {finding.rule}",
             "file": finding.path,
@@ -29,3 +30,5 @@ def render(report: Report) -> Iterator[str]:
         listed = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
         level = "notice" if finding.severity == "note" else finding.severity
         yield f"::{level} {listed}::{_data(as_paragraph(finding))}"
+    for notice in report.notices:
+        yield f"::notice title=dynamolint::{_data(notice)}"

@@ -4,11 +4,13 @@ import json
 
 from dynamolint.engine.report import Report
 from dynamolint.output.details import as_paragraph, unique_fingerprints
+from dynamolint.output.repository import from_repository_root
 
 _SEVERITIES = {"error": "critical", "warning": "major", "note": "info"}
 
 
 def render(report: Report) -> str:
+    report = from_repository_root(report)
     rows = [
         {
             "description": as_paragraph(finding).partition("\n")[0],

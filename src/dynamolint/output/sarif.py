@@ -7,10 +7,12 @@ from urllib.parse import quote
 from dynamolint.engine.catalog import RulePage, all_rules
 from dynamolint.engine.report import Finding, Report, Step
 from dynamolint.output.details import as_paragraph, unique_fingerprints
+from dynamolint.output.repository import from_repository_root
 from dynamolint.project.version import VERSION
 
 
 def render(report: Report) -> str:
+    report = from_repository_root(report)
     rules = list(all_rules().values())
     index = {rule.code: position for position, rule in enumerate(rules)}
     marks = unique_fingerprints(report.findings)
@@ -19,7 +21,7 @@ def render(report: Report) -> str:
             "driver": {"name": "dynamolint", "version": VERSION, "rules": [*map(_rule, rules)]}
         },
         "columnKind": "unicodeCodePoints",
-        "invocations": [{"executionSuccessful": not report.failures}],
+        "invocations": [_invocation(report)],
         "results": [
             _result(f, index[f.code], mark) for f, mark in zip(report.findings, marks, strict=True)
         ],
@@ -33,6 +35,15 @@ def _text(text: str) -> dict[str, str]:
     for character in "\\[]":
         text = text.replace(character, f"\\{character}")
     return {"text": text.replace("{", "{{").replace("}", "}}")}
+
+
+def _invocation(report: Report) -> dict[str, Any]:
+    invocation: dict[str, Any] = {"executionSuccessful": not report.failures}
+    if report.notices:
+        invocation["toolExecutionNotifications"] = [
+            {"level": "note", "message": _text(notice)} for notice in report.notices
+        ]
+    return invocation
 
 
 def _rule(rule: RulePage) -> dict[str, Any]:

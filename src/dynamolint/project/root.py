@@ -1,5 +1,6 @@
 """Where a project begins."""
 
+import os
 from pathlib import Path
 
 ROOT_MARKERS = frozenset({"pyproject.toml", "setup.cfg", "setup.py", ".git"})
@@ -13,6 +14,11 @@ def is_project_root(folder: Path) -> bool:
     found = {marker for marker in ROOT_MARKERS if (folder / marker).exists()}
     # Inside a package, setup.py is just a module with that name.
     return not is_package(folder) if found == {"setup.py"} else bool(found)
+
+
+def repository_of(folder: Path) -> Path | None:
+    """In a worktree or a submodule, `.git` is a file."""
+    return next((f for f in (folder, *folder.parents) if os.path.lexists(f / ".git")), None)
 
 
 def above_top_package(folder: Path) -> Path:
