@@ -1,4 +1,4 @@
-"""flake8, the CI formats, pre-commit, the baseline and notebooks."""
+"""flake8, the CI formats, pre-commit and notebooks."""
 
 import json
 import os
@@ -144,59 +144,6 @@ def test_pre_commit_hook(example, tmp_path_factory):
     done = example.run("try-repo", hook, "--files", "train.py", module="pre_commit")
     assert done.returncode == 1
     assert "layers.py:9:16: warning DYN201" in done.stdout
-
-
-def test_baseline_survives_moving_and_formatting_but_not_new_findings(workspace):
-    workspace.write("main.py", PLAIN_FAULT)
-    assert workspace.run("--baseline", "known", "--write-baseline").returncode == 0
-    moved = "\n\n" + PLAIN_FAULT.replace(
-        "x.max().item()", "(\n        x.max()  # why\n        .item( )\n    )"
-    )
-    workspace.write("main.py", moved)
-    report = workspace.json("--baseline", "known")
-    assert (report["findings"], report["hidden"]["baseline"]) == ([], 1)
-    workspace.write("main.py", moved + PLAIN_FAULT[14:].replace("step", "other"))
-    assert len(workspace.json("--baseline", "known")["findings"]) == 1
-
-
-def test_baseline_format_1_opens(workspace):
-    workspace.write("a b.py", PLAIN_FAULT)
-    workspace.write(
-        "known", b"# dynamolint baseline, format 1\r\na%20b.py DYN202 beb8b21e12707854\r\n"
-    )
-    workspace.write("setup.cfg", "[dynamolint]\nbaseline = known\n")
-    assert dynamolint.check().hidden.baseline == 1
-
-
-def test_writing_a_baseline_keeps_what_was_not_checked(workspace):
-    for name in ("a.py", "b.py"):
-        workspace.write(name, PLAIN_FAULT)
-    workspace.run("--baseline", "known", "--write-baseline")
-    workspace.write("a.py", "")
-    workspace.run("--baseline", "known", "--write-baseline", "a.py")
-    workspace.run("--baseline", "known", "--write-baseline", "--select", "DYN1")
-    assert [line.split()[0] for line in (workspace.root / "known").read_text().splitlines()] == [
-        "#",
-        "b.py",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("notes\n", "not a baseline"),
-        ("# dynamolint baseline, format 2\n", "newer dynamolint"),
-        (
-            "# dynamolint baseline, format 1\n<<<<<<< HEAD\n",
-            "known:2: this line of the baseline is a merge conflict",
-        ),
-    ],
-)
-def test_a_bad_baseline_is_refused_and_left_alone(content, cause, workspace):
-    known = workspace.write("known", content)
-    for extra in ([], ["--write-baseline"]):
-        done = workspace.run("--baseline", "known", *extra)
-        assert (done.returncode, cause in done.stderr, known.read_text()) == (2, True, content)
 
 
 def test_unused_suppressions_are_noted(workspace):

@@ -113,7 +113,22 @@ class ProjectCheck:
             failures=tuple(f"{_describe(root)}: {cause}" for root, cause in survey.failures),
         )
         name = self.project.settings.baseline
-        return report if name is None else baseline.applied(report, self.project.root / name)
+        if name is None:
+            return report
+        return baseline.applied(report, self.project.root / name, self.coverage(survey))
+
+    def coverage(self, survey: Survey) -> baseline.Coverage:
+        """A file that could not be read was checked for nothing else."""
+        names = {rule.code: rule.name for rule in catalog.all_rules().values()}
+        unread = {Path(s.place.path) for s in survey.sightings if s.rule == catalog.UNREADABLE}
+
+        def covers(path: Path, code: str) -> bool:
+            rule = names.get(code, "")
+            return self.is_enabled(rule, path) and (
+                path not in unread or rule == catalog.UNREADABLE
+            )
+
+        return covers
 
     def _is_suppressed(self, rule: str, path: Path, line: int) -> bool:
         if "#" not in self._placer.line(shown_path(path), line):

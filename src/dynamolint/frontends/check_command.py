@@ -5,19 +5,18 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
-from dynamolint.engine import baseline, catalog
-from dynamolint.engine.checking import ProjectCheck, check_projects
+from dynamolint.engine.checking import check_projects
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import Report
+from dynamolint.frontends.baseline_writing import write_baselines
 from dynamolint.output import concise, full, github, gitlab, sarif
 from dynamolint.output import entries as entries_tree
 from dynamolint.output.progress import ProgressBar
 from dynamolint.output.terminal import Painter, counted, printable
 from dynamolint.project.errors import UsageError
-from dynamolint.project.project import Project, absolute, load_projects, shown_path
+from dynamolint.project.project import Project, absolute, load_projects
 
 _SETTING_FLAGS = ("torch_version", "scope", "select", "ignore", "format", "fail_on", "jobs")
 
@@ -25,7 +24,7 @@ _SETTING_FLAGS = ("torch_version", "scope", "select", "ignore", "format", "fail_
 def check(options: Namespace) -> int:
     projects = open_projects(options, baseline=options.baseline and str(absolute(options.baseline)))
     if options.write_baseline:
-        return _write_baseline(projects)
+        return max(exit_status(report, has_failed=False) for report in write_baselines(projects))
     if options.fix or options.diff:
         return _fix(projects, options)
     report = analyse(projects)
@@ -47,6 +46,8 @@ def entries(options: Namespace) -> int:
 def open_projects(options: Namespace, **forced: object) -> list[Project]:
     paths, buffers = options.paths or ["."], {}
     if "-" in paths:
+        if sys.stdin is None:
+            raise UsageError("cannot read standard input: it is closed")
         name = options.stdin_filename or "stdin.py"
         buffers[absolute(name)] = sys.stdin.buffer.read()
         paths = [name if path == "-" else path for path in paths]
@@ -75,6 +76,8 @@ def render(report: Report, project: Project, paint: Painter) -> Iterable[str]:
     chosen = project.settings.format
     if chosen == "json":
         return [json.dumps(report.to_json(), indent=1)]
+    for notice in report.notices if chosen == "gitlab" else ():  # it has no place for them
+        print(f"dynamolint: {printable(notice)}", file=sys.stderr)
     if chosen in ("sarif", "gitlab"):
         return [(sarif if chosen == "sarif" else gitlab).render(report)]
     if chosen == "github":
@@ -107,31 +110,10 @@ def _fix(projects: list[Project], options: Namespace) -> int:
     return exit_status(fixing.report, fixing.report.fails(projects[0].settings.fail_on))
 
 
-def _write_baseline(projects: list[Project]) -> int:
-    if projects[0].settings.baseline is None:
-        raise UsageError("--write-baseline needs a file; name it with --baseline or `baseline`")
-    path = projects[0].root / projects[0].settings.baseline
-    for project in projects:
-        project.settings = replace(project.settings, baseline=None)
-    report = analyse(projects)
-    if not report.failures:
-        rules = catalog.all_rules().values()
-        checked = [
-            (file, [rule.code for rule in rules if check.is_enabled(rule.name, file)])
-            for check in map(ProjectCheck, projects)
-            for file in check.project.selected
-        ]
-        baseline.write(path, report.findings, checked)
-        print(
-            f"{counted(len(report.findings), 'finding')} accepted in {shown_path(path)}",
-            file=sys.stderr,
-        )
-    return exit_status(report, has_failed=False)
-
-
 def publish(lines: Callable[[Painter], Iterable[str]], output: str | Path | None) -> None:
     if output is None or output == "-":
         sys.stdout.writelines(f"{line}\n" for line in lines(Painter.for_stream(sys.stdout)))
+        sys.stdout.flush()
         return
     text = "".join(f"{line}\n" for line in lines(Painter(is_coloured=False)))
     try:
