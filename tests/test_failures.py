@@ -1,15 +1,18 @@
 """What happens when dynamolint itself, or the world around it, fails."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from conftest import PLAIN_FAULT
 from dynamolint.frontends.cli import main
+from dynamolint.project.settings import FORMATS
 
 SABOTAGED = """
 import os, sys
@@ -23,6 +26,23 @@ def walk_root(run, root, walk=roots.walk_root):
 
 roots.walk_root = walk_root
 sys.exit(main(["--format", "concise", "--jobs", "2"]))
+"""
+
+# It stops in the middle of a run, with another child that holds the workers' pipes open.
+STALLED = """
+import multiprocessing, os, sys, time, types
+from dynamolint.engine import checking, workers
+from dynamolint.project.project import load_projects
+
+def stall(done, known):
+    bystander = os.fork()
+    if bystander:
+        print(bystander)
+        print(*(worker.pid for worker in multiprocessing.active_children()), flush=True)
+    time.sleep(600)
+
+workers.sys = types.SimpleNamespace(platform=sys.argv[1])
+checking.check_projects(load_projects(["."], {"jobs": 2}), stall)
 """
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the workers must be forked")
@@ -57,6 +77,94 @@ def test_an_interrupt_ends_all_workers_quietly(interrupt, parts):
     interrupt(process.pid, signal.SIGINT)
     assert process.communicate(timeout=120)[1] == ""
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_workers_end_with_a_killed_parent(platform, parts):
+    process = subprocess.Popen(
+        [sys.executable, "-c", STALLED, platform], stdout=subprocess.PIPE, text=True
+    )
+    bystander = psutil.Process(int(process.stdout.readline()))
+    workers = [psutil.Process(int(pid)) for pid in process.stdout.readline().split()]
+    try:
+        assert len(workers) == 2
+        process.kill()
+        process.wait()
+        for _ in range(1200):  # it is bounded only so that a failure does not hang
+            if not any(map(is_working, workers)):
+                break
+            time.sleep(0.1)
+        assert not any(map(is_working, workers))
+        assert is_working(bystander)
+    finally:
+        process.kill()
+        for left in filter(is_working, (bystander, *workers)):
+            left.kill()
+
+
+def is_working(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def redirected(redirection, *arguments, buffered=True):
+    script = f'exec "$0" -m dynamolint "$@" {redirection}'
+    return subprocess.run(
+        ["sh", "-c", script, sys.executable, *arguments],
+        capture_output=True,
+        text=True,
+        check=False,
+        env={**os.environ, "PYTHONUNBUFFERED": "" if buffered else "1"},
+    )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *(f"--format {name}" for name in FORMATS),
+        *("--diff", "entries", "rules", "explain DYN202", "--version", "--help"),
+    ],
+)
+def test_a_full_output_is_one_line_of_error(arguments, workspace):
+    workspace.write("main.py", PLAIN_FAULT)
+    extra = ["--unsafe-fixes"] * (arguments == "--diff")
+    done = redirected(">/dev/full", *arguments.split(), *extra)
+    assert done.returncode == 2
+    assert done.stderr == "dynamolint: cannot write to standard output: No space left on device\n"
+
+
+@pytest.mark.parametrize("buffered", [True, False])
+@pytest.mark.parametrize("argument", ["check", "--version"])
+def test_a_closed_output_is_one_line_of_error(argument, buffered, workspace):
+    done = redirected(">&-", argument, buffered=buffered)
+    assert done.returncode == 2
+    assert done.stderr == "dynamolint: cannot write to standard output: Bad file descriptor\n"
+
+
+def test_closed_streams_that_are_not_needed_do_no_harm(parts):
+    done = redirected("<&- >&- 2>&-", "--output", "report", "--jobs", "2")
+    assert done.returncode == 1
+    assert (parts.root / "report").read_text().count("warning DYN202") == 20
+
+
+@pytest.mark.parametrize(("redirection", "status"), [("2>/dev/full", 2), ("2>&-", 0)])
+def test_the_report_is_whole_without_standard_error(redirection, status, workspace):
+    workspace.write("main.py", "x = 1\n")
+    done = redirected(redirection, "--fix", "--format", "json")
+    assert (done.returncode, json.loads(done.stdout)["files"]) == (status, 1)
+
+
+@pytest.mark.parametrize("argument", ["rules", "missing.py"])
+def test_an_error_that_cannot_be_told_still_has_its_status(argument, workspace):
+    assert redirected(">/dev/full 2>&1", argument).returncode == 2
+
+
+def test_a_closed_input_is_not_taken_for_an_empty_file(workspace):
+    done = redirected("<&-", "-")
+    assert done.returncode == 2
+    assert done.stderr == "dynamolint: cannot read standard input: it is closed\n"
 
 
 def test_a_closed_pipe_ends_quietly(parts):

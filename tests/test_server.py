@@ -1,6 +1,8 @@
 """The language server, through a real client."""
 
+import json
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -22,6 +24,7 @@ EXAMPLE = Path(__file__).parent.parent / "examples/captioner"
 async def client(lsp_client: LanguageClient):
     yield
     await lsp_client.shutdown_session()
+    assert lsp_client._server.returncode == 0
 
 
 async def start(client, *folders, **capabilities):
@@ -162,6 +165,152 @@ async def test_notebook_cells(client, workspace):
     client.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
     assert await pushed(client, "cell:1") == [(2, "DYN301")]
     assert client.diagnostics["cell:1"][0].related_information[0].location.uri == "cell:2"
+
+
+def ranged(start, end, text):
+    return types.TextDocumentContentChangePartial(
+        types.Range(types.Position(*start), types.Position(*end)), text
+    )
+
+
+async def served_line(client, uri):
+    """Return the line of the first finding as the server has it: its suppression repeats it."""
+    first, *_ = await pull(client, uri)
+    asked = types.CodeActionParams(
+        types.TextDocumentIdentifier(uri), first.range, types.CodeActionContext([])
+    )
+    (edit,) = (await client.text_document_code_action_async(asked))[-1].edit.changes[uri]
+    return edit.range.start.line, edit.new_text.partition("  # dynamolint")[0]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "width", "line_end"),
+    [("utf-8", 4, "\n"), ("utf-16", 2, "\r\n"), ("utf-32", 1, "\r")],
+)
+async def test_ranged_edits_of_a_document(encoding, width, line_end, client, workspace):
+    general = types.GeneralClientCapabilities(position_encodings=[encoding])
+    await start(client, workspace.root, general=general)
+    text = "\f# \u2028 \x85\n" + PLAIN_FAULT.replace("x * x", "'\N{FIRE}', x")
+    uri = open_file(client, workspace.root / "unsaved.py", text.replace("\n", line_end))
+    changes = [
+        ranged((6, 15 + width), (6, 16 + width), "(x + 1)"),
+        ranged((2, 0), (4, 0), ""),
+        ranged((4, 999), (4, 999), " * 2"),
+        ranged((99, 0), (99, 0), "y = 1"),
+    ]
+    document = types.VersionedTextDocumentIdentifier(version=2, uri=uri)
+    client.text_document_did_change(types.DidChangeTextDocumentParams(document, changes))
+    assert await served_line(client, uri) == (4, "    return '\N{FIRE}', (x + 1).max().item() * 2")
+
+
+def code_cell(name, text):
+    item = types.TextDocumentItem(f"vscode-notebook-cell:/a%20b.ipynb#{name}", "python", 1, text)
+    return types.NotebookCell(types.NotebookCellKind.Code, item.uri), item
+
+
+async def test_edits_of_cells_and_of_their_order(client, workspace):
+    await start(client, workspace.root)
+    uri = (workspace.root / "a b.ipynb").as_uri()
+    head, head_item = code_cell("head", "import torch")
+    step, step_item = code_cell("step", "def step(x):\r\n    return '\N{FIRE}', x.max().item()")
+    site, site_item = code_cell("site", "")
+    notebook = types.NotebookDocument(uri, "jupyter-notebook", 1, [head, step])
+    client.notebook_document_did_open(
+        types.DidOpenNotebookDocumentParams(notebook, [head_item, step_item])
+    )
+
+    def change_cells(**changes):
+        client.notebook_document_did_change(
+            types.DidChangeNotebookDocumentParams(
+                types.VersionedNotebookDocumentIdentifier(2, uri),
+                types.NotebookDocumentChangeEvent(
+                    cells=types.NotebookDocumentCellChanges(**changes)
+                ),
+            )
+        )
+
+    def typed(cell, *changes):
+        document = types.VersionedTextDocumentIdentifier(version=2, uri=cell.document)
+        return [types.NotebookDocumentCellContentChanges(document, changes)]
+
+    def spliced(start, count, cells, **opened_and_closed):
+        array = types.NotebookCellArrayChange(start, count, cells)
+        return types.NotebookDocumentCellChangeStructure(array, **opened_and_closed)
+
+    assert await pushed(client, step.document) == []
+    change_cells(
+        structure=spliced(2, 0, [site], did_open=[site_item]),
+        text_content=typed(site, ranged((0, 0), (0, 0), "fast = torch.compile(step)")),
+    )
+    assert await pushed(client, step.document) == [(2, "DYN202")]
+    change_cells(
+        text_content=typed(step, ranged((1, 20), (1, 22), "in"), ranged((0, 0), (0, 0), "\f\r\n"))
+    )
+    assert await served_line(client, step.document) == (2, "    return '\N{FIRE}', x.min().item()")
+    change_cells(structure=spliced(0, 2, [step, head]))
+    assert await pushed(client, step.document) == [(3, "DYN202")]
+    assert client.diagnostics[step.document][0].related_information[0].location.uri == site.document
+    for kind, found in ((types.NotebookCellKind.Markup, []), (site.kind, [(3, "DYN202")])):
+        change_cells(data=[types.NotebookCell(kind, site.document)])
+        assert await pushed(client, step.document) == found
+    closed = [types.TextDocumentIdentifier(site.document)]
+    change_cells(structure=spliced(2, 1, None, did_close=closed))
+    assert await pushed(client, step.document) == []
+    assert client.messages == []
+
+
+async def test_the_baseline_in_an_editor(client, workspace):
+    path = workspace.write("main.py", PLAIN_FAULT)
+    workspace.write("setup.cfg", "[dynamolint]\nbaseline = known\ntorch-version = 2.7\n")
+    workspace.run("--write-baseline")
+    await start(client, workspace.root)
+    uri = open_file(client, path)
+    assert await pull(client, uri) == []
+    change(client, uri, PLAIN_FAULT.replace("compile", "compile(fullgraph=True)"))
+    (item,) = await pull(client, uri)
+    assert item.message.endswith("(worse than the baseline's warning)")
+    change(client, uri, "")
+    assert await pull(client, uri) == []
+    (logged,) = client.log_messages
+    assert "1 baseline entry matching nothing" in logged.message
+
+
+def framed(*methods):
+    """Return a session as bytes, with a check under way when `methods` arrive."""
+    item = {"uri": "untitled:1", "languageId": "python", "version": 1, "text": PLAIN_FAULT}
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"method": "textDocument/didOpen", "params": {"textDocument": item}},
+        {"id": 2, "method": "textDocument/diagnostic", "params": {"textDocument": item}},
+        *({"method": method, **({"id": 3} if method == "shutdown" else {})} for method in methods),
+    ]
+    bodies = [json.dumps({"jsonrpc": "2.0", **message}).encode() for message in messages]
+    return b"".join(b"Content-Length: %d\r\n\r\n%s" % (len(body), body) for body in bodies)
+
+
+def serve(session, output=subprocess.PIPE):
+    command = [sys.executable, "-m", "dynamolint", "server"]
+    done = subprocess.run(
+        command, input=session, stdout=output, stderr=subprocess.PIPE, check=False
+    )
+    return done.returncode, done.stderr.decode()
+
+
+@pytest.mark.parametrize(
+    ("session", "status"),
+    [(framed("shutdown", "exit"), 0), (framed("exit"), 1), (framed(), 0), (framed("exit")[:-5], 0)],
+    ids=["clean", "no shutdown", "input closed", "input cut"],
+)
+def test_each_ending_is_quiet(session, status, workspace):
+    assert serve(session) == (status, "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
+def test_a_server_that_cannot_write_ends(workspace):
+    with Path("/dev/full").open("wb") as full:
+        status, errors = serve(framed(), full)
+    assert status == 2
+    assert errors == "dynamolint: cannot write to standard output: No space left on device\n"
 
 
 def test_the_first_answer_to_an_edit_adds_its_finding_and_moves_the_others(workspace):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from dynamolint import __version__
+from dynamolint.frontends.streams import OutputError, guarded_streams
 from dynamolint.output.terminal import printable
 from dynamolint.project.errors import UsageError, nearest
 from dynamolint.project.settings import FAIL_LEVELS, FORMATS, SCOPES
@@ -31,6 +32,10 @@ class _Parser(argparse.ArgumentParser):
         if unknown.startswith("-"):
             message += f"; did you mean `{nearest(unknown, self._option_string_actions)}`?"
         raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        sys.stdout.flush()  # the help or the version may not fit
+        super().exit(status, message)
 
 
 def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
@@ -132,19 +137,24 @@ def _run(arguments: list[str]) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="backslashreplace")
+    with guarded_streams() as errors:
+        status = _status_of(list(sys.argv[1:] if arguments is None else arguments))
+    return max(status, 2) if errors.failure else status
+
+
+def _status_of(arguments: list[str]) -> int:
     try:
-        return _run(list(sys.argv[1:] if arguments is None else arguments))
+        return _run(arguments)
     except UsageError as error:
         print(f"dynamolint: {printable(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes once more on exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+    except OutputError as error:
+        if error.is_reader_gone:
+            return _PIPE_CLOSED
+        print(f"dynamolint: {error}", file=sys.stderr)
+        return 2
     except Exception:  # Python's own status would be 1, which means findings
         import traceback
 

@@ -21,6 +21,7 @@ class Outcome:
     findings: dict[Path, list[Finding]] = field(default_factory=dict)
     """A file that is half typed is left out, so that its last findings stay as they are."""
     problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     is_provisional: bool = False
 
 
@@ -119,5 +120,6 @@ class Editing:
         self._projects[root] = (paths, project, surveyor)
         report = ProjectCheck(project).report(surveyor.survey(project, on_progress))
         outcome.problems += [f"internal error in {failure}" for failure in report.failures]
+        outcome.notices += report.notices
         for finding in report.findings:
             outcome.findings.get(absolute(finding.path), []).append(finding)

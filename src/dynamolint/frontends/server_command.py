@@ -4,7 +4,7 @@ import asyncio
 import re
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -14,11 +14,13 @@ from dynamolint import __version__
 from dynamolint.engine.report import Finding, Step
 from dynamolint.frontends import lsp_messages
 from dynamolint.frontends.editing import Editing, Outcome
+from dynamolint.frontends.lsp_connection import Connection
+from dynamolint.frontends.lsp_documents import LINE_END, DocumentProtocol
 from dynamolint.frontends.lsp_messages import View
+from dynamolint.frontends.streams import OutputError
 from dynamolint.project.notebooks import program_of_cells
 from dynamolint.project.project import absolute
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _WATCHED = ("**/*.{py,ipynb,toml,cfg,lock,txt}", "**/.gitignore")
 _NOTEBOOKS = types.NotebookDocumentSyncOptions(
     [types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")])]
@@ -40,32 +42,37 @@ def _path_of(uri: str) -> Path:
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        # The incremental sync of pygls splits lines at form feeds, and so corrupts buffers.
         super().__init__(
             "dynamolint",
             __version__,
             text_document_sync_kind=types.TextDocumentSyncKind.Full,
             notebook_document_sync=_NOTEBOOKS,
+            protocol_cls=DocumentProtocol,
         )
         self.editing = Editing()
         self.findings: dict[str, list[Finding]] = {}
+        self.exit_status = 0
+        self._is_shut_down = False
         self._edits = 0
         self._checking: asyncio.Task[None] | None = None
         self._problems: list[str] = []
+        self._notices: list[str] = []
         self._has_answer = asyncio.Event()
 
     def homes(self) -> dict[str, _Home]:
         """Return the open Python documents and cells."""
-        documents = self.workspace.text_documents
-        cells: dict[str, _Home] = {
-            cell.document: (_path_of(notebook.uri), number)
-            for notebook in self.workspace.notebook_documents.values()
-            for number, cell in enumerate(notebook.cells, 1)
-        }
+        cells: dict[str, _Home] = {}
+        markup = set()
+        for notebook in self.workspace.notebook_documents.values():
+            for number, cell in enumerate(notebook.cells, 1):
+                cells[cell.document] = (_path_of(notebook.uri), number)
+                if cell.kind != types.NotebookCellKind.Code:
+                    markup.add(cell.document)
         return {
             document.uri: cells.get(document.uri) or (_path_of(document.uri), None)
-            for document in documents.values()
+            for document in self.workspace.text_documents.values()
             if document.language_id == "python" or document.uri.endswith(".py")
+            if document.uri not in markup
         }
 
     def view(self, uri: str) -> View:
@@ -75,7 +82,7 @@ class Server(LanguageServer):
         def uri_of(step: Step) -> str:
             return uris.get((absolute(step.path), step.cell)) or absolute(step.path).as_uri()
 
-        return View(uri, _LINE_END.split(document.source), document.position_codec, uri_of)
+        return View(uri, LINE_END.split(document.source), document.position_codec, uri_of)
 
     def diagnostics(self, uri: str) -> list[types.Diagnostic]:
         findings = self.findings.get(uri)
@@ -87,6 +94,15 @@ class Server(LanguageServer):
         self._has_answer.clear()
         if self._checking is None or self._checking.done():
             self._checking = asyncio.ensure_future(self._check_until_current())
+
+    def note_shutdown(self) -> None:
+        self._is_shut_down = True
+        if self._checking is not None:
+            self._checking.cancel()
+
+    def note_exit(self) -> None:
+        """pygls works out the same status, and then swallows it."""
+        self.exit_status = 0 if self._is_shut_down else 1
 
     @property
     def is_pulled(self) -> bool:
@@ -138,6 +154,9 @@ class Server(LanguageServer):
                 outcome = await asyncio.to_thread(self.editing.check, folders, stop_if_stale)
             except _SupersededError:
                 continue
+            except asyncio.CancelledError:
+                self._edits += 1  # this stops the thread, for which the process would wait
+                raise
             except Exception as error:
                 outcome = Outcome(problems=[f"internal error: {error!r}"])
             if checked == self._edits:
@@ -148,7 +167,11 @@ class Server(LanguageServer):
             self.window_show_message(
                 types.ShowMessageParams(types.MessageType.Error, f"dynamolint: {problem}")
             )
-        self._problems = self._problems if outcome.is_provisional else outcome.problems
+        # They come and go as the user types, so they get the log and no pop-up.
+        for notice in (new for new in outcome.notices if new not in self._notices):
+            self.window_log_message(types.LogMessageParams(types.MessageType.Info, notice))
+        if not outcome.is_provisional:
+            self._problems, self._notices = outcome.problems, outcome.notices
         fresh: dict[str, list[Finding]] = {uri: [] for uri in self.findings if uri not in homes}
         for uri, (path, cell) in homes.items():
             if path in outcome.findings:
@@ -242,5 +265,10 @@ def server(options: Namespace) -> int:
     running.feature(types.TEXT_DOCUMENT_HOVER)(_hover)
     fixing = types.CodeActionOptions([types.CodeActionKind.QuickFix])
     running.feature(types.TEXT_DOCUMENT_CODE_ACTION, fixing)(_code_actions)
-    running.start_io()
-    return 0
+    running.feature(types.SHUTDOWN)(lambda ls, params: ls.note_shutdown())
+    running.feature(types.EXIT)(lambda ls, params: ls.note_exit())
+    connection = Connection()
+    running.start_io(cast(BinaryIO, connection), cast(BinaryIO, connection))
+    if connection.failure is not None:
+        raise OutputError(connection.failure)
+    return running.exit_status
