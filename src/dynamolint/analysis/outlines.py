@@ -19,7 +19,9 @@ _IMPORT_START = re.compile(r"(?:^|[:;])[ \t\f]*(?:lazy +)?(?:from[ \t]+([\w.]*)[
 _ALIAS = re.compile(r"(\w+)\s+as\s+(\w+)")
 _CLASS = re.compile(r"class[ \t\\]+(\w+)\s*(?:\[[^\]]*\])?\s*(?:\(([^:]*)\))?\s*:")
 _FORWARD = re.compile(r"def\s+forward\b")
-_STATEMENT = re.compile(r"^(?:(?:async\s+)?(?:def|class)[\s\\]+(\w+)|[^\W\d]|@)", re.MULTILINE)
+_STATEMENT = re.compile(
+    r"^(?:(?:async\s+)?(?:def|class)[\s\\]+(\w+)|[^\W\d]|[@(\[{])", re.MULTILINE
+)
 _NOT_TORCHS_COMPILE = re.compile(r"\b(?:re|regex|py_compile|sre_compile)\s*\.\s*compile\b")
 _WHOLE_COMPILE = re.compile(r"compile\b(?<!\wcompile)")
 _STAR = re.compile(r"import\s*\*")

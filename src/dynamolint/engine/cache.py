@@ -20,12 +20,10 @@ from dynamolint.engine.catalog import RULES_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.imports import importable_names
 from dynamolint.project.project import Project
+from dynamolint.project.text import SETTLING_NANOSECONDS
 from dynamolint.project.writing import write_atomically
 
 FOLDER = ".dynamolint_cache"
-
-# A file that is newer than this may change again without a new time stamp.
-_SETTLING_NANOSECONDS = 2 * 10**9
 
 
 def digest(text: str) -> str:
@@ -76,7 +74,7 @@ class Cache:
         self._digests: dict[str, str] = {}
         self._exports: dict[str, str] = {}
         self._buffers = {str(path) for path in project.buffers}
-        layout = digest("\n".join(map(str, project.files)))
+        layout = digest("\n".join(map(str, project.modules)))
         listings = self._stored["listings"].items()
         # Any new or lost module can change what an import means.
         if layout != self._stored["layout"] or any(_listing(f) != seen for f, seen in listings):
@@ -107,7 +105,7 @@ class Cache:
             status = os.stat(name)  # noqa: PTH116 (a thousand paths are slow to make)
         except OSError:
             return None
-        is_settled = time.time_ns() - status.st_ctime_ns > _SETTLING_NANOSECONDS
+        is_settled = time.time_ns() - status.st_ctime_ns > SETTLING_NANOSECONDS
         stamp = [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
         return stamp if is_settled and name not in self._buffers else None
 
@@ -131,12 +129,12 @@ class Cache:
         known = self._stored["plan"]
         if known is None or known["shape"] != shape:
             return None, set()
-        pairs = zip(self._project.files, known["digests"], strict=True)
+        pairs = zip(self._project.modules, known["digests"], strict=True)
         edited = {path for path, seen in pairs if self.digest_of(str(path)) != seen}
         return Plan.from_json(known["plan"]), edited
 
     def keep_plan(self, shape: str, plan: Plan) -> None:
-        digests = [self.digest_of(str(path)) for path in self._project.files]
+        digests = [self.digest_of(str(path)) for path in self._project.modules]
         self._stored["plan"] = {"shape": shape, "digests": digests, "plan": plan.to_json()}
         self._is_changed = True
 
@@ -149,8 +147,8 @@ class Cache:
         searched = known["observed"].get("searched", ())
         if not searched or known["everything"] == self._everything():
             return True
-        texts = [self.text(path) for path in self._project.files]
-        return all(any(word in text for text in texts) == was for word, was in searched)
+        texts = [self.text(path) for path in self._project.modules]
+        return all(sum(word in text for text in texts) == was for word, was in searched)
 
     def result(self, root: Root) -> Observations | None:
         if not self.has_result(root):
@@ -172,7 +170,7 @@ class Cache:
         return str(known["exports"])
 
     def _everything(self) -> str:
-        return digest("".join(self.digest_of(str(path)) for path in self._project.files))
+        return digest("".join(self.digest_of(str(path)) for path in self._project.modules))
 
     def keep(self, root: Root, observed: Observations) -> None:
         self._stored["listings"].update((folder, _listing(folder)) for folder in observed.listed)

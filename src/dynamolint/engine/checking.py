@@ -15,8 +15,8 @@ from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import CompileSite, Finding, Hidden, Report
 from dynamolint.engine.suppression import suppressions
 from dynamolint.engine.survey import Progress, Survey, Surveyor
-from dynamolint.project.files import Patterns
 from dynamolint.project.limits import collector_paused
+from dynamolint.project.patterns import Patterns
 from dynamolint.project.project import Project, shown_path
 from dynamolint.project.releases import (
     Release,
@@ -50,13 +50,14 @@ def _merged(reports: Sequence[Report]) -> Report:
     hidden = sum((Counter(vars(report.hidden)) for report in reports), Counter[str]())
     releases = {release for report in reports for release in report.torch}
     entries = [entry for report in reports for entry in report.entries]
+    entries.sort(key=lambda e: (e.path, e.cell or 0, e.line, e.target or "", e.fullgraph))
     return replace(
         reports[0],
         torch=tuple(sorted(releases, key=Release.parse)),
         torch_origin=" and ".join(dict.fromkeys(report.torch_origin for report in reports)),
         files=sum(report.files for report in reports),
         hidden=Hidden(**hidden),
-        entries=tuple(sorted(entries, key=lambda e: (e.path, e.line, e.target or "", e.fullgraph))),
+        entries=tuple(entries),
         findings=_in_order(finding for report in reports for finding in report.findings),
         notices=tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
         failures=tuple(failure for report in reports for failure in report.failures),
@@ -80,6 +81,7 @@ class ProjectCheck:
         self._suppressions = cache(lambda path: suppressions(self._placer.text(shown_path(path))))
 
     def is_enabled(self, rule: str, path: Path) -> bool:
+        path = self.project.file_of(path)
         return (
             path in self.project.selected
             and rule in self._enabled
@@ -107,7 +109,7 @@ class ProjectCheck:
             scope=survey.scope,
             files=len(self.project.selected),
             hidden=Hidden(**hidden),
-            entries=tuple(self._entries(survey)),
+            entries=tuple(map(self._placer.placed_site, self._entries(survey))),
             findings=_in_order(findings),
             notices=tuple(self._notices(survey)),
             failures=tuple(f"{_describe(root)}: {cause}" for root, cause in survey.failures),
@@ -120,7 +122,8 @@ class ProjectCheck:
     def coverage(self, survey: Survey) -> baseline.Coverage:
         """A file that could not be read was checked for nothing else."""
         names = {rule.code: rule.name for rule in catalog.all_rules().values()}
-        unread = {Path(s.place.path) for s in survey.sightings if s.rule == catalog.UNREADABLE}
+        errors = (s for s in survey.sightings if s.rule == catalog.UNREADABLE)
+        unread = {self.project.file_of(Path(error.place.path)) for error in errors}
 
         def covers(path: Path, code: str) -> bool:
             rule = names.get(code, "")
@@ -144,7 +147,7 @@ class ProjectCheck:
         found: dict[tuple[str, int], set[str]] = defaultdict(set)
         for first, *_ in groups:
             found[first.place.path, first.place.line].add(first.rule)
-        for path in self.project.selected if not survey.failures else ():
+        for path in self.project.selected_modules() if not survey.failures else ():
             for comment in self._suppressions(path) if survey.outlines[path].may_suppress else ():
                 if unused := comment.unused(found[str(path), comment.line]):
                     place = Place(
@@ -170,7 +173,7 @@ class ProjectCheck:
             if visit.target or visit.place in unresolved:
                 key = (visit.place, visit.target, visit.fullgraph)
                 sites.setdefault(key, {}).update(dict.fromkeys(visit.calls))
-        selected = {str(path) for path in self.project.selected}
+        selected = {str(path) for path in self.project.selected_modules()}
         for (place, target, fullgraph), calls in sites.items():
             # A site matters to a file that holds it or that it may reach.
             if not target or {place.path, *(callee.path for _, callee in calls)} & selected:
@@ -190,6 +193,11 @@ class ProjectCheck:
             yield (
                 f"torch {describe_releases(unmeasured)} has not been measured, "
                 "and is treated as the nearest older release"
+            )
+        for folder, cause in self.project.git_refusals.items():
+            yield (
+                f"tracked files under ignored names in `{shown_path(folder)}` were passed over, "
+                f"as git could not list them: {cause}"
             )
         for root in survey.incomplete:
             yield f"the analysis of {_describe(root)} reached its limit, and may have missed faults"

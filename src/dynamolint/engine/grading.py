@@ -75,7 +75,7 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     first = group[0]
     if not first.witness:
         if first.rule == UNREADABLE:
-            return _finding(first, severity="error", help=_UNREADABLE_HELP)
+            return _finding(first, severity="error", help=first.help or _UNREADABLE_HELP)
         return _finding(first, severity="note", help=first.help)
     harms = _worst_harms(group, sorted({*up_to(measured_releases()[-1]), *target.releases}))
     shown = [release for release in harms if release in target.releases]

@@ -5,12 +5,12 @@ from functools import cache
 from typing import TypeVar
 
 from dynamolint.engine.baseline import fingerprint
-from dynamolint.engine.report import Finding, Step
+from dynamolint.engine.report import CompileSite, Finding, Step
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.notebooks import Cells
-from dynamolint.project.project import Project, absolute
+from dynamolint.project.project import Project, absolute, shown_path
 
-_Place = TypeVar("_Place", Finding, Step)
+_Place = TypeVar("_Place", Finding, Step, CompileSite)
 
 
 class Placer:
@@ -34,19 +34,39 @@ class Placer:
         placed = self._in_cell(replace(finding, fingerprint=mark, trace=trace))
         if placed.cell is None:
             return placed
-        return replace(placed, end_line=finding.end_line - finding.line + placed.line, fix=None)
+        shifts = self._project.notebooks.program(absolute(finding.path))[placed.cell].shifts
+        line = min(placed.line, len(shifts))
+        end_line = min(finding.end_line - finding.line + line, len(shifts))
+        return replace(
+            placed,
+            line=line,
+            column=finding.column + shifts[line - 1],
+            end_line=end_line,
+            end_column=finding.end_column + shifts[end_line - 1],
+            fix=None,
+        )
+
+    def placed_site(self, site: CompileSite) -> CompileSite:
+        if not any(".ipynb" in path for path in {site.path, *(b.path for _, b in site.calls)}):
+            return site
+        calls = tuple((a and self._in_cell(a), self._in_cell(b)) for a, b in site.calls)
+        return self._in_cell(replace(site, calls=calls))
 
     def _in_cell(self, place: _Place) -> _Place:
-        if not place.path.endswith(".ipynb"):
+        notebook = ".ipynb" in place.path and self._project.notebooks.home_of(absolute(place.path))
+        if not notebook:
             return place
         cell, line = self._cells(place.path).locate(place.line)
-        return replace(place, cell=cell, line=line)
+        return replace(place, path=shown_path(notebook), cell=cell, line=line)
 
     def source_line(self, finding: Finding) -> str | None:
-        number = finding.line
-        if finding.cell is not None:
-            number = self._cells(finding.path).program_line(finding.cell, number)
-        return self.line(finding.path, number) or None
+        if finding.cell is None:
+            return self.line(finding.path, finding.line) or None
+        try:
+            cells = self._project.notebooks.open(absolute(finding.path)).lines
+        except UnreadableSourceError:
+            return None
+        return "".join(cells.get(finding.cell, [])[finding.line - 1 : finding.line]) or None
 
     def line(self, path: str, number: int) -> str:
         return "".join(self._lines(path)[number - 1 : number])

@@ -72,6 +72,7 @@ class CompileSite:
     fullgraph: bool
     calls: tuple[tuple[Step | None, Step], ...] = field(default=(), repr=False)
     """Each caller and callee in its traced code. The outermost have no caller."""
+    cell: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +112,7 @@ class Report:
             "hidden": vars(self.hidden).copy(),
             "entries": [
                 {"path": e.path, "line": e.line, "target": e.target, "fullgraph": e.fullgraph}
+                | ({"cell": e.cell} if e.cell else {})
                 for e in self.entries
             ],
             "findings": list(map(_finding_as_json, self.findings)),

@@ -88,7 +88,7 @@ class Surveyor:
             return None
         self._begin(project, None)
         survey = Survey(
-            {path: self._cache.outline(path) for path in project.selected},
+            {path: self._cache.outline(path) for path in project.selected_modules()},
             last.scope,
             facts=set(last.facts),
         )
@@ -116,7 +116,7 @@ class Surveyor:
                 self._cache.save()
 
     def _survey(self, project: Project) -> Survey:
-        survey = Survey({path: self._cache.outline(path) for path in project.files})
+        survey = Survey({path: self._cache.outline(path) for path in project.modules})
         plan, wanted = self._plan(project, survey.outlines), project.settings.scope
         # What is sure to come keeps the workers busy between one wave and the next.
         last = self._last_roots(project, survey, plan.assumed) if wanted == "modules" else None
@@ -133,10 +133,11 @@ class Surveyor:
 
     def _last_roots(self, project: Project, survey: Survey, assumed: list[Root]) -> list[Root]:
         """Return the assumed roots that matter, and a check of syntax for each other file."""
-        if assumed and len(project.selected) < len(project.files):
-            assumed = Reach(survey.outlines, self._cache.text).roots_into(project.selected, assumed)
-        unparsed = project.selected.difference(*((root.path, *root.companions) for root in assumed))
-        return [*assumed, *(Root("syntax", path) for path in project.files if path in unparsed)]
+        selected = project.selected_modules()
+        if assumed and len(selected) < len(project.modules):
+            assumed = Reach(survey.outlines, self._cache.text).roots_into(selected, assumed)
+        unparsed = selected.difference(*((root.path, *root.companions) for root in assumed))
+        return [*assumed, *(Root("syntax", path) for path in project.modules if path in unparsed)]
 
     def _plan(self, project: Project, outlines: dict[Path, Outline]) -> Plan:
         shape = digest("".join(outline.shape for outline in outlines.values()))

@@ -22,9 +22,12 @@ from dynamolint.analysis.sources import Sources
 from dynamolint.analysis.state import Observer, Run
 from dynamolint.api import Rule
 from dynamolint.engine.catalog import UNREADABLE, all_rules
-from dynamolint.project.errors import UsageError
+from dynamolint.project.errors import UnreadableSourceError, UsageError
 from dynamolint.project.limits import collector_paused, with_deep_stack
+from dynamolint.project.notebooks import unreadable_cells
 from dynamolint.project.project import Project
+
+_CELL_HELP = "mend the cell, or make it a raw cell; the other cells were checked"
 
 
 @dataclass
@@ -129,8 +132,11 @@ class Walker:
         return observed
 
     def _unreadable(self, path: Path) -> list[Sighting]:
-        error = self.sources.unreadable.get(path)
-        if error is None:
-            return []
-        place = Place(str(path), error.line, error.column, error.line, error.column + 1)
-        return [Sighting(UNREADABLE, place, str(error))]
+        def sighting(error: UnreadableSourceError, help: str = "") -> Sighting:
+            place = Place(str(path), error.line, error.column, error.line, error.column + 1)
+            return Sighting(UNREADABLE, place, str(error), help)
+
+        if path in self.sources.unreadable:
+            return [sighting(self.sources.unreadable[path])]
+        cells = unreadable_cells(self.sources.text(path)) if path.suffix == ".ipynb" else ()
+        return [sighting(error, _CELL_HELP) for error in cells]

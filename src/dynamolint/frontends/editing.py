@@ -25,7 +25,9 @@ class Outcome:
     is_provisional: bool = False
 
 
-def _parses(text: str) -> bool:
+def _parses(path: Path, text: str) -> bool:
+    if path.suffix == ".ipynb":  # a cell that does not parse costs only itself
+        return True
     try:
         with_deep_stack(lambda: check_syntax(text))
     except UnreadableSourceError:
@@ -52,7 +54,7 @@ class Editing:
     def take(self, texts: Mapping[Path, str]) -> Outcome | None:
         """Take the editor's texts. After an edit to one file, return a quick first answer."""
         texts = {path: normalised(text) for path, text in texts.items()}
-        whole = {p: t for p, t in texts.items() if self._last_good.get(p) == t or _parses(t)}
+        whole = {p: t for p, t in texts.items() if self._last_good.get(p) == t or _parses(p, t)}
         edited = [path for path, text in whole.items() if self._last_good.get(path) != text]
         self._last_good = {p: t for p, t in (self._last_good | whole).items() if p in texts}
         self._half_typed, self._open = texts.keys() - whole.keys(), set(texts)

@@ -18,7 +18,7 @@ from dynamolint.frontends.lsp_connection import Connection
 from dynamolint.frontends.lsp_documents import LINE_END, DocumentProtocol
 from dynamolint.frontends.lsp_messages import View
 from dynamolint.frontends.streams import OutputError
-from dynamolint.project.notebooks import program_of_cells
+from dynamolint.project.notebook_files import notebook_of_cells
 from dynamolint.project.project import absolute
 
 _WATCHED = ("**/*.{py,ipynb,toml,cfg,lock,txt}", "**/.gitignore")
@@ -132,7 +132,7 @@ class Server(LanguageServer):
             else:
                 notebooks.setdefault(path, {})[cell] = source
         for path, cells in notebooks.items():
-            texts[path] = program_of_cells(cells.get(n) for n in range(1, max(cells) + 1))
+            texts[path] = notebook_of_cells(cells.get(n) for n in range(1, max(cells) + 1))
         return texts
 
     async def _check_until_current(self) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from dynamolint.engine.report import Finding, Report
-from dynamolint.output.details import where
-from dynamolint.output.summary import summary
+from dynamolint.output.summary import summary, where
 from dynamolint.output.terminal import Painter
 
 

@@ -4,17 +4,13 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from dynamolint.engine.report import Finding, Step
-from dynamolint.output.summary import release_ranges
+from dynamolint.engine.report import Finding
+from dynamolint.output.summary import release_ranges, where
 
 _EFFECT_WORDS = {"graph-break": "graph break", "wrong-result": "wrong result"} | {
     "recompile": "recompiles on each call",
     "no-effect": "nothing is compiled",
 }
-
-
-def where(place: Finding | Step) -> str:
-    return f"{place.path}:{f'cell {place.cell}:' if place.cell else ''}{place.line}"
 
 
 def as_paragraph(finding: Finding) -> str:

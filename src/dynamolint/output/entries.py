@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from dynamolint.engine.report import CompileSite, Report, Step
+from dynamolint.output.summary import where
 from dynamolint.output.terminal import Painter, counted
 
 
@@ -11,9 +12,9 @@ def render(report: Report, paint: Painter) -> Iterator[str]:
     for site in report.entries:
         target = site.target or "not resolved; name it under `entry-points`"
         options = " (fullgraph=True)" if site.fullgraph else ""
-        yield paint(f"{site.path}:{site.line}:", "bold") + paint(f" {target}{options}")
+        yield paint(f"{where(site)}:", "bold") + paint(f" {target}{options}")
         yield from _tree(site, paint)
-    sites = {(site.path, site.line) for site in report.entries}
+    sites = {where(site) for site in report.entries}
     yield f"{counted(len(sites), 'compile site')} in {counted(report.files, 'file')}"
 
 
@@ -26,7 +27,7 @@ def _tree(site: CompileSite, paint: Painter) -> Iterator[str]:
     while pending:
         step, depth = pending.pop()
         again = " (see above)" if step in shown and callees[step] else ""
-        yield "  " * depth + paint(step.name) + paint(f"  {step.path}:{step.line}{again}", "dim")
+        yield "  " * depth + paint(step.name) + paint(f"  {where(step)}{again}", "dim")
         if step not in shown:
             shown.add(step)
             pending += [(callee, depth + 1) for callee in reversed(callees[step])]

@@ -28,7 +28,7 @@ class ImportResolver:
         parts = name.split(".")
         if parts[0] in _NEVER_LOCAL:
             return
-        bases = self._import_bases(importer.parent, may_be_script)
+        bases = self._bases_of(importer, may_be_script)
         namespaces = []
         for base in (*bases, *self._package_homes.get(parts[0], ())):
             found = self._descend(base, parts)
@@ -56,6 +56,9 @@ class ImportResolver:
         bases = self._import_bases(path.parent, may_be_script=False)
         names = [".".join(module.relative_to(b).parts) for b in bases if b in module.parents]
         return list(dict.fromkeys(names)) or [module.name]
+
+    def _bases_of(self, importer: Path, may_be_script: bool) -> list[Path]:
+        return self._import_bases(importer.parent, may_be_script)
 
     def _import_bases(self, folder: Path, may_be_script: bool) -> list[Path]:
         key = (folder, may_be_script)

@@ -7,13 +7,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from dynamolint.project.errors import UsageError, nearest
-from dynamolint.project.files import Listing, Patterns, list_files
-from dynamolint.project.notebooks import program_of
+from dynamolint.project.files import Listing, list_files
+from dynamolint.project.patterns import Patterns
 from dynamolint.project.root import find_root
 from dynamolint.project.settings import Settings, read_settings
-from dynamolint.project.text import decode, normalised, read_bytes, read_text
-
-_MAX_NOTEBOOK_BYTES = 500_000_000  # nearly all of that is output
+from dynamolint.project.text import decode, normalised, read_text
+from dynamolint.project.written import Notebooks
 
 
 @dataclass
@@ -32,6 +31,7 @@ class Project:
     selected: set[Path] = field(default_factory=set)
     """The files to report on."""
     unreadable_folders: dict[Path, str] = field(default_factory=dict)
+    git_refusals: dict[Path, str] = field(default_factory=dict)
     buffers: Mapping[Path, bytes | str] = field(default_factory=dict)
     """Contents that stand in for what is on disk."""
 
@@ -40,13 +40,28 @@ class Project:
         declared = (name.rpartition(".")[2] for name in self.settings.compile_functions)
         return frozenset({"compile", *declared})
 
+    @cached_property
+    def notebooks(self) -> Notebooks:
+        return Notebooks(self.files, self.buffers)
+
+    @cached_property
+    def modules(self) -> list[Path]:
+        """All that is analysed: its files, and the modules that its notebooks write."""
+        return [*self.files, *self.notebooks.written]
+
+    def selected_modules(self) -> set[Path]:
+        written = self.notebooks.written.items()
+        return self.selected | {module for module, notebook in written if notebook in self.selected}
+
+    def file_of(self, module: Path) -> Path:
+        return self.notebooks.written.get(module, module)
+
     def text(self, path: Path) -> str:
+        if self.notebooks.home_of(path):
+            return self.notebooks.text(path)
         buffer = self.buffers.get(path)
         if isinstance(buffer, str):
             return normalised(buffer)
-        if path.suffix == ".ipynb":
-            data = read_bytes(path, _MAX_NOTEBOOK_BYTES) if buffer is None else buffer
-            return decode(program_of(data).encode())
         return read_text(path) if buffer is None else decode(buffer)
 
 
@@ -116,11 +131,13 @@ def _open(root: Path, settings: Settings, isolated: bool) -> Project:
         files = [file for file in files if not any(map(file.is_relative_to, third_party))]
     project = Project(root, settings, files, listing.nested_projects, search_paths, isolated)
     project.unreadable_folders = listing.unreadable_folders
+    project.git_refusals = listing.git_refusals
     return project
 
 
 def _list(top: Path, root: Path, settings: Settings, isolated: bool) -> Listing:
-    return list_files(top, Patterns(root, settings.exclude), split_projects=not isolated)
+    excluded = Patterns(root, settings.exclude)
+    return list_files(top, excluded, is_root=top == root, split_projects=not isolated)
 
 
 def _select(project: Project, path: Path, isolated: bool) -> list[Path]:

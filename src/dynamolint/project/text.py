@@ -11,6 +11,9 @@ from dynamolint.project.errors import UnreadableSourceError
 
 MAX_BYTES = 5_000_000
 
+# A file that is newer than this may change again without a new time stamp.
+SETTLING_NANOSECONDS = 2 * 10**9
+
 _STRING_OR_COMMENT = re.compile(
     r"""
       \#[^\n]*
@@ -20,6 +23,9 @@ _STRING_OR_COMMENT = re.compile(
     | '      (?: [^'\\\n]++ | \\. )*+ '
     """,
     re.VERBOSE | re.DOTALL,
+)
+_LINE_PART = re.compile(
+    _STRING_OR_COMMENT.pattern + r"| \\\n | [(\[{}\])\n]", _STRING_OR_COMMENT.flags
 )
 
 
@@ -77,6 +83,16 @@ def code_only(text: str) -> str:
 
 def _blank(match: re.Match[str]) -> str:
     return (" " if match[0][0] == "#" else '"').ljust(len(match[0]))
+
+
+def logical_line_end(text: str, start: int) -> int:
+    """Return the offset of the first newline that no bracket, string or backslash continues."""
+    depth = 0
+    for part in _LINE_PART.finditer(text, start):
+        depth += (part[0] in "([{") - (part[0] in ")]}")
+        if part[0] == "\n" and depth <= 0:
+            return part.start()
+    return len(text)
 
 
 def strings_and_comments(text: str) -> Iterator[re.Match[str]]:

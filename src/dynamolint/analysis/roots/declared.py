@@ -49,9 +49,8 @@ def walk_declared(run: Run, name: str) -> None:
 def _resolve(run: Run, name: str) -> Value:
     project = run.sources.project
     parts = name.replace(":", ".").split(".")
-    known = {
-        dotted: path for path in project.files for dotted in run.sources.imports.module_names(path)
-    }
+    own = (*project.notebooks.written, *project.files)
+    known = {dotted: path for path in own for dotted in run.sources.imports.module_names(path)}
     for split in range(len(parts) - 1, 0, -1):
         dotted = ".".join(parts[:split])
         paths = (
