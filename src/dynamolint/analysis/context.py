@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 import libcst as cst
 
+from dynamolint.analysis.fixes.editor import CannotFixError, Editor
 from dynamolint.analysis.interpreter import names
 from dynamolint.analysis.joins import constant_of, truth
 from dynamolint.analysis.kinds import is_fullgraph
@@ -23,12 +24,22 @@ from dynamolint.analysis.provenance import (
     quoted,
     trace_to,
 )
-from dynamolint.analysis.rewriting import CannotFixError, Editor
 from dynamolint.analysis.sources import Site
 from dynamolint.analysis.state import Attachment, Block, Frame, Region
 from dynamolint.analysis.values import UNKNOWN, Compiled, Mutable, Switch, Transform, Value
 
 _State = TypeVar("_State")
+
+# Any other label is a function that was only declared to compile, and may choose its own backend.
+_DEFAULTING_TO_INDUCTOR = ("torch.compile", "Module.compile", "torch._dynamo.optimize")
+
+
+def _uses_inductor(wrapper: Compiled | None) -> bool:
+    if wrapper is None:
+        return False
+    if "backend" in wrapper.keywords:
+        return constant_of(wrapper.keywords["backend"]) == "inductor"
+    return wrapper.label in _DEFAULTING_TO_INDUCTOR
 
 
 class Recorder(Protocol):
@@ -198,7 +209,8 @@ class Context:
         wrapper = wrapper or self.wrapper
         is_void = wrapper is not None and (unless_called or run.is_guessing)
         fact = None if callable(unless) else unless
-        key = (id(site.node), witness, is_fullgraph(wrapper), is_void and wrapper, fact)
+        is_strict, is_inductor = is_fullgraph(wrapper), _uses_inductor(wrapper)
+        key = (id(site.node), witness, is_strict, is_inductor, is_void and wrapper, fact)
         if site.source.is_foreign or key in recorder.seen:
             return
         recorder.seen.add(key)
@@ -212,11 +224,12 @@ class Context:
             notes_on(self._frame, self.node)
             if site.node is self.node or not isinstance(at, Site)
             else (),
-            is_fullgraph(wrapper),
+            is_strict,
             run.is_assuming,
             is_accepted,
             recorder.warns_on_old_releases,
             fact_of_call(wrapper.site.place) if wrapper and is_void else fact,
+            inductor=is_inductor,
         )
         if fix is not None and site.source is self._frame.source:
             with contextlib.suppress(CannotFixError):

@@ -55,6 +55,8 @@ class Sighting(NamedTuple):
     unless: str | None = None
     """A fact. The sighting is void if any root of the project establishes it."""
     rewrite: Rewrite | None = None
+    inductor: bool = False
+    """The compile site is known to use Inductor."""
 
 
 class SiteVisit(NamedTuple):
@@ -85,8 +87,8 @@ class Observations:
     """The files of which only the exports were read, for a star import."""
     listed: list[str] = field(default_factory=list)
     """The folders in which imports were looked for."""
-    searched: list[tuple[str, bool]] = field(default_factory=list)
-    """Each text that the whole project was searched for, and whether it was there."""
+    searched: list[tuple[str, int]] = field(default_factory=list)
+    """Each text that the whole project was searched for, and how many files held it."""
 
     def to_json(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if v and k not in ("read", "skimmed", "listed")}
