@@ -158,6 +158,7 @@ def test_a_nested_project_gets_its_own_baseline(project):
     ("content", "cause"),
     [
         ("notes\n", "not a baseline"),
+        ("# dynamolint baseline, format 2 (ours)\n", "does not begin with"),
         ("# dynamolint baseline, format 3\n", "newer dynamolint"),
         (f"{HEADER}<<<<<<< HEAD\n", "known:2: this line of the baseline is a merge conflict"),
         (f"{HEADER}{ENTRY}\n", "known:2: this line of the baseline must end in a severity"),

@@ -114,9 +114,9 @@ def _read(path: Path) -> list[_Entry]:
     if not path.is_file():
         raise UsageError(f"there is no baseline at {path}; make one with --write-baseline")
     header, *lines = map(str.strip, read_config_text(path).split("\n"))
-    if not header.startswith(_HEADER):
-        raise UsageError(f"{path} is not a baseline: it does not begin with `{_HEADER}{VERSION}`")
     version = header.removeprefix(_HEADER).strip()
+    if not header.startswith(_HEADER) or not version.isdecimal():
+        raise UsageError(f"{path} is not a baseline: it does not begin with `{_HEADER}{VERSION}`")
     if version not in ("1", "2"):
         raise UsageError(f"{path} is in a format that only a newer dynamolint can read")
     return [
