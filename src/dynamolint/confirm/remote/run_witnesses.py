@@ -19,8 +19,11 @@ from pathlib import Path
 
 
 def environment(scratch: Path, device: str) -> dict[str, str]:
+    is_conda = Path(sys.prefix, "conda-meta").is_dir()
     return {
         **os.environ,
+        # conda-forge's Inductor finds its headers by this, and `--python` activates nothing.
+        **({"CONDA_PREFIX": sys.prefix} if is_conda else {}),
         **({"CUDA_VISIBLE_DEVICES": ""} if device == "cpu" else {}),
         # A thread pool does not survive a fork, and torch.set_num_threads aborts the child on 2.16.
         "OMP_NUM_THREADS": "1",

@@ -39,6 +39,7 @@ GPU_BYTES_FOR_A_JOB = 3 * 2**29
 SECONDS_BETWEEN_POLLS = 0.01
 LONGEST_TICK = 1.0
 """A longer gap between polls means that the machine slept."""
+BYTES_OF_A_FULL_DISK = 2**20
 KILLED = -9
 
 
@@ -122,12 +123,11 @@ class Run:
     def _answer(self, status: int) -> Json:
         with contextlib.suppress(OSError, ValueError):
             return dict(json.loads((self._folder / "answer.json").read_text()))
-        return {
-            "failure": "crash",
-            "reason": f"the process ended with status {status}",
-            "machine_fault": "it was killed, perhaps for want of memory" * (status == KILLED),
-            "is_doubtful": True,
-        }
+        fault = "it was killed, perhaps for want of memory" if status == KILLED else None
+        if shutil.disk_usage(self._folder).free < BYTES_OF_A_FULL_DISK:
+            fault = "no space is left for temporary files"
+        reason = f"the process ended with status {status}"
+        return {"failure": "crash", "reason": reason, "machine_fault": fault, "is_doubtful": True}
 
 
 class Trial:

@@ -14,12 +14,16 @@ import random
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 import torch._dynamo
+import torch._inductor.config
+
+# Inductor's workers do not survive a fork, and 2.0 does not read this from the environment.
+torch._inductor.config.compile_threads = 1
 
 RECOMPILE_THRESHOLD = 5
 TOLERANCE = 1e-4
@@ -123,43 +127,41 @@ def isolate_inductor(folder: Path) -> None:
             cache._get_tmp_dir = staticmethod(functools.partial(str, folder / name))
 
 
-def with_causes(error: BaseException | None) -> Iterator[str]:
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield from f"{type(error).__name__}: {error}".splitlines()
-        error = error.__cause__ or error.__context__
+def with_causes(error: BaseException) -> list[str]:
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    return [f"{type(link).__name__}: {link}" for link in chain]
 
 
 def describe_crash(error: Exception) -> Json:
-    lines = list(with_causes(error))
+    causes = with_causes(error)
+    lines = "\n".join(causes).splitlines()
     fault = next(filter(_MACHINE_FAULT.search, lines), None)
     return {
         "failure": "crash",
         "reason": f"{type(error).__name__}: {headline(error)}",
         "machine_fault": fault and headline(fault),
         "is_doubtful": bool(fault) or any(map(_MAY_BE_THE_MACHINE.search, lines)),
-        "details": headline(next((line for line in lines if "error: " in line), "")),
+        "details": headline(next((line for line in lines if "error: " in line), causes[-1])),
     }
 
 
 def run_here(order: Json) -> Json:
     steer_compile(order["mode"], order["backend"])
-    watch = DynamoWatch(order["program"])
+    program = order["program"]
+    watch = DynamoWatch(program)
     torch.manual_seed(0)
     random.seed(0)
     # Dynamo looks a traced function's module up by name, so the program needs a real import.
-    spec = importlib.util.spec_from_file_location("witness", order["program"])
+    spec = importlib.util.spec_from_file_location("witness", program)
     assert spec is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
+        if order["backend"] == "inductor" and order["mode"] != "eager":
+            isolate_inductor(Path(order["folder"]))
         # Not `exec_module`, which would leave bytecode beside the witness.
-        exec(
-            compile(
-                Path(order["program"]).read_bytes(), order["program"], "exec", dont_inherit=True
-            ),
-            vars(module),
-        )
+        exec(compile(Path(program).read_bytes(), program, "exec", dont_inherit=True), vars(module))
         result = as_json(module.main(order["device"]))
     except Exception as error:
         return describe_crash(error)
@@ -176,8 +178,6 @@ def answer(order: Json) -> None:
     """Run a `program` in a `mode`, with a `device` and a `backend`, in an empty `folder`."""
     folder = Path(order["folder"])
     os.chdir(folder)
-    if order["backend"] == "inductor" and order["mode"] != "eager":
-        isolate_inductor(folder)
     (folder / "answer.json").write_text(json.dumps(run_here(order)))
 
 
