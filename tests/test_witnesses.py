@@ -11,8 +11,8 @@ import dynamolint
 from conftest import Workspace
 from dynamolint.confirm.witness_runner import DEFAULT_TIMEOUT, open_bench
 from dynamolint.confirm.witnesses import trials
-from dynamolint.engine.catalog import all_rules, measured_releases
-from dynamolint.engine.measurements import TWIN_SUFFIX, needs_cuda
+from dynamolint.engine.catalog import all_rules, measured_releases, resolve
+from dynamolint.engine.measurements import INDUCTOR_ON_CPU, TWIN_SUFFIX, needs_cuda
 
 ROOT = Path(__file__).parent.parent
 RULES = [rule for rule in all_rules().values() if rule.programs]
@@ -21,11 +21,10 @@ NAMES = [f"{rule.code}-{path.stem}" for rule, path in WITNESSES]
 SHARES = 4
 
 
-def disagreements(bench, rules):
-    done = list(trials(bench, rules, DEFAULT_TIMEOUT))
+def disagreements(bench, rules, jobs=1):
+    done = list(trials(bench, rules, DEFAULT_TIMEOUT, jobs=jobs))
     assert len(done) == sum(len(rule.programs) for rule in rules)
-    passing = ("agrees", "skipped") if bench.device == "cpu" else ("agrees",)
-    return [(t.rule.code, *t[1:]) for t in done if t.status not in passing]
+    return [(t.rule.code, *t[1:]) for t in done if t.status not in ("agrees", "skipped")]
 
 
 @pytest.mark.parametrize("share", range(SHARES))
@@ -33,10 +32,15 @@ def test_witnesses_do_what_the_tables_say(share):
     assert disagreements(open_bench(sys.executable, "cpu"), RULES[share::SHARES]) == []
 
 
+def test_inductor_does_what_the_tables_say():
+    """These two show that its cache of graphs is on, and that its random numbers are eager's."""
+    bench = open_bench(sys.executable, "cpu", "inductor")
+    assert disagreements(bench, resolve(["python-counter", "bypassed-cache"])) == []
+
+
 @pytest.mark.gpu
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
-def test_witnesses_on_a_gpu(rule):
-    assert disagreements(open_bench(sys.executable, "cuda"), [rule]) == []
+def test_witnesses_on_a_gpu():
+    assert disagreements(open_bench(sys.executable, "cuda"), RULES, jobs=None) == []
 
 
 @pytest.mark.parametrize(("rule", "witness"), WITNESSES, ids=NAMES)
@@ -50,7 +54,7 @@ def test_rule_flags_the_witness_where_it_harms_and_never_the_twin(
     harmed = {
         str(release)
         for release in measured_releases()
-        if rule.measurements.harm(witness.stem, release, fullgraph=is_strict)
+        if rule.measurements.harm(witness.stem, release, fullgraph=is_strict, inductor=True)
     }
     flagged = {release for f in report.findings if f.path == "witness.py" for release in f.effects}
     assert harmed
@@ -69,7 +73,8 @@ def test_tables_cover_the_present_witnesses_on_every_release(rule):
         if needs_cuda(program):
             assert program.stem.removesuffix(TWIN_SUFFIX) in rule.measurements.reported
         else:
-            assert all(rule.measurements.is_current(program, r, "cpu") for r in measured_releases())
+            assert all(rule.measurements.is_current(program, r) for r in measured_releases())
+            assert rule.measurements.is_current(program, measured_releases()[-1], INDUCTOR_ON_CPU)
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)

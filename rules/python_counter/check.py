@@ -1,6 +1,10 @@
 from dynamolint.api import Context, Rule, events, is_module, number_kind, values
 
+from .arithmetic import has_default_settings, is_only_in_tensor_arithmetic
+
 rule = Rule()
+
+_HELP = "keep it in a tensor, such as a buffer, or change it in the caller"
 
 
 def _report(witness: str, context: Context) -> None:
@@ -8,7 +12,7 @@ def _report(witness: str, context: Context) -> None:
         context.report(
             context.node,
             f"`{context.code()}` is a Python number that changes, so each call is compiled anew",
-            help="keep it in a tensor, such as a buffer, or change it in the caller",
+            help=_HELP,
             witness=witness,
         )
 
@@ -19,7 +23,16 @@ def check_attribute(store: events.AttributeStore, context: Context) -> None:
         return
     kind = number_kind(store.value)
     if kind and is_module(store.owner):
-        _report("on_module" if kind == "int" else "float_on_module", context)
+        _report("on_module" if kind == "int" else "float_beside_tensors", context)
+        if kind == "float" and context.region("hook") is None and has_default_settings(context):
+            context.report(
+                context.node,
+                f"`{context.code()}` is a Python float that changes, "
+                "and Inductor goes on computing with an old value",
+                help=_HELP,
+                witness="float_on_module",
+                unless=lambda: not is_only_in_tensor_arithmetic(store, context),
+            )
     elif kind == "int" and isinstance(store.owner, values.Class):
         _report("in_global", context)
 

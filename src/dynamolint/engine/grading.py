@@ -23,6 +23,9 @@ _NAME_THE_RELEASE = (
 
 _LIMIT_RAISES = "under `fullgraph=True`, it raises at the recompile limit (8 by default)"
 _LIMIT_GIVES_UP = "at the recompile limit (8 by default), the function goes back to eager"
+_ONLY_INDUCTOR = (
+    "this effect is that of Inductor, the default backend; with `aot_eager` it is milder"
+)
 
 _Harms = dict[Release, tuple[Harm, Sighting]]
 
@@ -42,8 +45,11 @@ def step_of(hop: Hop) -> Step:
 
 
 @cache
-def _harm(rule: str, witness: str, release: Release, fullgraph: bool) -> Harm | None:
-    return all_rules()[rule].measurements.harm(witness, release, fullgraph=fullgraph)
+def _harm(
+    rule: str, witness: str, release: Release, fullgraph: bool, inductor: bool
+) -> Harm | None:
+    table = all_rules()[rule].measurements
+    return table.harm(witness, release, fullgraph=fullgraph, inductor=inductor)
 
 
 def _severity(harm: Harm, sighting: Sighting) -> str:
@@ -60,7 +66,7 @@ def _worst_harms(group: Sequence[Sighting], releases: Iterable[Release]) -> _Har
 
     worst = {}
     for release in releases:
-        harms = ((_harm(s.rule, s.witness, release, s.fullgraph), s) for s in group)
+        harms = ((_harm(s.rule, s.witness, release, s.fullgraph, s.inductor), s) for s in group)
         if seen := [(harm, sighting) for harm, sighting in harms if harm is not None]:
             worst[release] = max(seen, key=weight)
     return worst
@@ -90,6 +96,7 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     is_plain_break = harm.effect == "graph-break" and not harm.raises
     notes = [note for note in sighting.notes if is_plain_break or not note.startswith(SKIPS_FRAME)]
     notes += ["it raises here, because of `fullgraph=True`"] * harm.raises
+    notes += [_ONLY_INDUCTOR] * harm.is_inductors
     if harm.effect == "recompile":
         notes.append(_LIMIT_RAISES if sighting.fullgraph else _LIMIT_GIVES_UP)
     sources = [harms[release][0].source for release in shown]

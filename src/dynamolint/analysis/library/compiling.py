@@ -35,6 +35,12 @@ from dynamolint.analysis.values import (
 COMPILE_OPTIONS = frozenset({"fullgraph", "dynamic", "backend", "mode", "options", "disable"})
 
 
+def _options(arguments: Arguments) -> dict[str, Value]:
+    given = {k: v for k, v in arguments.keywords.items() if k in COMPILE_OPTIONS}
+    # A `**settings` that cannot be read may name any backend.
+    return {"backend": UNKNOWN, **given} if arguments.more_keywords else given
+
+
 def make_wrapper(
     label: str, keywords: Mapping[str, Value], frame: Frame, node: cst.CSTNode, target: Value
 ) -> Value:
@@ -79,14 +85,14 @@ def _now_or_as_decorator(
 def _compile(call: LibraryCall) -> Value:
     arguments = call.arguments
     target = arguments.get(0, "model") or arguments.more_positional
-    keywords = {k: v for k, v in arguments.keywords.items() if k in COMPILE_OPTIONS}
+    keywords = _options(arguments)
     return _now_or_as_decorator(call.frame, call.node, "torch.compile", keywords, target)
 
 
 @models("torch._dynamo", "optimize optimize_assert")
 @models("torchdynamo", "optimize")
 def _optimize(call: LibraryCall) -> Value:
-    keywords = {k: v for k, v in call.arguments.keywords.items() if k in COMPILE_OPTIONS}
+    keywords = _options(call.arguments)
     if backend := call.arguments.get(0):
         keywords["backend"] = backend
     if strict := TRUE if call.verb == "optimize_assert" else call.arguments.get(None, "nopython"):
@@ -109,7 +115,7 @@ def is_declared_compiler(frame: Frame, function: Function) -> bool:
 
 
 def compile_as_declared(frame: Frame, node: cst.CSTNode, name: str, arguments: Arguments) -> Value:
-    keywords = {k: v for k, v in arguments.keywords.items() if k in COMPILE_OPTIONS}
+    keywords = _options(arguments)
     candidates = [v for v in arguments.positional if constant_of(v, UNKNOWN) is UNKNOWN]
     is_method = "." in name and len(candidates) > 1
     target = candidates[is_method] if candidates else None
@@ -120,7 +126,7 @@ def compile_as_declared(frame: Frame, node: cst.CSTNode, name: str, arguments: A
 def _compile_in_place(call: LibraryCall) -> Value:
     assert call.receiver is not None
     module = underlying(call.receiver) if isinstance(call.receiver, Compiled) else call.receiver
-    keywords = {k: v for k, v in call.arguments.keywords.items() if k in COMPILE_OPTIONS}
+    keywords = _options(call.arguments)
     wrapper = make_wrapper("Module.compile", keywords, call.frame, call.node, module)
     if isinstance(wrapper, Compiled) and isinstance(module, Object):
         wrapper.is_in_place, module.compiled = True, wrapper
