@@ -95,6 +95,8 @@ def _fix(projects: list[Project], options: Namespace) -> int:
         raise UsageError("standard input cannot be fixed in place; use --diff")
     fixing = plan_fixes(projects, lambda: analyse(projects), with_unsafe=options.unsafe_fixes)
     done = f"{counted(fixing.count, 'rewrite')} in {counted(len(fixing.after), 'file')}"
+    if fixing.dropped:
+        done += f", and not {fixing.dropped} that would leave a finding or raise a new one"
     if options.diff:
         publish(lambda paint: diff.render(fixing, paint), options.output)
         print(f"would apply {done}", file=sys.stderr)
