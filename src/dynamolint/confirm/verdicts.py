@@ -74,7 +74,7 @@ class Judge:
         places = {statement_at(finding.path, finding.line), *steps[1:][-1:]}
         calls = [
             (
-                caller and function_at(caller.path, caller.line),
+                function_at(caller.path, caller.line) if caller else None,
                 function_at(callee.path, callee.line),
             )
             for entry in self._report.entries
@@ -105,7 +105,8 @@ class Judge:
             return False
         if event.kind in _TRACING:
             own = self.own_line(event)
-            return own is not None and function_at(*own) in claim.functions
+            is_on_the_way = own is not None and function_at(*own) in claim.functions
+            return is_on_the_way or not claim.places.isdisjoint(self._statements(event.callers))
         passed = {function_at(*at) for at in event.stack if at[0] in self.own}
         return bool(
             event.site or passed & claim.functions or self._called_from(claim) & claim.places
