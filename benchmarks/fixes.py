@@ -53,7 +53,7 @@ def run_models(*folders: Path) -> tuple[dict[str, torch.Tensor], dict[str, int]]
     outputs = torch.load(saved)
     lines: list[set[object]] = []
     for event in recording.of("site", "break", "skip"):
-        if event.kind == "site" and Path(event.stack[0][0]).name == MODELS.name:
+        if event.kind == "site" and Path(event.site[-1][0]).name == MODELS.name:
             lines.append(set())
         elif event.kind != "site":
             lines[-1].update([at for at in event.stack if "/torch/" not in at[0]][-1:])
