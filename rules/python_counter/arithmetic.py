@@ -29,7 +29,7 @@ def has_default_settings(context: Context) -> bool:
         constant_of(dynamic, False) is not False
         and "options" not in keywords
         and not any(map(context.switch, _SWITCHES))
-        and not any(map(context.project_mentions, _OTHER_SETTINGS))
+        and not any(map(context.project_uses, _OTHER_SETTINGS))
     )
 
 

@@ -47,7 +47,7 @@ def _check_mutation(target: cst.CSTNode, context: Context) -> None:
     if (
         is_input
         and context.is_argument_of_call(target)
-        and not context.project_mentions("mark_static_address")
+        and not context.project_uses("mark_static_address")
     ):
         context.report(
             context.node,

@@ -32,7 +32,7 @@ def _wrapper_in(module: values.Value | None) -> values.Compiled | None:
 
 def _is_handled(context: Context, *choices: values.Value) -> bool:
     """Where compiling is optional, a file that knows of the prefix tells the two cases apart."""
-    return any(len(choice.options) > 1 for choice in choices) and context.file_mentions(_PREFIX)
+    return any(len(choice.options) > 1 for choice in choices) and context.file_uses(_PREFIX)
 
 
 def _unedited(value: values.Value) -> list[values.StateDict]:
@@ -78,7 +78,7 @@ def check_load(call: events.LibraryCall, context: Context) -> None:
 def check_save(call: events.LibraryCall, context: Context) -> None:
     for weights in _state_dicts(call.argument(0, "obj")):
         wrapper = _wrapper_in(weights.owner)
-        if wrapper is not None and not context.project_mentions(_PREFIX):
+        if wrapper is not None and not context.project_uses(_PREFIX):
             context.report(
                 weights.site,
                 f"these keys are saved with `{_PREFIX}.`, so a plain module cannot load them",
@@ -93,7 +93,7 @@ def check_save(call: events.LibraryCall, context: Context) -> None:
 def _report_match(name: values.Value | None, wanted: values.Value, context: Context) -> None:
     listed = [part for series in options_of(wanted, values.Series) for part in series.items]
     texts = [text for text in map(constant_of, [*wanted.options, *listed]) if isinstance(text, str)]
-    for member in options_of(name, values.MemberName) if not context.file_mentions(_PREFIX) else ():
+    for member in options_of(name, values.MemberName) if not context.file_uses(_PREFIX) else ():
         is_prefixed = isinstance(member.owner, values.Compiled)
         if is_prefixed and texts and all(texts):
             context.report(

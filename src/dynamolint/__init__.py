@@ -4,7 +4,16 @@
 rules in this package. Everything else may change.
 """
 
-from dynamolint.engine.report import CompileSite, Edit, Finding, Fix, Hidden, Report, Step
+from dynamolint.engine.report import (
+    CompileSite,
+    Edit,
+    Finding,
+    Fix,
+    Hidden,
+    Report,
+    Step,
+    Unchecked,
+)
 from dynamolint.frontends.python import check
 from dynamolint.project.errors import UsageError
 from dynamolint.project.version import VERSION as _VERSION
@@ -18,6 +27,7 @@ __all__ = [
     "Hidden",
     "Report",
     "Step",
+    "Unchecked",
     "UsageError",
     "check",
 ]

@@ -98,7 +98,7 @@ def module_wrappers(value: values.Value, context: Context) -> list[values.Compil
     """Return the wrappers of modules that `value` may be."""
     wrappers = [wrapper for wrapper in options_of(value, values.Compiled) if is_module(wrapper)]
     # Where compiling is optional, a file that knows of `_orig_mod` tells the two cases apart.
-    is_handled = wrappers and len(value.options) > 1 and context.file_mentions("_orig_mod")
+    is_handled = wrappers and len(value.options) > 1 and context.file_uses("_orig_mod")
     return [] if is_handled else wrappers
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 import libcst as cst
 
+from dynamolint.analysis import words
 from dynamolint.analysis.fixes.editor import CannotFixError, Editor
 from dynamolint.analysis.interpreter import names
 from dynamolint.analysis.joins import constant_of, truth
@@ -128,11 +129,13 @@ class Context:
         """Return the places where an attribute of this name was set on some tensor."""
         return self._frame.run.attachments.get(name, [])
 
-    def project_mentions(self, text: str) -> bool:
-        return self._frame.run.sources.mentions(text)
+    def project_uses(self, word: str) -> bool:
+        """Whether any code of the project has this in a name or a string."""
+        return words.is_used_in_project(self._frame.run.sources, word)
 
-    def file_mentions(self, text: str) -> bool:
-        return text in self._frame.source.text
+    def file_uses(self, word: str) -> bool:
+        """Whether the code of the present file has this in a name or a string."""
+        return words.is_used_in(self._frame.source, word)
 
     def establish(self, fact: str) -> None:
         self._frame.run.facts.add(fact)

@@ -83,6 +83,16 @@ class FunctionFacts:
         return not any(isinstance(below, cst.Name | cst.Return) for below in walk(self._node.body))
 
     @cached_property
+    def tested_names(self) -> frozenset[str]:
+        """The names in the tests that choose its branches."""
+        choices = (
+            getattr(below, "test", None) or getattr(below, "subject", None)
+            for below in walk(self._node.body)
+        )
+        parts = (part for choice in choices if choice is not None for part in walk(choice))
+        return frozenset(part.value for part in parts if type(part) is cst.Name)
+
+    @cached_property
     def assigned_once(self) -> frozenset[str]:
         counts = Counter(target.value for target in self.targets if isinstance(target, cst.Name))
         counts.update(parameter.name.value for parameter in self.named)

@@ -82,6 +82,11 @@ def _join(values: Iterable[Value], depth: int) -> Value:
     return options[0] if len(options) == 1 else Either(options)
 
 
+def is_cut_short(value: Value) -> bool:
+    """Whether a merge has dropped some of its options, as there were too many."""
+    return len(value.options) >= _MAX_OPTIONS
+
+
 def _family(value: Value) -> Hashable:
     """Return what is equal for the values that one can stand for, with little lost."""
     if type(value) is Tensor:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 SKIPS_FRAME = "a break in"
 """How a note begins that holds only where the effect is a graph break."""
@@ -70,10 +70,26 @@ class SiteVisit(NamedTuple):
     """Each caller and callee in its traced code. The outermost have no caller."""
 
 
+GapCause = Literal["unread", "unknown", "choices", "depth"]
+
+
+class Gap(NamedTuple):
+    """A call in compiled code that the walk could not follow."""
+
+    place: Place
+    cause: GapCause
+    subject: str
+    """What is called: its dotted name if its source is unread, and otherwise its expression."""
+    site: Place
+    is_guess: bool
+    """This root saw no call of the compiled object, so another may know its arguments."""
+
+
 @dataclass
 class Observations:
     sightings: list[Sighting] = field(default_factory=list)
     visits: list[SiteVisit] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
     entered: list[tuple[str, str]] = field(default_factory=list)
     """The top-level functions and classes that were walked, by path and name."""
     compiled_in: list[tuple[str, str]] = field(default_factory=list)
@@ -98,6 +114,7 @@ class Observations:
         loaded = cls(**stored)
         loaded.sightings = list(map(_sighting, loaded.sightings))
         loaded.visits = list(map(_visit, loaded.visits))
+        loaded.gaps = [_gap(row) for row in loaded.gaps]
         loaded.entered = [(path, name) for path, name in loaded.entered]
         loaded.compiled_in = [(path, name) for path, name in loaded.compiled_in]
         return loaded
@@ -110,6 +127,11 @@ def _sighting(row: Any) -> Sighting:
         rewrite = rewrite._replace(edits=tuple((Place(*at), text) for at, text in rewrite.edits))
     trace = tuple(Hop(*hop) for hop in raw.trace)
     return raw._replace(place=Place(*raw.place), trace=trace, rewrite=rewrite)
+
+
+def _gap(row: Any) -> Gap:
+    raw = Gap(*row)
+    return raw._replace(place=Place(*raw.place), site=Place(*raw.site))
 
 
 def _visit(row: Any) -> SiteVisit:

@@ -28,6 +28,7 @@ class Source:
     syntax: Syntax
     is_foreign: bool
     """Third-party code: it is followed, but nothing is reported in it."""
+    used_words: dict[str, bool] = field(default_factory=dict)
 
     @property
     def is_summary(self) -> bool:
@@ -136,11 +137,8 @@ class Sources:
             except UnreadableSourceError as error:
                 self.unreadable[path] = error.with_traceback(None)
 
-    def mentions(self, text: str) -> bool:
-        """Whether any file of the project holds this text."""
-        return bool(self.files_with(text))
-
     def files_with(self, text: str) -> list[Path]:
+        """Return the files whose text holds this, which are all that can use it, and more."""
         if text not in self._holders:
             self._holders[text] = [
                 path for path in self.project.modules if text in self._text(path)

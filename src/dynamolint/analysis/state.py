@@ -14,6 +14,7 @@ import libcst as cst
 
 from dynamolint.analysis.events import Event
 from dynamolint.analysis.function_facts import FunctionFacts
+from dynamolint.analysis.observations import Gap
 from dynamolint.analysis.sources import Site, Source, Sources
 from dynamolint.analysis.values import (
     Class,
@@ -271,6 +272,7 @@ class Run:
 
         self.invocations = 0
         self.facts: set[str] = set()
+        self.gaps: dict[Hashable, Gap] = {}
         self.assumed_source: Source | None = None
         self.dispatchers: set[Function] = set()  # those that call what they are given
         self.assumed_entry: Entry | None = None

@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 
 from dynamolint.analysis.observations import Hop, Place, Sighting
-from dynamolint.analysis.plans import Root
 from dynamolint.engine import baseline, catalog, grading
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import CompileSite, Finding, Hidden, Report
 from dynamolint.engine.suppression import suppressions
 from dynamolint.engine.survey import Progress, Survey, Surveyor
+from dynamolint.engine.unchecked import describe_root, limit_reached, unchecked_of
 from dynamolint.project.limits import collector_paused
 from dynamolint.project.patterns import Patterns
 from dynamolint.project.project import Project, shown_path
@@ -60,6 +60,7 @@ def _merged(reports: Sequence[Report]) -> Report:
         entries=tuple(entries),
         findings=_in_order(finding for report in reports for finding in report.findings),
         notices=tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
+        unchecked=tuple(dict.fromkeys(item for report in reports for item in report.unchecked)),
         failures=tuple(failure for report in reports for failure in report.failures),
     )
 
@@ -111,8 +112,9 @@ class ProjectCheck:
             hidden=Hidden(**hidden),
             entries=tuple(map(self._placer.placed_site, self._entries(survey))),
             findings=_in_order(findings),
+            unchecked=tuple(map(self._placer.in_cell, unchecked_of(survey, self.project))),
             notices=tuple(self._notices(survey)),
-            failures=tuple(f"{_describe(root)}: {cause}" for root, cause in survey.failures),
+            failures=tuple(f"{describe_root(root)}: {cause}" for root, cause in survey.failures),
         )
         name = self.project.settings.baseline
         if name is None:
@@ -199,12 +201,7 @@ class ProjectCheck:
                 f"tracked files under ignored names in `{shown_path(folder)}` were passed over, "
                 f"as git could not list them: {cause}"
             )
-        for root in survey.incomplete:
-            yield f"the analysis of {_describe(root)} reached its limit, and may have missed faults"
-
-
-def _describe(root: Root) -> str:
-    return shown_path(root.path) + (f" ({root.name})" if root.name else "")
+        yield from map(limit_reached, survey.incomplete)
 
 
 def _target_of(project: Project) -> Target:

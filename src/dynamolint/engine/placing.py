@@ -5,12 +5,12 @@ from functools import cache
 from typing import TypeVar
 
 from dynamolint.engine.baseline import fingerprint
-from dynamolint.engine.report import CompileSite, Finding, Step
+from dynamolint.engine.report import CompileSite, Finding, Step, Unchecked
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.notebooks import Cells
 from dynamolint.project.project import Project, absolute, shown_path
 
-_Place = TypeVar("_Place", Finding, Step, CompileSite)
+_Place = TypeVar("_Place", Finding, Step, CompileSite, Unchecked)
 
 
 class Placer:
@@ -30,8 +30,8 @@ class Placer:
         lines = self._lines(finding.path)[finding.line - 1 : finding.end_line] or [""]
         lines[-1] = lines[-1][: finding.end_column - 1]
         mark = fingerprint("\n".join(lines)[finding.column - 1 :])
-        trace = tuple(map(self._in_cell, finding.trace))
-        placed = self._in_cell(replace(finding, fingerprint=mark, trace=trace))
+        trace = tuple(map(self.in_cell, finding.trace))
+        placed = self.in_cell(replace(finding, fingerprint=mark, trace=trace))
         if placed.cell is None:
             return placed
         shifts = self._project.notebooks.program(absolute(finding.path))[placed.cell].shifts
@@ -49,10 +49,10 @@ class Placer:
     def placed_site(self, site: CompileSite) -> CompileSite:
         if not any(".ipynb" in path for path in {site.path, *(b.path for _, b in site.calls)}):
             return site
-        calls = tuple((a and self._in_cell(a), self._in_cell(b)) for a, b in site.calls)
-        return self._in_cell(replace(site, calls=calls))
+        calls = tuple((a and self.in_cell(a), self.in_cell(b)) for a, b in site.calls)
+        return self.in_cell(replace(site, calls=calls))
 
-    def _in_cell(self, place: _Place) -> _Place:
+    def in_cell(self, place: _Place) -> _Place:
         notebook = ".ipynb" in place.path and self._project.notebooks.home_of(absolute(place.path))
         if not notebook:
             return place

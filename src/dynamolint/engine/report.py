@@ -76,6 +76,17 @@ class CompileSite:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Unchecked:
+    """Compiled code that the analysis could not follow."""
+
+    path: str
+    line: int
+    reason: str
+    help: str
+    cell: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Hidden:
     other_releases: int = 0
     suppressed: int = 0
@@ -93,9 +104,10 @@ class Report:
     entries: tuple[CompileSite, ...]
     findings: tuple[Finding, ...]
     notices: tuple[str, ...] = ()
-    """What was not checked, or was checked on an assumption."""
+    """What else the reader should know, such as an assumption that was made."""
     failures: tuple[str, ...] = ()
     """Errors inside dynamolint. The findings are incomplete if there are any."""
+    unchecked: tuple[Unchecked, ...] = ()
 
     def fails(self, level: str = "warning") -> bool:
         """Whether a finding is at least as severe as `level`, which may also be `never`."""
@@ -116,12 +128,13 @@ class Report:
                 for e in self.entries
             ],
             "findings": list(map(_finding_as_json, self.findings)),
+            "unchecked": list(map(_without_empty_cell, self.unchecked)),
             "notices": list(self.notices),
             "failures": list(self.failures),
         }
 
 
-def _without_empty_cell(step: Step) -> dict[str, Any]:
+def _without_empty_cell(step: Step | Unchecked) -> dict[str, Any]:
     return {key: value for key, value in vars(step).items() if value is not None}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dynamolint.analysis.observations import Observations, Place, Sighting, SiteVisit
+from dynamolint.analysis.observations import Gap, Observations, Place, Sighting, SiteVisit
 from dynamolint.analysis.outlines import Outline
 from dynamolint.analysis.planning import Planner
 from dynamolint.analysis.plans import Plan, Root
@@ -26,6 +26,7 @@ class Survey:
     """In the `compiled` scope, assumed sightings stand in for a site that was not resolved."""
     sightings: list[Sighting] = field(default_factory=list)
     visits: list[SiteVisit] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
     facts: set[str] = field(default_factory=set)
     incomplete: list[Root] = field(default_factory=list)
     failures: list[tuple[Root, str]] = field(default_factory=list)
@@ -37,6 +38,7 @@ class Survey:
         self.walked.append((root, observed))
         self.sightings += observed.sightings
         self.visits += observed.visits
+        self.gaps += observed.gaps
         self.facts.update(observed.facts)
         if root.kind == "unit":
             self._entered.update(observed.entered)

@@ -126,7 +126,7 @@ class Walker:
         observed.entered = _top_level_names(run.entered)
         makers = ((w.site.source.path, w.made_in.scope.name) for w in run.wrappers)
         observed.compiled_in = _top_level_names(makers)
-        observed.is_incomplete = run.is_incomplete
+        observed.is_incomplete, observed.gaps = run.is_incomplete, list(run.gaps.values())
         for path in run.modules:
             observed.sightings += self._unreadable(path)
         return observed

@@ -14,11 +14,21 @@ from dynamolint.frontends.baseline_writing import write_baselines
 from dynamolint.output import concise, full, github, gitlab, sarif
 from dynamolint.output import entries as entries_tree
 from dynamolint.output.progress import ProgressBar
+from dynamolint.output.summary import all_notices
 from dynamolint.output.terminal import Painter, counted, printable
 from dynamolint.project.errors import UsageError
 from dynamolint.project.project import Project, absolute, load_projects
 
-_SETTING_FLAGS = ("torch_version", "scope", "select", "ignore", "format", "fail_on", "jobs")
+_SETTING_FLAGS = (
+    "torch_version",
+    "scope",
+    "select",
+    "ignore",
+    "format",
+    "fail_on",
+    "fail_on_unchecked",
+    "jobs",
+)
 
 
 def check(options: Namespace) -> int:
@@ -29,7 +39,12 @@ def check(options: Namespace) -> int:
         return _fix(projects, options)
     report = analyse(projects)
     publish(lambda paint: render(report, projects[0], paint), destination(options, projects[0]))
-    return exit_status(report, report.fails(projects[0].settings.fail_on))
+    return exit_status(report, _fails(report, projects[0]))
+
+
+def _fails(report: Report, project: Project) -> bool:
+    settings = project.settings
+    return report.fails(settings.fail_on) or (settings.fail_on_unchecked and bool(report.unchecked))
 
 
 def entries(options: Namespace) -> int:
@@ -76,7 +91,7 @@ def render(report: Report, project: Project, paint: Painter) -> Iterable[str]:
     chosen = project.settings.format
     if chosen == "json":
         return [json.dumps(report.to_json(), indent=1)]
-    for notice in report.notices if chosen == "gitlab" else ():  # it has no place for them
+    for notice in all_notices(report) if chosen == "gitlab" else ():  # it has no place for them
         print(f"dynamolint: {printable(notice)}", file=sys.stderr)
     if chosen in ("sarif", "gitlab"):
         return [(sarif if chosen == "sarif" else gitlab).render(report)]
@@ -100,16 +115,14 @@ def _fix(projects: list[Project], options: Namespace) -> int:
     if options.diff:
         publish(lambda paint: diff.render(fixing, paint), options.output)
         print(f"would apply {done}", file=sys.stderr)
-        return exit_status(
-            fixing.report, bool(fixing.count) or fixing.report.fails(projects[0].settings.fail_on)
-        )
+        return exit_status(fixing.report, bool(fixing.count) or _fails(fixing.report, projects[0]))
     if refusals := fixing.write():
         raise UsageError(f"not fixed: {'; '.join(refusals)}")
     print(f"applied {done}", file=sys.stderr)
     publish(
         lambda paint: render(fixing.report, projects[0], paint), destination(options, projects[0])
     )
-    return exit_status(fixing.report, fixing.report.fails(projects[0].settings.fail_on))
+    return exit_status(fixing.report, _fails(fixing.report, projects[0]))
 
 
 def publish(lines: Callable[[Painter], Iterable[str]], output: str | Path | None) -> None:

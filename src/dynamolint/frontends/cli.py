@@ -107,6 +107,12 @@ def _parser(command: str) -> argparse.ArgumentParser:
         _add_analysis_options(parser)
     if command == "check":
         add("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
+        add(
+            "--fail-on-unchecked",
+            action="store_const",
+            const=True,
+            help="exit 1 if some compiled code could not be followed",
+        )
         add("--fix", action="store_true", help="apply the fixes that keep the program's behaviour")
         add("--unsafe-fixes", action="store_true", help="also those that change something")
         add("--diff", action="store_true", help="print the fixes, and change no file")

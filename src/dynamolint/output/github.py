@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dynamolint.engine.report import Report
 from dynamolint.output.details import as_paragraph
 from dynamolint.output.repository import from_repository_root
+from dynamolint.output.summary import all_notices
 from dynamolint.output.terminal import printable
 
 
@@ -30,5 +31,5 @@ def render(report: Report) -> Iterator[str]:
         listed = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
         level = "notice" if finding.severity == "note" else finding.severity
         yield f"::{level} {listed}::{_data(as_paragraph(finding))}"
-    for notice in report.notices:
+    for notice in all_notices(report):
         yield f"::notice title=dynamolint::{_data(notice)}"

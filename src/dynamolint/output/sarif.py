@@ -8,6 +8,7 @@ from dynamolint.engine.catalog import RulePage, all_rules
 from dynamolint.engine.report import Finding, Report, Step
 from dynamolint.output.details import as_paragraph, unique_fingerprints
 from dynamolint.output.repository import from_repository_root
+from dynamolint.output.summary import all_notices
 from dynamolint.project.version import VERSION
 
 
@@ -39,9 +40,9 @@ def _text(text: str) -> dict[str, str]:
 
 def _invocation(report: Report) -> dict[str, Any]:
     invocation: dict[str, Any] = {"executionSuccessful": not report.failures}
-    if report.notices:
+    if all_notices(report):
         invocation["toolExecutionNotifications"] = [
-            {"level": "note", "message": _text(notice)} for notice in report.notices
+            {"level": "note", "message": _text(notice)} for notice in all_notices(report)
         ]
     return invocation
 

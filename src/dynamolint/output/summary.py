@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from dynamolint.engine.report import SEVERITIES, CompileSite, Finding, Report, Step
+from dynamolint.engine.report import SEVERITIES, CompileSite, Finding, Report, Step, Unchecked
 from dynamolint.output.terminal import Painter, counted
 from dynamolint.project.releases import Release, describe_releases
 
-_MAX_SITES_NAMED = 5
+_MAX_UNCHECKED_LISTED = 8
 
 
-def where(place: Finding | Step | CompileSite) -> str:
+def where(place: Finding | Step | CompileSite | Unchecked) -> str:
     return f"{place.path}:{f'cell {place.cell}:' if place.cell else ''}{place.line}"
 
 
@@ -18,11 +18,27 @@ def release_ranges(releases: Iterable[str]) -> str:
     return describe_releases(sorted(map(Release.parse, releases)))
 
 
+def unchecked_lines(report: Report) -> list[str]:
+    return [f"not checked: {where(one)}: {one.reason}; {one.help}" for one in report.unchecked]
+
+
+def _other_notices(report: Report) -> list[str]:
+    reasons = {one.reason for one in report.unchecked}
+    return [notice for notice in report.notices if notice not in reasons]
+
+
+def all_notices(report: Report) -> list[str]:
+    """Return what goes beside the findings, for a format that has no summary."""
+    return [*unchecked_lines(report), *_other_notices(report)]
+
+
 def summary(report: Report, paint: Painter) -> Iterator[str]:
     counts = Counter(finding.severity for finding in report.findings)
     found = ", ".join(counted(counts[s], s) for s in reversed(SEVERITIES) if counts[s])
     sites = {(entry.path, entry.cell, entry.line) for entry in report.entries}
-    yield paint(f"{found or 'No findings'} in {counted(report.files, 'file')}", "bold") + paint(
+    nothing = "Nothing found" if report.unchecked else "No findings"
+    but = f", with {counted(len(report.unchecked), 'part')} not checked" * bool(report.unchecked)
+    yield paint(f"{found or nothing} in {counted(report.files, 'file')}{but}", "bold") + paint(
         f" (torch {release_ranges(report.torch)}, {report.torch_origin}; scope {report.scope}; "
         f"{counted(len(sites), 'compile site')})"
     )
@@ -33,11 +49,9 @@ def summary(report: Report, paint: Painter) -> Iterator[str]:
     }
     if any(hidden.values()):
         yield "hidden: " + ", ".join(f"{count} {why}" for why, count in hidden.items() if count)
-    unresolved = list(dict.fromkeys(where(e) for e in report.entries if not e.target))
-    if unresolved:
-        more = len(unresolved) - _MAX_SITES_NAMED
-        named = ", ".join(unresolved[:_MAX_SITES_NAMED]) + (f" and {more} more" if more > 0 else "")
-        yield paint(f"not resolved: what is compiled at {named}; name it under `entry-points`")
+    yield from map(paint, unchecked_lines(report)[:_MAX_UNCHECKED_LISTED])
+    if (more := len(report.unchecked) - _MAX_UNCHECKED_LISTED) > 0:
+        yield f"not checked: {more} more, which `--format json` lists"
     if not sites and report.scope == "compiled":
         yield "no compile site reaches these files, so nothing was checked; try --scope modules"
-    yield from map(paint, report.notices)
+    yield from map(paint, _other_notices(report))

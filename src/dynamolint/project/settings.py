@@ -33,6 +33,7 @@ class Settings:
     format: str = "full"
     output: str | None = None
     fail_on: str = "warning"
+    fail_on_unchecked: bool = False
     baseline: str | None = None
     jobs: int | None = None
     exclude: tuple[str, ...] = ()
@@ -80,6 +81,12 @@ def _one_of(choices: Sequence[str]) -> Callable[[str, object], str]:
         return str(value)
 
     return parse
+
+
+def _switch(key: str, value: object) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise UsageError(f"`{key}` must be true or false, not {value!r}")
+    return str(value).lower() == "true"
 
 
 def _count(key: str, value: object) -> int:
@@ -143,6 +150,7 @@ _PARSERS: dict[str, Callable[[str, object], object]] = {
     "format": _one_of(FORMATS),
     "output": _text,
     "fail-on": _one_of(FAIL_LEVELS),
+    "fail-on-unchecked": _switch,
     "baseline": _text,
     "jobs": _count,
     "exclude": _texts,

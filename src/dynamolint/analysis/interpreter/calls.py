@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from dynamolint.analysis import library
+from dynamolint.analysis import gaps, library
 from dynamolint.analysis.events import UntracedCall
 from dynamolint.analysis.interpreter import (
     attributes,
@@ -19,7 +19,7 @@ from dynamolint.analysis.interpreter import (
     parameters,
     tracing,
 )
-from dynamolint.analysis.joins import is_none, join_all, options_of
+from dynamolint.analysis.joins import is_cut_short, is_none, join_all, options_of
 from dynamolint.analysis.kinds import defining_class, is_module, underlying
 from dynamolint.analysis.library import compiling, switches, transforms
 from dynamolint.analysis.state import EAGER, Frame
@@ -124,7 +124,10 @@ def _call_any(frame: Frame, node: cst.CSTNode, callee: Either, arguments: Argume
     # Where compiling is optional, walking the original eagerly as well would show nothing.
     compiled = [one for made in options_of(callee, Compiled) for one in made.target.options]
     for option in (one for one in callee.options if one not in compiled):
-        if not is_none(option) and not parameters.is_mismatch(option, arguments):
+        if option is UNKNOWN and is_cut_short(callee):
+            gaps.note(frame, node, "choices")
+            results.append(UNKNOWN)
+        elif not is_none(option) and not parameters.is_mismatch(option, arguments):
             with run.perhaps():
                 results.append(call(frame, node, option, arguments))
     result = join_all(results)
@@ -162,8 +165,18 @@ def _call_wrapped(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arg
         return transforms.call_functional(frame, node, callee, arguments)
     if isinstance(callee, Switcher):
         return switches.call_switcher(frame, node, callee, arguments)
+    if callee is UNKNOWN and frame.entry is not None and not _is_method_call(frame, node):
+        gaps.note(frame, node, "unknown")
     escape(frame, arguments.values())
     return frame.tensor() if isinstance(callee, Tensor) else UNKNOWN
+
+
+def _is_method_call(frame: Frame, node: cst.CSTNode) -> bool:
+    """Whether it is `a.b()` on something other than one of the project's own objects."""
+    callee = getattr(node, "func", None)
+    if frame.function is None or not isinstance(callee, cst.Attribute):
+        return False
+    return not options_of(frame.values.get(id(callee.value)), Instance)
 
 
 def _call_untraced(

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 
 import libcst as cst
 
+from dynamolint.analysis import gaps
 from dynamolint.analysis.interpreter import (
     calls,
     expressions,
@@ -60,6 +61,10 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     if key in run.memo:
         run.oldest_called = BEFORE_ALL if function in run.dispatchers else run.oldest_called
         return run.memo[key]
+    if run.depth > _MAX_CALL_DEPTH:
+        run.is_incomplete |= frame.entry is None or frame.entry.wrapper is None
+        gaps.note(frame, node, "depth")
+        return UNKNOWN
     if _is_recursion(run, function, arguments):
         return UNKNOWN
     distance = 0
@@ -97,12 +102,9 @@ def _activation(function: Function, arguments: Arguments) -> Hashable:
 
 
 def _is_recursion(run: Run, function: Function, arguments: Arguments) -> bool:
-    run.is_incomplete |= run.depth > _MAX_CALL_DEPTH
-    return (
-        run.depth > _MAX_CALL_DEPTH
-        or run.active[id(function.node)] > _MAX_NESTED_IN_ITSELF
-        or run.active[_activation(function, arguments)] > (function.owner is None)
-    )
+    return run.active[id(function.node)] > _MAX_NESTED_IN_ITSELF or run.active[
+        _activation(function, arguments)
+    ] > (function.owner is None)
 
 
 def _concerns_compiling(function: Function, arguments: Arguments) -> bool:

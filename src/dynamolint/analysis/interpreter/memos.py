@@ -70,19 +70,36 @@ def rough_key(run: Run, callee: Function | Class, arguments: Arguments) -> Hasha
 
     In the `modules` scope, hundreds of models call the same helpers with objects of their own.
     """
+    tested = _tested_constants(callee, arguments) if type(callee) is Function else ()
     return (
         callee,
         run.mode.key(),
+        *tested,
         *map(_kind, arguments.positional),
         *[(name, _kind(value)) for name, value in arguments.keywords.items()],
     )
+
+
+def _tested_constants(callee: Function, arguments: Arguments) -> list[Hashable]:
+    """Return the constant arguments that the function's own tests look at."""
+    facts = callee.source.syntax.function(callee.node)
+    names = (parameter.name.value for parameter in facts.positional)
+    given = (*zip(names, arguments.positional, strict=False), *arguments.keywords.items())
+    return [
+        (name, value.key())
+        for name, value in given
+        if type(value) is Constant and name in facts.tested_names
+    ]
 
 
 def _kind(value: Value) -> Hashable:
     if type(value) is Either:
         return frozenset(map(_kind, value.choices)) - {None}
     if type(value) is Constant:
-        return value.key() if value.value is None or type(value.value) is bool else Scalar
+        # A word may choose a branch further down, where a sentence is only a message.
+        held = value.value
+        is_word = type(held) is str and " " not in held
+        return value.key() if held is None or type(held) is bool or is_word else Scalar
     if type(value) is Tensor:
         return value.dtype == "bool"
     if type(value) is Function:

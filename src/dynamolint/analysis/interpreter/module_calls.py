@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis import library
+from dynamolint.analysis import gaps, library
 from dynamolint.analysis.events import HookCall, ModuleCall
 from dynamolint.analysis.interpreter import attributes, calls, tracing
 from dynamolint.analysis.joins import join_all, options_of
@@ -90,6 +90,7 @@ def _forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argumen
             return calls.call(frame, node, module.wraps, Arguments.unseen())
         if known or module.wraps is not None:
             return calls.call(frame, node, join_all(known or [module.wraps]), arguments)
+        gaps.note_call_of(frame, node, module)
         if module.is_written:
             _call_parts(frame, node, module)
     finally:
@@ -119,6 +120,8 @@ def call_opaque(frame: Frame, node: cst.CSTNode, callee: Opaque, arguments: Argu
         return call_module(frame, node, callee, arguments)
     if frame.entry is not None:
         callee.traced_modes |= {switches.has_gradients(frame)}
+        if not library.is_known_method(callee.name):
+            gaps.note_call_of(frame, node, callee)
     parent = callee.parent
     if parent is not None and callee.name != "[]" and not options_of(parent, Instance):
         return library.call_method(frame, node, parent, callee.name, arguments)

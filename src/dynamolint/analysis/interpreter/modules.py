@@ -68,6 +68,8 @@ def _external(run: Run, name: str) -> Value:
             return known
     if is_module_class(name):
         return classes.library_class(run, name)
+    if name.startswith("torch.version."):  # such as `hip`, which most builds lack
+        return UNKNOWN
     return _KNOWN_CONSTANTS.get(name) or External(name)
 
 

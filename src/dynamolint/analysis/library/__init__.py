@@ -23,7 +23,11 @@ from dynamolint.analysis.library import (  # noqa: F401 (importing them register
 from dynamolint.analysis.library.registry import MODELS
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.tables.names import PREPARING_METHODS
-from dynamolint.analysis.tables.tensors import TENSOR_METHODS, TENSOR_ONLY_METHODS
+from dynamolint.analysis.tables.tensors import (
+    MODULE_ATTRIBUTES,
+    TENSOR_METHODS,
+    TENSOR_ONLY_METHODS,
+)
 from dynamolint.analysis.values import (
     Arguments,
     Array,
@@ -55,6 +59,7 @@ _FAMILIES: dict[type, str] = {
     Untraced: "custom_op",
 }
 _MADE_ANEW = ("torch.jit.", "torch.fx.", "torch.export.", "torch.onnx.", "torch.optim.")
+_METHODS = (TENSOR_METHODS, MODULE_ATTRIBUTES, frozenset([*dir(dict), *dir(list), *dir(str)]))
 _MAX_MAKER_LENGTH = 120
 
 
@@ -100,6 +105,11 @@ def _family(receiver: Value, name: str, arguments: Arguments) -> str:
     if layers.is_module_method(name, arguments) and not is_typed:
         return "torch.nn.Module"
     return f"{made_by}()" if made_by else "?"
+
+
+def is_known_method(name: str) -> bool:
+    """Whether tensors, modules or containers have a method of this name, which is no `forward`."""
+    return name != "forward" and any(name in names for names in _METHODS)
 
 
 def _is_tensor_method(name: str, arguments: Arguments) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
+from dynamolint.analysis import gaps
 from dynamolint.analysis.events import HookRegistration, LibraryCall
 from dynamolint.analysis.interpreter import attributes, calls, containers, module_calls
 from dynamolint.analysis.joins import constant_of, is_none, is_unknown, join_all, truth
@@ -142,6 +143,8 @@ def _forward(call: LibraryCall) -> Value:
     if "torch.nn.Identity" in bases:
         return call.argument(0)
     if not all(base.startswith("torch.nn.") for base in bases) or bases == (_FAMILY,):
+        for base in filter(gaps.is_unread, bases):
+            gaps.note(frame, call.node, "unread", base)
         return UNKNOWN
     result = tensors.computed(frame, [module or UNKNOWN, *call.arguments.values()])
     is_pair = any(base in _RECURRENT or base == "torch.nn.LSTMCell" for base in bases)

@@ -31,6 +31,7 @@ from dynamolint.analysis.values import (
     External,
     History,
     Method,
+    Opaque,
     Scalar,
     Series,
     Table,
@@ -130,6 +131,8 @@ def attribute(frame: Frame, tensor: Tensor, name: str) -> Value:
         return SHAPE if name == "shape" else SHAPE_INT
     if name in table.TENSOR_METHODS or table.operator(f"torch.Tensor.{name}"):
         return Method(tensor, name)
+    if name == "dtype":
+        return frame.unknown(name=name)
     if name.startswith("register_"):
         return Method(tensor, name)
     if name.startswith("is_") or name == "requires_grad":
@@ -224,11 +227,14 @@ def _gives_no_gradient(call: LibraryCall) -> bool:
 def _may_convert(call: LibraryCall) -> bool:
     if "dtype" in call.arguments.keywords:
         return True
-    if call.verb != "to" or not isinstance(call.node, cst.Call):
-        return False
-    written = (call.frame.source.syntax.identifiers(part) for part in call.node.args)
-    is_move = ["device" in " ".join(names) or not names for names in written]
-    return not all(is_move)
+    given = (one for value in call.arguments.values() for one in value.options)
+    return call.verb == "to" and any(map(_brings_a_dtype, given))
+
+
+def _brings_a_dtype(value: Value) -> bool:
+    """Anything else that `to` is given is taken for a device."""
+    is_read_from_one = isinstance(value, Opaque) and value.name == "dtype"
+    return is_read_from_one or isinstance(value, External | Tensor)
 
 
 def _numpy_result(call: LibraryCall) -> Value:

@@ -1,0 +1,123 @@
+"""What could not be followed is said, once for each cause, and the help clears it."""
+
+import json
+
+import pytest
+
+import dynamolint
+from dynamolint.frontends.cli import main
+
+PRELUDE = "import torch, hub, vendor\nfrom torch import nn\n"
+FAULTY = "class {}(nn.Module):\n    def forward(self, x):\n        return x.item()\n"
+HOLDER = """\
+class Net(nn.Module):
+    def __init__(self, part):
+        super().__init__()
+        {}
+    def forward(self, x):
+        {}
+torch.compile(Net(hub.table[0]))(torch.ones(1))
+"""
+VENDOR = "from torch import nn\n" + FAULTY.format("Backbone")
+
+
+def check(workspace, program, settings=""):
+    workspace.write("pyproject.toml", f"[tool.dynamolint]\n{settings}")
+    workspace.write("main.py", PRELUDE + program)
+    report = dynamolint.check(torch_version="2.13", jobs=1)
+    assert report.failures == ()
+    return report
+
+
+def test_an_unresolved_site_is_cleared_by_an_annotation_or_an_entry_point(workspace):
+    program = FAULTY.format("Net") + "net{} = hub.load()\ntorch.compile(net)(torch.ones(1))\n"
+    (item,) = check(workspace, program.format("")).unchecked
+    assert (item.path, item.line, "entry-points" in item.help) == ("main.py", 7, True)
+    for report in (
+        check(workspace, program.format(": Net")),
+        check(workspace, program.format(""), 'entry-points = ["main.Net"]'),
+    ):
+        assert (report.unchecked, report.findings[0].severity) == ((), "warning")
+
+
+def test_one_entry_point_does_not_clear_two_sites(workspace):
+    program = FAULTY.format("Net") + "torch.compile(hub.one())\ntorch.compile(hub.other())(1)\n"
+    assert len(check(workspace, program, 'entry-points = ["main.Net"]').unchecked) == 2
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        HOLDER.format("self.body = vendor.Backbone()", "return self.body(self.body(x))"),
+        HOLDER.format("self.body = vendor.Backbone().eval()", "return self.body.forward(x)"),
+        HOLDER.format("self.all = nn.Sequential(vendor.Backbone())", "return self.all(x)"),
+        "class Own(vendor.Backbone):\n    def forward(self, x):\n        return super().forward(x)\n"
+        "torch.compile(Own())(torch.ones(1))\n",
+    ],
+)
+def test_a_module_of_another_package_is_cleared_by_its_search_path(program, workspace):
+    workspace.write(".site/vendor.py", VENDOR)
+    (item,) = check(workspace, program).unchecked
+    assert ("`vendor.Backbone`" in item.reason, "search-paths" in item.help) == (True, True)
+    report = check(workspace, program, 'search-paths = [".site"]')
+    assert (report.unchecked, len(report.findings)) == ((), 1)
+
+
+def test_an_unknown_part_is_one_item_and_is_cleared_by_an_annotation(workspace):
+    program = FAULTY.format("Part") + HOLDER.format(
+        "self.part{} = part", "x = self.part(x)\n        return self.part(x)"
+    )
+    (item,) = check(workspace, program.format("")).unchecked
+    assert (item.line, "`self.part`" in item.reason) == (11, True)
+    report = check(workspace, program.format(": Part"))
+    assert (report.unchecked, len(report.findings)) == ((), 1)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return self.body(x).relu().sum(-1)",
+        "return part.get('a').mean() + vendor.scale(x).flatten()",
+        "return torch.distributions.Normal(x, 1).log_prob(x)",
+    ],
+)
+def test_methods_of_unknown_values_are_no_gap(body, workspace):
+    program = HOLDER.format("self.body = nn.Linear(1, 1)", f"part = x\n        {body}")
+    assert check(workspace, program).unchecked == ()
+
+
+def test_a_table_of_more_models_than_are_followed_says_so(workspace):
+    names = [f"Net{number}" for number in range(60)]
+    program = "".join(map(FAULTY.format, names))
+    program += f"torch.compile([{', '.join(names)}][hub.index]())(torch.ones(1))\n"
+    report = check(workspace, program)
+    assert 0 < len(report.findings) < 60
+    assert ["more objects than are followed" in item.reason for item in report.unchecked] == [True]
+
+
+def test_calls_that_nest_too_deep_say_so(workspace):
+    chain = "".join(f"def f{n}(x):\n    return f{n + 1}(x)\n" for n in range(210))
+    report = check(workspace, f"{chain}def f210(x):\n    return x.item()\ntorch.compile(f0)(1)\n")
+    assert ["nest deeper" in item.reason for item in report.unchecked] == [True]
+
+
+def test_the_summary_the_formats_and_the_exit_status(workspace, capsys):
+    def run(*flags):
+        return main(["--jobs", "1", *flags]), capsys.readouterr().out
+
+    workspace.write("main.py", PRELUDE + "torch.compile(nn.ReLU())(torch.ones(1))\n")
+    assert json.loads(run("--format", "json")[1])["unchecked"] == []
+    assert run("--fail-on-unchecked")[0] == 0
+    workspace.write("main.py", PRELUDE + "torch.compile(hub.load())(torch.ones(1))\n")
+    status, printed = run()
+    assert (status, "No findings" in printed, "not checked: main.py:3: " in printed) == (
+        0,
+        False,
+        True,
+    )
+    (item,) = json.loads(run("--format", "json")[1])["unchecked"]
+    assert list(item) == ["path", "line", "reason", "help"]
+    assert all(item["reason"] in run("--format", name)[1] for name in ("github", "sarif"))
+    assert run("--fail-on-unchecked", "--fail-on", "never")[0] == 1
+    workspace.write("setup.cfg", "[dynamolint]\nfail-on-unchecked = true\n")
+    assert run()[0] == 1
