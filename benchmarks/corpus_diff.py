@@ -1,6 +1,5 @@
 """The differences between two JSON reports on the same code."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
@@ -76,12 +75,11 @@ def _unchecked_changes(old: list[Row], new: list[Row]) -> Iterator[Change]:
         yield Change("unchecked", kind, _place(after or before), " -> ".join(reasons))
 
 
-def _remark_changes(subject: str, old: list[Any], new: list[Any]) -> Iterator[Change]:
+def _remark_changes(subject: str, old: list[str], new: list[str]) -> Iterator[Change]:
     for kind, these, others in (("gone", old, new), ("new", new, old)):
         for remark in these:
             if remark not in others:
-                text = remark if isinstance(remark, str) else json.dumps(remark)
-                yield Change(subject, kind, "", text)
+                yield Change(subject, kind, "", remark)
 
 
 def _differing(
