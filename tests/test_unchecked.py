@@ -86,6 +86,12 @@ def test_methods_of_unknown_values_are_no_gap(body, workspace):
     assert check(workspace, program).unchecked == ()
 
 
+def test_what_an_inherited_factory_makes_names_no_package(workspace):
+    program = "class Part(hub.Mixin): ...\n"
+    program += HOLDER.format("self.part = Part.load()", "return self.part(x)")
+    assert ["`self.part`" in item.reason for item in check(workspace, program).unchecked] == [True]
+
+
 def test_a_table_of_more_models_than_are_followed_says_so(workspace):
     names = [f"Net{number}" for number in range(60)]
     program = "".join(map(FAULTY.format, names))

@@ -13,7 +13,11 @@ from dynamolint.analysis.state import Frame
 from dynamolint.analysis.values import Instance, Opaque, Value
 
 # What these do in compiled code is in the shipped tables.
-_DESCRIBED = frozenset({"torch", "numpy", "einops", "einx", *sys.stdlib_module_names})
+_DESCRIBED = frozenset(
+    {"torch", "numpy", "einops", "einx", *sys.stdlib_module_names, "list", "dict", "str"}
+)
+# How the call of a method is named that a class of the project has from a base without source.
+_INHERITED = ("class.", "object.")
 
 
 def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") -> None:
@@ -49,7 +53,9 @@ def note_call_of(frame: Frame, node: cst.CSTNode, callee: Opaque) -> None:
         origin = origin.parent
     maker = origin.made_by if isinstance(origin, Opaque) else ""
     is_member = isinstance(callee.parent, Opaque) and callee.name != "[]"
-    if maker:
+    if maker.startswith(_INHERITED):
+        note(frame, node, "unknown")
+    elif maker:
         # What compiled code has just made is a result, and not a part of the model.
         if is_unread(maker) and isinstance(origin, Opaque) and origin.born < frame.entry.began:
             note(frame, node, "unread", maker.partition("(")[0])
