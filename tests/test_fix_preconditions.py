@@ -17,6 +17,28 @@ def main():
     {more}
 """
 STEP = "@torch.compile\ndef step(x, q):\n    {}\ndef main():\n    return step({}, [1, 2])\n"
+TWICE = """
+@torch.compile
+def step(x, s):
+    return x * 2 if s > 0 else x * 3
+class Options(NamedTuple):
+    x: torch.Tensor
+    s: float
+    def rate(self):
+        return 0.5
+def main(x):
+    step(x, x.sum())
+    {}
+"""
+GATE = """
+class Gate(nn.Module):
+    def forward(self, x, s):
+        return x * 2 if s > 0 else x * 3
+def main(x):
+    return torch.compile(Gate())(x, x.sum())
+"""
+GUARD = STEP.format("if x.any():\n        raise {}", "torch.ones(2)")
+KEPT = STEP.format("return x * 2 if x.any() else x", "torch.ones(2)")
 NET = """
 class Net(nn.Module):
     def forward(self, x):
@@ -51,6 +73,11 @@ SAFE = [
     step("y = x * 2\n    y[y < 0] += 360\n    return y", "torch.ones(1).expand(2)"),
 ]
 UNSAFE = [
+    TWICE.format("step(x, Options(x, 0.5).x)"),
+    TWICE.format("step(*[x, x])"),
+    GATE + "class Other(Gate):\n    def forward(self, x, s): pass\nOther()(1, 2)",
+    GUARD.format("ValueError()") + "try:\n    main()\nexcept KeyError:\n    pass",
+    KEPT + "y = main()\nprint(y is None)",
     choice("step(load())"),
     choice("return getattr(sys.modules[__name__], 'scale')"),
     choice("scale(torch.ones(2), torch.ones(1, device='cuda'))"),
@@ -64,6 +91,38 @@ UNSAFE = [
     net("model = Net()", "model = torch.compile(model)", "return model(x), isinstance(model, Net)"),
 ]
 NONE = [
+    *(
+        TWICE.format(call)
+        for call in (
+            *("step(x, Options(x, 0.5).s)", "step(x, Options(x, x).rate())", "step(*(x, 0.5))"),
+            *("step(x, dict(s=0.5)['s'])", "step(x, {'s': 0.5}.get('s'))", "step(x, **{'s': 1})"),
+            *("functools.partial(step, s=0.5)(x)", "list(map(step, [x], [0.5]))"),
+            "for s in {'s': 0.5}.values():\n        step(x, s)",
+            "q = [x]\n    q.append(0.5)\n    step(x, q[1])",
+        )
+    ),
+    GATE + "class Heir(Gate):\n    pass\nHeir()(torch.ones(2), 0.5)",
+    GATE + "class Heir(Gate):\n    def forward(self, x):\n        return super().forward(x, 0.5)",
+    GATE + "def run(gate, x):\n    return gate(x, 0.5)\nrun(Gate(), torch.ones(2))",
+    *(KEPT + use for use in ("y = main()\ny += 1", "main() is q", "torch.relu_(main())")),
+    GUARD.format("KeyError()") + "try:\n    main()\nexcept LookupError:\n    pass",
+    GUARD.format("Own()") + "try:\n    main()\nexcept ValueError:\n    pass",
+    GUARD.format("KeyError()") + "with suppress(KeyError):\n    main()",
+    GUARD.format("StopIteration"),
+    net("model = torch.compile(Net())", "return count(model), isinstance(model, Net)")
+    + "def count(model):\n    return len(list(model.parameters()))",
+    step("try:\n        return x * 2 if x > 0 else x * 3\n    except RuntimeError:\n        pass"),
+    step("print(Shown())") + "class Shown:\n    def __repr__(self): return count()",
+    step("print(seen[0])") + "seen = defaultdict(int)",
+    "def main(x):\n    return torch.vmap(torch.compile(lambda x: x * np.random.rand()))(x)",
+    step("return x * math.exp(x.sum())", "torch.ones(12).half()"),
+    step("assert x.max().item() < 300", "torch.ones(2, dtype=torch.uint8)"),
+    step("return x * 2 if np.prod(a=x.shape) > 1 else x"),
+    step("print(x)") + "with redirect_stdout(log):\n    main()",
+    step("rest = iter(q)\n    print(1 in rest)"),
+    "def main(x):\n    y = torch.vmap(torch.compile(torch.sin))(x)\n"
+    "    y[0].backward()\n    y[1].backward()",
+    net("model = torch.compile(Net())", 'return f"{Net().load_state_dict(model.state_dict())}"'),
     *(
         choice(f"scale(torch.ones(2), {s})")
         for s in ("0.5", "len(sys.argv)", "np.pi * 2", "load()")

@@ -28,6 +28,7 @@ WITNESSES = [
     *("wrapper_key_prefix/load_into_wrapper", "wrapper_key_prefix/load_from_wrapper"),
 ]
 BODIES = [
+    "return(x * 2)if x.any()else(x * 3)",
     "return x * 2 if not x.any() else x - 1",
     "if x.sum() > 100:\n        x = x / 2\n    return x * x",
     "if x[0, 0]:\n        y = -x\n    else:\n        y = 3 * x + x\n    return y + 1",

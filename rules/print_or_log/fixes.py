@@ -29,6 +29,16 @@ _ITERATING = ("list", "tuple", "set", "sorted", "sum", "min", "max", "any", "all
 _HARMLESS_METHODS = ("format", "keys", "items", "get", "item", "tolist", "numpy", "size", "upper")
 _DRAWING = ("rand", "normal", "bernoulli", "multinomial", "poisson", "dropout", "gumbel", "rrelu")
 _CHANGING = ("add", "sort", "backward", "retain_grad", "put", "resize", "rename", "batch_norm")
+_SHOWING = ("__repr__", "__str__", "__format__")
+# The program reads its own messages back.
+_CAPTURING = (
+    "redirect_stdout",
+    "redirect_stderr",
+    "catch_warnings",
+    "capsys",
+    "caplog",
+    "StringIO",
+)
 
 
 def _is_read_again(node: cst.CSTNode, context: Context) -> bool:
@@ -73,8 +83,15 @@ def _does_more(part: cst.CSTNode, context: Context, editor: Editor) -> bool:
             return editor.scopes.qualified(part.value) not in ("sys.stdout", "sys.stderr")
         case cst.Arg(star="*") | cst.StarredElement():
             return not _is_read_again(part.value, context)
+        case cst.ComparisonTarget(operator=cst.In() | cst.NotIn()):
+            return not _is_read_again(part.comparator, context)
         case cst.CompFor():
             return not _is_read_again(part.iter, context)
+        case cst.Arg(value=shown) | cst.FormattedStringExpression(expression=shown):
+            owners = options_of(context.value(shown), values.Instance)
+            return any(defining_class(owner.cls, name) for owner in owners for name in _SHOWING)
+        case cst.Subscript() if editor.caller_uses("defaultdict"):
+            return True
         case cst.Attribute() | cst.Subscript():
             name = part.attr.value if isinstance(part, cst.Attribute) else "__getitem__"
             owners = options_of(context.value(part.value), values.Instance)
@@ -91,6 +108,7 @@ def guard(context: Context, editor: Editor) -> Rewrite:
     assert isinstance(call, cst.Call)
     parts = (part for given in call.args for part in walk(given))
     require(not any(_does_more(part, context, editor) for part in parts))
+    require(not editor.caller_uses(*_CAPTURING))
     inner, text = editor.indent_of(statement) + editor.indent_unit, editor.text(statement)
     if '"""' not in text and "'''" not in text and "\\\n" not in text:
         text = text.replace("\n", f"\n{editor.indent_unit}")

@@ -148,6 +148,8 @@ def _arms(choice: cst.CSTNode, editor: Editor) -> tuple[_Span, str, cst.CSTNode,
 def choose_in_graph(context: Context, editor: Editor) -> Rewrite:
     condition = context.node
     choice, is_negated = _whole_test(context, editor)
+    # A test of several elements raises. In the graph, that is out of a handler's reach.
+    require(not any(isinstance(block.node, cst.Try) for block, _ in context.blocks()))
     span, start, *arms = _arms(choice, editor)
     (first, first_float), (second, second_float) = (_linear_in(arm, context) for arm in arms)
     require(first and second and len({name.value for name in (*first, *second)}) == 1)
@@ -159,8 +161,7 @@ def choose_in_graph(context: Context, editor: Editor) -> Rewrite:
     )
     is_copy = any(isinstance(arm, cst.Name) for arm in arms)
     # Whoever writes to the result would no longer write to the tensor itself.
-    is_written = operand.may_change or editor.scopes.is_changed_in_place(start.partition(" ")[0])
-    require(not (is_copy and is_written))
+    require(not (is_copy and (operand.may_change or any(map(editor.needs_identity, arms)))))
     test = (
         editor.text(condition)
         if decider.is_scalar and decider.dtypes == {"bool"}

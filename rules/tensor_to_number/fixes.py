@@ -11,6 +11,9 @@ _CONVERSIONS = {"item": "", "float": ".float()", "int": ".long()", "bool": ".boo
     name: f".{name}()" for name in ("sqrt", "exp", "sin", "cos", "tanh")
 }
 _REDUCTIONS = ("max", "min", "sum", "mean", "norm", "std", "var", "prod", "any", "all")
+# A Python number is exact or a double. In a tensor of these it may overflow or round.
+_NARROW_DTYPES = ("half", "float16", "bfloat16", "uint8", "int8", "int16")
+_WIDE_DTYPES = ("double", "float64")
 
 
 def keep_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
@@ -30,13 +33,14 @@ def _assert_on_tensor(call: events.LibraryCall, context: Context, editor: Editor
         (link, *more), test = holder.comparisons, holder
         other = link.comparator if holder.left is node else holder.left
         require(not more and isinstance(link.operator, _ORDERINGS) and _is_number(other, context))
+        require(not editor.caller_uses(*_NARROW_DTYPES))
     statement = editor.parent(test)
     require(isinstance(statement, cst.Assert) and isinstance(node.func, cst.Attribute))
     assert isinstance(statement, cst.Assert)
     assert isinstance(node.func, cst.Attribute)
     require(statement.test is test and isinstance(statement.msg, cst.SimpleString | None))
     require(not editor.is_caught("AssertionError"))
-    title = "assert in the graph, which raises RuntimeError"
+    title = "assert in the graph, which raises RuntimeError and tests in the tensor's dtype"
     return editor.rewrite(
         title, {node: editor.operand(node.func.value)}, is_safe=False, since="2.1"
     )
@@ -81,6 +85,11 @@ def _compute_with_tensor(call: events.LibraryCall, context: Context, editor: Edi
         require(not tensor.may_change)
         kept += ".clone()"
     is_converted = call.verb != "float" or tensor.dtypes != {"float"}
+    # The number's own dtype counts where it is computed with, or beside a tensor of no dimension.
+    if beside.is_scalar or call.name.startswith("math."):
+        require(not editor.caller_uses(*_NARROW_DTYPES))
+    if beside.is_scalar or (call.verb == "float" and is_converted):
+        require(not editor.caller_uses(*_WIDE_DTYPES))
     title = "keep it as a detached tensor, whose dtype and device then count in the arithmetic"
     title += ", and which gives NaN where `math` raises" * call.name.startswith("math.")
     return editor.rewrite(

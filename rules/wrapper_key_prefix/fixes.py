@@ -12,6 +12,8 @@ def through_original(call: cst.CSTNode, owner: values.Value | None, editor: Edit
     require(name and method.attr.value.endswith("state_dict"))
     # Another caller, or code that edits the keys, may count on the prefix.
     require(editor.has_one_caller(call) and not editor.project_uses("_orig_mod."))
+    # Before Python 3.12, an f-string cannot hold its own kind of quotes.
+    require(not any(isinstance(up, cst.FormattedString) for up in editor.scopes.ancestors(call)))
     original = f'getattr({name}, "_orig_mod", {name})'
     title = "go through the original module, whose keys have no prefix"
     return editor.rewrite(title, {method.value: original}, is_safe=False)

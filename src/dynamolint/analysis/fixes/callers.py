@@ -20,6 +20,7 @@ _PASSING_ARGUMENTS_ON = frozenset(
     {"torch.compile", "torch.no_grad", "torch.enable_grad", "torch.inference_mode"}
 )
 _RETURNING_THE_MODULE = frozenset({"to", "cuda", "cpu", "eval", "train", "half", "float", "double"})
+_CALLING_THE_FIRST_ARGUMENT = frozenset({"functools.partial", "builtins.map", "itertools.starmap"})
 _CALLED_ON_THE_INSTANCE = ("forward", "__call__")
 
 
@@ -27,7 +28,10 @@ class Caller(NamedTuple):
     source: Source
     call: cst.Call
     implied: int
-    """How many parameters, such as `self`, the call fills without naming them."""
+    """How many parameters, such as `self`, the call fills without naming them.
+
+    It is one less where the function is itself the first argument, as of `partial`.
+    """
 
 
 @dataclass
@@ -43,12 +47,25 @@ def callers_of(sources: Sources, function: Site) -> Callers:
     return _Search(sources, function).found
 
 
+def argument_for(caller: Caller, position: int | None, name: str) -> cst.Arg | None:
+    """Return the argument that fills a parameter, or a starred one that may."""
+    arguments = caller.call.args
+    if position is not None and position < caller.implied:
+        return cst.Arg(value=caller.call, star="*")
+    positional = [one for one in arguments if not one.keyword and one.star != "**"]
+    for index, one in enumerate(positional if position is not None else (), start=caller.implied):
+        if one.star or index == position:
+            return one
+    named = (one for one in arguments if dotted_name(one.keyword) == name)
+    return next(named, None) or next((one for one in arguments if one.star == "**"), None)
+
+
 class _Search:
     def __init__(self, sources: Sources, function: Site) -> None:
         self._sources, self._followed = sources, set[tuple[int, bool]]()
         self.found = Callers()
         source, node = function.source, function.node
-        self._implied = 0
+        self._implied, self._method = 0, ""
         if not isinstance(node, cst.FunctionDef):
             self._follow(function)
             return
@@ -66,6 +83,7 @@ class _Search:
 
     def _follow_method(self, source: Source, owner: cst.ClassDef, name: str) -> None:
         self.found.are_all = False  # subclasses and frameworks call methods
+        self._method = name
         if name in ("__init__", *_CALLED_ON_THE_INSTANCE):
             self._follow_variable(source, owner.name, is_class=name != "__init__")
             return
@@ -144,9 +162,38 @@ class _Search:
                 self._follow(Site(source, holder))
             elif holder.attr.value in _RETURNING_THE_MODULE and isinstance(outer, cst.Call):
                 self._follow(Site(source, outer))
+        elif isinstance(outer, cst.ClassDef):
+            self._follow_subclass(source, outer, is_class=is_class)
         else:
             self.found.are_all = False
             self.found.is_handed_on |= not self._implied
+            if isinstance(holder, cst.Arg) and isinstance(outer, cst.Call):
+                self._follow_argument(source, outer, holder, is_class=is_class)
+
+    def _follow_subclass(self, source: Source, heir: cst.ClassDef, *, is_class: bool) -> None:
+        scopes = scopes_of(source.syntax)
+        for use in scopes.attributes[self._method]:
+            is_of_super = dotted_name(getattr(use.value, "func", None)) == "super"
+            if is_of_super and scopes.is_inside(use, heir):
+                self._follow(Site(source, use))
+        defined = filter(scopes.binder, scopes.variables[self._method])
+        if not any(scopes.scope(name) is heir for name in defined):
+            self._follow_variable(source, heir.name, is_class=is_class)
+
+    def _follow_argument(
+        self, source: Source, call: cst.Call, given: cst.Arg, *, is_class: bool
+    ) -> None:
+        scopes = scopes_of(source.syntax)
+        if scopes.qualified(call.func) in _CALLING_THE_FIRST_ARGUMENT and not is_class:
+            self.found.calls += [Caller(source, call, self._implied - 1)] * (given is call.args[0])
+        for name in scopes.reaching(call.func) if isinstance(call.func, cst.Name) else ():
+            if isinstance(callee := scopes.binder(name), cst.FunctionDef):
+                for position, parameter in enumerate(callee.params.params):
+                    if (
+                        argument_for(Caller(source, call, 0), position, parameter.name.value)
+                        is given
+                    ):
+                        self._follow_variable(source, parameter.name, is_class=is_class)
 
     def _follow_target(self, source: Source, target: cst.CSTNode, *, is_class: bool) -> None:
         if isinstance(target, cst.Name):

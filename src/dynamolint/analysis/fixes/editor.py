@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import libcst as cst
 from dynamolint.analysis.fixes.callers import callers_of
 from dynamolint.analysis.fixes.forms import Doubt, Form
 from dynamolint.analysis.fixes.operands import Operands
+from dynamolint.analysis.fixes.results import uses_of_result
 from dynamolint.analysis.fixes.scopes import Scopes, scopes_of
 from dynamolint.analysis.interpreter import names
 from dynamolint.analysis.kinds import library_name
@@ -22,6 +24,7 @@ from dynamolint.project.text import strings_and_comments
 from dynamolint.project.trees import dotted_name, walk
 
 _ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.Integer, cst.Float)
+_CATCHING = ("suppress", "raises", "assertRaises", "assertRaisesRegex")
 
 
 class CannotFixError(Exception):
@@ -95,10 +98,26 @@ class Editor:
         return len(callers.calls) <= 1 and not callers.is_handed_on
 
     def is_caught(self, exception: str | None) -> bool:
-        """Whether this file, or one that the call comes through, names it in an `except`."""
-        name = (exception or "").rpartition(".")[2]
-        caught = (handler.type for scopes in self._near() for handler in scopes.handlers)
-        return any(dotted_name(part) == name for kind in caught if kind for part in walk(kind))
+        """Whether code on the way here may tell it from a RuntimeError with another message."""
+        raised = _built_in_exception(exception)
+        if raised and (raised is StopIteration or not issubclass(raised, Exception)):
+            return True  # Python itself catches these
+        for kind, is_read in (one for scopes in self._near() for one in _catchers(scopes)):
+            for name in filter(None, map(dotted_name, walk(kind))):
+                caught = _built_in_exception(name)
+                if caught in (Exception, BaseException) and not is_read:
+                    continue
+                if raised is None or (caught and issubclass(raised, caught)):
+                    return True
+        return False
+
+    def needs_identity(self, node: cst.CSTNode) -> bool:
+        """Whether later code writes to what an expression gives, or tests it with `is`."""
+        for use in uses_of_result(self._frame.run.sources, self._frame.site(node)):
+            scopes = scopes_of(use.source.syntax)
+            if scopes.is_written(use.node) or _is_tested_for_identity(use.node, scopes):
+                return True
+        return False
 
     def _frames(self) -> Iterator[Frame]:
         frame: Frame | None = self._frame
@@ -199,7 +218,10 @@ class Editor:
             old = "\n".join(self._lines[at.line - 1 : at.end_line - 1])
             comments = [found[0] for found in strings_and_comments(old) if found[0].startswith("#")]
             require(all(comment in text for comment in comments))
-            edits.append((at, text))
+            # In `return(x)` and `x[0]if y`, only the brackets keep the words apart.
+            before = self._lines[at.line - 1][: at.column - 1][-1:]
+            after = self._lines[at.end_line - 1][at.end_column - 1 :][:1]
+            edits.append((at, " " * before.isalnum() + text + " " * after.isalnum()))
         edits += [
             (self._place_for_imports(), f"import {name}\n") for name in dict.fromkeys(self._imports)
         ]
@@ -221,3 +243,26 @@ class Editor:
                 require(self._lines[at.line - 1][: at.column - 1].strip() in ("", "@"))
                 return Place(at.path, at.line, 1, at.line, 1)
         raise CannotFixError
+
+
+def _built_in_exception(name: str | None) -> type[BaseException] | None:
+    found = getattr(builtins, name or "", None)
+    return found if isinstance(found, type) and issubclass(found, BaseException) else None
+
+
+def _catchers(scopes: Scopes) -> Iterator[tuple[cst.CSTNode, bool]]:
+    """Yield each expression that names what to catch, and whether the exception is looked at."""
+    yield from ((one.type, one.name is not None) for one in scopes.handlers if one.type)
+    for word in _CATCHING:
+        for use in (*scopes.variables[word], *scopes.attributes[word]):
+            yield from ((one.value, False) for one in getattr(scopes.parent(use), "args", ()))
+
+
+def _is_tested_for_identity(node: cst.CSTNode, scopes: Scopes) -> bool:
+    holder = scopes.parent(node)
+    link = holder.comparisons[0] if isinstance(holder, cst.Comparison) else holder
+    return (
+        isinstance(link, cst.ComparisonTarget)
+        and isinstance(link.operator, cst.Is | cst.IsNot)
+        and dotted_name(link.comparator) != "None"
+    )

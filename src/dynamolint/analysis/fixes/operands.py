@@ -13,9 +13,10 @@ from itertools import product
 import libcst as cst
 
 from dynamolint.analysis.fixes import forms
-from dynamolint.analysis.fixes.callers import Caller, callers_of
+from dynamolint.analysis.fixes.callers import argument_for, callers_of
 from dynamolint.analysis.fixes.forms import INTEGER, OTHER, UNKNOWN, Doubt, Form
 from dynamolint.analysis.fixes.scopes import scopes_of
+from dynamolint.analysis.fixes.stores import given_to_field, put_into
 from dynamolint.analysis.sources import Site, Source, Sources
 from dynamolint.analysis.tables import tensors as table
 from dynamolint.analysis.values import Dtype
@@ -133,7 +134,7 @@ class Operands:
             case cst.For(iter=cst.Call() as call) | cst.CompFor(iter=cst.Call() as call):
                 # The parts that `zip` or `enumerate` pair up: any of them, to be on the safe side.
                 parts = [form for one in call.args for form in self._elements(source, one.value)]
-                return [UNKNOWN, *parts]
+                return [UNKNOWN, *parts, *self._elements(source, call)]
         return [UNKNOWN]
 
     def _elements(self, source: Source, node: cst.CSTNode, *, is_slice: bool = False) -> list[Form]:
@@ -156,6 +157,8 @@ class Operands:
             written = [getattr(scopes.binder(one), "value", node) for one in scopes.reaching(node)]
             if not all(isinstance(one, cst.Tuple) for one in written):
                 yield UNKNOWN  # more may have been put in since
+                for value in put_into(scopes, node):
+                    yield from self._forms(source, value)
         for one in written:
             if isinstance(one, cst.Tuple | cst.List | cst.Set | cst.Dict):
                 yield from (
@@ -163,8 +166,20 @@ class Operands:
                 )
             elif isinstance(one, cst.BaseSimpleComp):
                 yield from self._forms(source, one.elt)
+            elif isinstance(one, cst.DictComp):
+                yield from self._forms(source, one.value)
+            elif isinstance(one, cst.Call):
+                yield UNKNOWN
+                yield from self._collected(source, one)
             else:
                 yield UNKNOWN
+
+    def _collected(self, source: Source, call: cst.Call) -> Iterator[Form]:
+        """Yield what is in the result of `dict(...)`, `list(...)`, `.values()` and the like."""
+        if isinstance(call.func, cst.Attribute):
+            yield from self._elements(source, call.func.value)
+        for given in call.args:
+            yield from (self._forms if given.keyword else self._elements)(source, given.value)
 
     def _attribute(self, source: Source, node: cst.Attribute) -> Iterator[Form]:
         name, scopes = node.attr.value, scopes_of(source.syntax)
@@ -180,6 +195,10 @@ class Operands:
             fields = (one for one in scopes.variables[name] if _is_field(source, one))
             for target in (*filter(scopes.binder, scopes.attributes[name]), *fields):
                 yield from self._assigned(source, target)
+            yield from self._remembered(
+                node.attr,
+                lambda: (f for v in given_to_field(scopes, name) for f in self._forms(source, v)),
+            )
 
     def _call(self, source: Source, call: cst.Call) -> Iterable[Form | None]:
         scopes = scopes_of(source.syntax)
@@ -191,6 +210,8 @@ class Operands:
             return [Form("number")]
         if verb in ("range", "torch.Size"):
             return [Form("shape")]
+        if verb in ("dict", "list", "tuple", "sorted", "reversed"):
+            return [Form("container")]
         if verb in ("abs", "min", "max", "sum", "pow"):
             given = (self._forms(source, one.value) for one in call.args)
             return [UNKNOWN, *(form for each in given for form in each if form.kind != "container")]
@@ -200,6 +221,13 @@ class Operands:
             return self._operator(source, call, name, call.args[0].value if call.args else None)
         if isinstance(call.func, cst.Attribute) and not name:
             method = f"torch.Tensor.{call.func.attr.value}"
+            if call.func.attr.value in ("get", "pop"):
+                defaults = (f for one in call.args[1:] for f in self._forms(source, one.value))
+                return [UNKNOWN, *self._elements(source, call.func.value), *defaults]
+            if call.func.attr.value in ("values", "items") and any(
+                one.kind == "container" for one in self._forms(source, call.func.value)
+            ):
+                return [Form("container")]
             if table.operator(method) or call.func.attr.value in (
                 "item",
                 "numpy",
@@ -207,6 +235,8 @@ class Operands:
                 "size",
             ):
                 return self._operator(source, call, method, call.func.value)
+            namesakes = filter(None, map(scopes.binder, scopes.variables[call.func.attr.value]))
+            return [UNKNOWN, *(form for one in namesakes for form in self._result(source, one))]
         callees = scopes.reaching(call.func) if isinstance(call.func, cst.Name) else []
         results = [self._result(source, scopes.binder(callee)) for callee in callees]
         return [form for result in results for form in result] if results else [UNKNOWN]
@@ -266,6 +296,12 @@ class Operands:
             return Form("tensor")
         return Form("tensor", dtype, is_scalar, "writable", is_on_default_device)
 
+    def _passed(self, source: Source, given: cst.Arg) -> Iterable[Form]:
+        if not given.star:
+            return self._forms(source, given.value)
+        is_written = scopes_of(source.syntax).parent(given) is not None  # `self` is not
+        return [UNKNOWN, *(self._elements(source, given.value) if is_written else ())]
+
     def _parameter(self, source: Source, parameter: cst.Param) -> Iterator[Form]:
         scopes = scopes_of(source.syntax)
         function = scopes.scope(parameter.name)
@@ -281,10 +317,9 @@ class Operands:
         position = next((i for i, one in enumerate(facts.positional) if one is parameter), None)
         takes_default = not callers.are_all
         for caller in callers.calls:
-            given = _argument(caller, position, parameter.name.value)
+            given = argument_for(caller, position, parameter.name.value)
             takes_default |= given is None
-            passed = self._forms(caller.source, given.value) if given and not given.star else ()
-            for form in [UNKNOWN] if given and given.star else passed:
+            for form in self._passed(caller.source, given) if given else ():
                 is_trusted = form.doubt is Doubt.NONE or id(caller.call) in self._walked_calls
                 yield form if is_trusted else form._replace(doubt=max(form.doubt, doubt))
         if takes_default and parameter.default is not None:
@@ -304,19 +339,6 @@ def _takes_batches(source: Source, function: cst.CSTNode) -> bool:
     marks = (getattr(mark.decorator, "func", mark.decorator) for mark in function.decorators)
     is_compiled = "torch.compile" in map(scopes_of(source.syntax).qualified, marks)
     return is_compiled or function.name.value == "forward"
-
-
-def _argument(caller: Caller, position: int | None, name: str) -> cst.Arg | None:
-    """Return the argument that fills a parameter, or a starred one that may."""
-    arguments = caller.call.args
-    if position is not None and position < caller.implied:
-        return cst.Arg(value=caller.call, star="*")
-    positional = [one for one in arguments if not one.keyword and one.star != "**"]
-    for index, one in enumerate(positional if position is not None else (), start=caller.implied):
-        if one.star or index == position:
-            return one
-    named = (one for one in arguments if dotted_name(one.keyword) == name)
-    return next(named, None) or next((one for one in arguments if one.star == "**"), None)
 
 
 def _unpacked_from(

@@ -30,9 +30,11 @@ class Scopes:
         self._parents: dict[int, cst.CSTNode] = {}
         self._order: dict[int, int] = {}
         self._shared: set[str] = set()
+        self._homes: dict[str, dict[int, list[cst.Name]]] = {}
+        self._binders: dict[int, cst.CSTNode | None] = {}
         self.variables: dict[str, list[cst.Name]] = defaultdict(list)
         self.attributes: dict[str, list[cst.Attribute]] = defaultdict(list)
-        self.keywords: set[str] = set()
+        self.keywords: dict[str, list[cst.Arg]] = defaultdict(list)
         self.strings: set[str] = set()
         self.handlers: list[cst.ExceptHandler] = []
         for node in walk(tree):
@@ -52,7 +54,7 @@ class Scopes:
         if isinstance(holder, cst.Attribute) and holder.attr is name:
             self.attributes[name.value].append(holder)
         elif isinstance(holder, cst.Arg) and holder.keyword is name:
-            self.keywords.add(name.value)
+            self.keywords[name.value].append(holder)
         elif isinstance(holder, cst.NameItem):  # of `global` or `nonlocal`
             self._shared.add(name.value)
         else:
@@ -60,7 +62,7 @@ class Scopes:
 
     def has(self, word: str) -> bool:
         """Whether it is a name, an attribute, a keyword or a part of a string."""
-        is_name = self.variables.get(word) or self.attributes.get(word) or word in self.keywords
+        is_name = self.variables.get(word) or self.attributes.get(word) or self.keywords.get(word)
         return bool(is_name) or any(word in text for text in self.strings)
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
@@ -78,6 +80,11 @@ class Scopes:
 
     def binder(self, target: cst.CSTNode) -> cst.CSTNode | None:
         """Return the statement, parameter or clause that binds this, or None if it is read."""
+        if id(target) not in self._binders:
+            self._binders[id(target)] = self._find_binder(target)
+        return self._binders[id(target)]
+
+    def _find_binder(self, target: cst.CSTNode) -> cst.CSTNode | None:
         holder = self.parent(target)
         while isinstance(holder, _UNPACKING):
             target, holder = holder, self.parent(holder)
@@ -114,12 +121,15 @@ class Scopes:
 
     def bindings(self, name: cst.Name) -> list[cst.Name]:
         """Return every place that binds the variable which this name stands for."""
-        bound = [other for other in self.variables[name.value] if self.binder(other)]
+        bound = filter(self.binder, self.variables[name.value])
         if name.value in self._shared:
-            return bound
-        homes = [self.scope(other) for other in bound]
-        home = next((s for s in self._scopes_around(name) if any(s is h for h in homes)), None)
-        return [other for other, own in zip(bound, homes, strict=True) if own is home]
+            return list(bound)
+        if name.value not in self._homes:
+            self._homes[name.value] = defaultdict(list)
+            for other in bound:
+                self._homes[name.value][id(self.scope(other))].append(other)
+        homes = self._homes[name.value]
+        return next((homes[id(s)] for s in self._scopes_around(name) if id(s) in homes), [])
 
     def reads(self, name: cst.Name) -> list[cst.Name]:
         """Return every place that reads the variable which this name binds."""
@@ -130,7 +140,7 @@ class Scopes:
         """Return the bindings whose value a name may have where it is read."""
         bound = self.bindings(name)
         scope = next(s for s in self._scopes_around(name) if isinstance(s, _SCOPES))
-        if name.value in self._shared or any(self.scope(other) is not scope for other in bound):
+        if name.value in self._shared or (bound and self.scope(bound[0]) is not scope):
             return bound
         earlier = [other for other in bound if self._has_run(other, name)]
         sure = next((other for other in earlier[::-1] if self._always_runs(other, name)), None)
@@ -177,18 +187,24 @@ class Scopes:
 
     def is_changed_in_place(self, name: str) -> bool:
         """Whether any variable or attribute of this name may have its elements written."""
-        for node in (*self.variables[name], *self.attributes[name]):
-            part: cst.CSTNode = node
-            holder = self.parent(part)
-            while isinstance(holder, cst.Subscript) or _is_attribute(holder, "data"):
-                assert holder is not None
-                part, holder = holder, self.parent(holder)
-            if isinstance(holder, cst.Attribute) and is_in_place(holder.attr.value):
-                return True
-            binder = self.binder(part)
-            if isinstance(binder, cst.AugAssign) or (binder and part is not node):
-                return True
-        return False
+        return any(map(self.is_written, (*self.variables[name], *self.attributes[name])))
+
+    def is_written(self, node: cst.CSTNode) -> bool:
+        """Whether the code around an expression writes to its elements."""
+        part, holder = node, self.parent(node)
+        while isinstance(holder, cst.Subscript) or _is_attribute(holder, "data"):
+            assert holder is not None
+            part, holder = holder, self.parent(holder)
+        if isinstance(holder, cst.Attribute):
+            return is_in_place(holder.attr.value)
+        if isinstance(holder, cst.Arg) and isinstance(call := self.parent(holder), cst.Call):
+            verb = (dotted_name(call.func) or "").rpartition(".")[2]
+            writes = is_in_place(verb) or any(
+                dotted_name(a.keyword) == "inplace" for a in call.args
+            )
+            return dotted_name(holder.keyword) == "out" or (writes and holder is call.args[0])
+        binder = self.binder(part)
+        return isinstance(binder, cst.AugAssign) or (binder is not None and part is not node)
 
 
 def is_in_place(method: str) -> bool:

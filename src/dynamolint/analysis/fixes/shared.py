@@ -38,6 +38,8 @@ def compile_in_place(wrapper: Compiled, editor: Editor) -> Rewrite:
         require(name := dotted_name(holder))
         _require_original_unused(original, holder, editor)
         if name != given:
+            options = (part for option in call.args[1:] for part in walk(option))
+            require(name not in map(dotted_name, options))  # they would read the new value
             text = f"{name} = {given}\n{editor.indent_of(statement)}{name}{method}"
     uses = [use for use in _uses(holder, editor) if not editor.scopes.is_inside(use, statement)]
     runs = [_runs_compiled(module, use, editor) for use in uses]
@@ -91,9 +93,25 @@ def _runs_compiled(module: Instance, use: cst.CSTNode, editor: Editor) -> bool |
     if isinstance(holder, cst.Attribute):
         return _calls_itself(module, holder.attr.value, set())
     if isinstance(holder, cst.Arg):
-        callee = editor.scopes.qualified(getattr(editor.parent(holder), "func", holder)) or ""
-        return None if callee.startswith(("builtins.", "inspect.")) else True
+        callee = getattr(editor.parent(holder), "func", holder)
+        is_looked_at = (editor.scopes.qualified(callee) or "").startswith(("builtins.", "inspect."))
+        return None if is_looked_at or _only_reads_members(callee, editor) else True
     return isinstance(holder, cst.Call | cst.Return | cst.Element | cst.Assign) or None
+
+
+def _only_reads_members(callee: cst.CSTNode, editor: Editor) -> bool:
+    """Whether it is a function of this file that takes only `.parameters()` and the like."""
+    scopes = editor.scopes
+    bound = scopes.reaching(callee) if isinstance(callee, cst.Name) else []
+    function = scopes.binder(bound[0]) if len(bound) == 1 else None
+    if not isinstance(function, cst.FunctionDef) or not function.params.params:
+        return False
+    holders = (
+        scopes.parent(use) for one in function.params.params for use in scopes.reads(one.name)
+    )
+    return all(
+        isinstance(up, cst.Attribute) and up.attr.value in MODULE_ATTRIBUTES for up in holders
+    )
 
 
 def _calls_itself(module: Instance, name: str, seen: set[str]) -> bool | None:
@@ -122,6 +140,7 @@ def without_numpy(given: Value, context: Context, editor: Editor) -> Rewrite:
             library_name(context.value(call.func)) == "numpy.prod"
             and context.value(call.args[0].value) is SHAPE
         ):
+            require(not call.args[0].keyword and not call.args[0].star)
             require(editor.kinds(call.args[0].value) == {"shape"})
             require(_is_used_as_number(call, editor))
             title = "use `math.prod`, which gives a Python int"
