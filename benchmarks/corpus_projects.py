@@ -11,6 +11,8 @@ from packages import HOME, installed
 from recorded_breaks import read_recording
 
 DEFAULT_CPU_LIMIT = 300
+# The model files are linted in one run, and are followed into all of their libraries.
+LIBRARIES_CPU_LIMIT = 1800
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +56,7 @@ class Libraries:
     pins: tuple[str, ...]
     arguments: tuple[str, ...]
     is_quick: bool = False
-    cpu_limit: int = DEFAULT_CPU_LIMIT
+    cpu_limit: int = LIBRARIES_CPU_LIMIT
 
     def source(self) -> Path:
         return installed(self.name, *self.pins)
