@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import libcst as cst
 
 from dynamolint.api import (
@@ -36,15 +38,28 @@ def _whole_test(context: Context, editor: Editor) -> tuple[cst.CSTNode, bool]:
     return holder, is_negated
 
 
+def _is_plain_text(message: cst.CSTNode) -> bool:
+    is_literal = isinstance(message, cst.SimpleString | cst.ConcatenatedString)
+    return is_literal and isinstance(getattr(message, "evaluated_value", None), str)
+
+
+def _words_of(part: cst.CSTNode | None) -> Iterator[str]:
+    if isinstance(part, cst.ConcatenatedString):
+        for side in (part.left, part.right):
+            yield from [side.raw_value] if isinstance(side, cst.SimpleString) else _words_of(side)
+    elif isinstance(part, cst.FormattedStringText):
+        yield part.value.replace("{{", "{").replace("}}", "}")
+    elif isinstance(part, cst.FormattedStringExpression):
+        yield "..."
+    else:
+        for child in part.children if part else ():
+            yield from _words_of(child)
+
+
 def _literal_message(message: cst.CSTNode | None, otherwise: str, editor: Editor) -> str:
-    if isinstance(message, cst.SimpleString) and "b" not in message.prefix:
+    if message is not None and _is_plain_text(message):
         return editor.text(message)
-    parts = walk(message) if message else ()
-    words = [
-        p.value if isinstance(p, cst.FormattedStringText) else "..."
-        for p in parts
-        if isinstance(p, cst.FormattedStringText | cst.FormattedStringExpression)
-    ]
+    words = _words_of(message)
     plain = "".join(words).replace("\\n", " ").replace("\\", "").replace('"', "'")
     text = " ".join(word for word in plain.split() if word.isprintable())
     return f'"{text or otherwise}"'
@@ -60,7 +75,7 @@ def assert_in_graph(context: Context, editor: Editor) -> Rewrite:
         if is_negated:
             editor.tensor(condition)
             changes[statement.test] = negated
-        if statement.msg is not None and not isinstance(statement.msg, cst.SimpleString):
+        if statement.msg is not None and not _is_plain_text(statement.msg):
             changes[statement.msg] = _literal_message(statement.msg, "assertion failed", editor)
         title = "assert in the graph, which raises RuntimeError with a fixed message"
         return editor.rewrite(title, changes, is_safe=False, since="2.1")

@@ -38,7 +38,9 @@ def _assert_on_tensor(call: events.LibraryCall, context: Context, editor: Editor
     require(isinstance(statement, cst.Assert) and isinstance(node.func, cst.Attribute))
     assert isinstance(statement, cst.Assert)
     assert isinstance(node.func, cst.Attribute)
-    require(statement.test is test and isinstance(statement.msg, cst.SimpleString | None))
+    message = statement.msg
+    is_joined = isinstance(message, cst.ConcatenatedString) and message.evaluated_value is not None
+    require(statement.test is test and (is_joined or isinstance(message, cst.SimpleString | None)))
     require(not editor.is_caught("AssertionError"))
     title = "assert in the graph, which raises RuntimeError and tests in the tensor's dtype"
     return editor.rewrite(

@@ -1,33 +1,32 @@
 """Making LibCST nodes cheaply, for code that is already known to be valid."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import libcst as cst
 
 
 def _constructor(kind: type[cst.CSTNode]) -> Callable[..., Any]:
-    """Write a constructor, as `dataclasses` does, that takes a third of the time of LibCST's.
+    """Write a constructor that takes keywords, and a fraction of the time of LibCST's.
 
     It validates nothing, and all nodes share their trivia, which would be most of the tree.
+    Frozen classes are slow to fill, so a node gets its true class only when it is complete.
     """
-    names: dict[str, Any] = {"kind": kind, "allocate": object.__new__}
-    fields = dataclasses.fields(kind)
-    for field in fields:
+    unfrozen = {"__setattr__": object.__setattr__, "__delattr__": object.__delattr__}
+    draft = type(f"Draft{kind.__name__}", (kind,), {"__slots__": (), **unfrozen})
+    names: dict[str, Any] = {"kind": kind, "draft": draft, "allocate": object.__new__}
+    parameters, steps = [], []
+    for field in dataclasses.fields(kind):
         make = field.default_factory
-        names[f"usual_{field.name}"] = field.default if make is dataclasses.MISSING else make()
-        names[f"set_{field.name}"] = _setter(kind, field.name)
-    parameters = ", ".join(f"{field.name}=usual_{field.name}" for field in fields)
-    steps = "; ".join(f"set_{field.name}(node, {field.name})" for field in fields)
-    exec(f"def make({parameters}): node = allocate(kind); {steps}; return node", names)
+        usual = field.default if make is dataclasses.MISSING else make()
+        names[f"usual_{field.name}"] = usual
+        parameters.append(field.name + f"=usual_{field.name}" * (usual is not dataclasses.MISSING))
+        steps.append(f"node.{field.name} = {field.name}")
+    body = "; ".join(["node = allocate(draft)", *steps, "node.__class__ = kind", "return node"])
+    exec(f"def make({'*, ' * bool(parameters)}{', '.join(parameters)}): {body}", names)
     constructor: Callable[..., Any] = names["make"]
     return constructor
-
-
-def _setter(kind: type, name: str) -> Callable[[Any, Any], None]:
-    slot = getattr(getattr(kind, name, None), "__set__", None)
-    return slot or (lambda node, value: object.__setattr__(node, name, value))
 
 
 class _Constructors:
@@ -37,27 +36,32 @@ class _Constructors:
 
 
 new = _Constructors()
-"""`new.Name` makes a `libcst.Name`, and so on."""
+"""`new.Name(value="x")` makes a `libcst.Name`, and so on."""
 
 
-class DeferredBlock(cst.IndentedBlock):
-    """A block whose statements are made when they are first read."""
+class DeferredStatements(Sequence[cst.BaseStatement]):
+    """The statements of a block, made when they are first read."""
 
-    _make: Callable[[], Sequence[cst.BaseStatement]]
+    __slots__ = ("_make", "_statements")
 
-    @classmethod
-    def of(cls, make: Callable[[], Sequence[cst.BaseStatement]]) -> cst.IndentedBlock:
-        block: DeferredBlock = _new_block()
-        object.__setattr__(block, "_make", make)
-        object.__delattr__(block, "body")
-        return block
+    def __init__(self, make: Callable[[], tuple[cst.BaseStatement, ...]]) -> None:
+        self._make = make
+        self._statements: tuple[cst.BaseStatement, ...] = ()
 
-    def __getattr__(self, name: str) -> Any:
-        if name != "body":
-            raise AttributeError(name)
-        object.__setattr__(self, "body", self._make())
-        object.__delattr__(self, "_make")
-        return self.body
+    def _made(self) -> tuple[cst.BaseStatement, ...]:
+        if not self._statements:
+            self._statements = self._make()
+        return self._statements
 
+    def __getitem__(self, index: Any) -> Any:
+        return self._made()[index]
 
-_new_block = _constructor(DeferredBlock)
+    def __iter__(self) -> Iterator[cst.BaseStatement]:
+        return iter(self._made())
+
+    def __len__(self) -> int:
+        return len(self._made())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy holds the statements, and not the whole file that they are made from."""
+        return tuple, (self._made(),)

@@ -11,7 +11,7 @@ import warnings
 import libcst as cst
 
 from dynamolint.project.errors import UnreadableSourceError
-from dynamolint.project.lifting import Lifter, parse_by_python
+from dynamolint.project.lifting import lift_module, parse_by_python
 from dynamolint.project.limits import check_limits
 from dynamolint.project.positions import LiftedPositions, ParsedPositions, Positions
 
@@ -20,8 +20,8 @@ def parse(text: str) -> tuple[cst.Module, Positions]:
     tree, lines = _tree_of_either_parser(text), text.split("\n")
     if isinstance(tree, cst.Module):
         return tree, ParsedPositions(lines, tree)
-    lifter = Lifter(lines)
-    return lifter.module(tree), LiftedPositions(lines, lifter.extents)
+    lifted, extents = lift_module(tree, lines)
+    return lifted, LiftedPositions(lines, extents)
 
 
 def check_syntax(text: str) -> None:

@@ -6,11 +6,14 @@ from functools import cache
 
 import libcst as cst
 
+from dynamolint.project.nodes import DeferredStatements
+
 _TRIVIA_WORDS = ("whitespace", "lines", "bracket", "brace", "colon", "comma", "newline")
 _TRIVIA = frozenset(
     {"lpar", "rpar", "dot", "equal", "header", "footer", "indent", "operator", "relative", "star"}
-    | {"asynchronous", "encoding", "default_indent", "start", "end", "conversion"}
+    | {"asynchronous", "encoding", "default_indent", "start", "end", "conversion", "separator"}
 )
+_SEQUENCES = (tuple, list, DeferredStatements)
 
 
 @cache
@@ -28,7 +31,7 @@ def children(node: cst.CSTNode) -> list[cst.CSTNode]:
     found: list[cst.CSTNode] = []
     for name in _child_fields(type(node)):
         child = getattr(node, name)
-        if type(child) in (tuple, list):
+        if type(child) in _SEQUENCES:
             found += child
         elif child is not None and type(child) is not cst.MaybeSentinel:
             found.append(child)
@@ -52,3 +55,9 @@ def dotted_name(node: cst.CSTNode | None) -> str | None:
         parts.append(node.attr.value)
         node = node.value
     return ".".join([node.value, *reversed(parts)]) if type(node) is cst.Name else None
+
+
+def captures(pattern: cst.CSTNode) -> list[cst.Name]:
+    """Return the names that a pattern of a `match` statement binds."""
+    names = (getattr(part, "name", None) or getattr(part, "rest", None) for part in walk(pattern))
+    return [name for name in names if name is not None]

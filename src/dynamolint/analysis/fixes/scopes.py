@@ -15,6 +15,7 @@ _SCOPES = (cst.FunctionDef, cst.Lambda, cst.ClassDef, cst.Module)
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 _UNPACKING = (cst.Element, cst.StarredElement, cst.Tuple, cst.List)
 _ASSIGNMENTS = (cst.Assign, cst.AnnAssign, cst.AugAssign)
+_BINDING_FIELDS = ("target", "name", "rest")
 
 _of_syntax: WeakKeyDictionary[Syntax, Scopes] = WeakKeyDictionary()
 
@@ -57,7 +58,7 @@ class Scopes:
             self.keywords[name.value].append(holder)
         elif isinstance(holder, cst.NameItem):  # of `global` or `nonlocal`
             self._shared.add(name.value)
-        else:
+        elif not isinstance(holder, cst.MatchKeywordElement):  # whose key names an attribute
             self.variables[name.value].append(name)
 
     def has(self, word: str) -> bool:
@@ -97,7 +98,7 @@ class Scopes:
         if isinstance(holder, cst.Attribute):  # `import a.b` binds `a`
             aliases = (up for up in self.ancestors(holder) if isinstance(up, cst.ImportAlias))
             return next((alias for alias in aliases if not alias.asname), None)
-        is_bound = any(getattr(holder, field, None) is target for field in ("target", "name"))
+        is_bound = any(getattr(holder, field, None) is target for field in _BINDING_FIELDS)
         return holder if is_bound else None
 
     def _scopes_around(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
