@@ -18,6 +18,7 @@ _BLOCK_NAMES: dict[type, str] = {cst.For: "a loop", cst.While: "a loop", cst.Try
 def quoted(site: Site) -> str:
     lines = site.source.syntax.positions.text(site.node).splitlines()
     text = " ".join(" ".join(line.partition("  #")[0] for line in lines).split())
+    text = f"case {text}" if isinstance(site.node, cst.MatchPattern) else text
     return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
 
 
