@@ -202,7 +202,9 @@ class Context:
         """
         run, recorder = self._frame.run, self._recorder
         site = at if isinstance(at, Site) else self._frame.site(at)
+        in_sibling = None
         if site.source.is_foreign:
+            in_sibling = site.place if run.sources.is_of_sibling(site.source.path) else None
             own = (
                 f.site(node)
                 for f, node in frames_outward(self._frame, self.node)
@@ -214,9 +216,9 @@ class Context:
         fact = None if callable(unless) else unless
         is_strict, is_inductor = is_fullgraph(wrapper), _uses_inductor(wrapper)
         key = (id(site.node), witness, is_strict, is_inductor, is_void and wrapper, fact)
-        if site.source.is_foreign or key in recorder.seen:
+        if site.source.is_foreign or (key, in_sibling) in recorder.seen:
             return
-        recorder.seen.add(key)
+        recorder.seen.add((key, in_sibling))
         sighting = Sighting(
             recorder.name,
             site.place,
@@ -233,6 +235,7 @@ class Context:
             recorder.warns_on_old_releases,
             fact_of_call(wrapper.site.place) if wrapper and is_void else fact,
             inductor=is_inductor,
+            in_sibling=in_sibling,
         )
         if fix is not None and site.source is self._frame.source:
             with contextlib.suppress(CannotFixError):

@@ -57,6 +57,8 @@ class Sighting(NamedTuple):
     rewrite: Rewrite | None = None
     inductor: bool = False
     """The compile site is known to use Inductor."""
+    in_sibling: Place | None = None
+    """Where the fault itself is, if that is in another project of the repository."""
 
 
 class SiteVisit(NamedTuple):
@@ -126,6 +128,7 @@ def _sighting(row: Any) -> Sighting:
     if rewrite is not None:
         rewrite = rewrite._replace(edits=tuple((Place(*at), text) for at, text in rewrite.edits))
     trace = tuple(Hop(*hop) for hop in raw.trace)
+    raw = raw._replace(in_sibling=raw.in_sibling and Place(*raw.in_sibling))
     return raw._replace(place=Place(*raw.place), trace=trace, rewrite=rewrite)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ MODULE_BODY = ""
 _WORD = re.compile(r"\w+")
 _IMPORT = re.compile(r"import[ \t\\]+(\([^)]*\)|(?:[^\n\\]|\\\n)*)")
 _IMPORT_START = re.compile(r"(?:^|[:;])[ \t\f]*(?:lazy +)?(?:from[ \t]+([\w.]*)[ \t\\\n]+)?$")
+_IMPORT_CALL = re.compile(r"""(?:import_module|__import__)\(\s*f?["']([\w.]+)""")
 _ALIAS = re.compile(r"(\w+)\s+as\s+(\w+)")
 _CLASS = re.compile(r"class[ \t\\]+(\w+)\s*(?:\[[^\]]*\])?\s*(?:\(([^:]*)\))?\s*:")
 _FORWARD = re.compile(r"def\s+forward\b")
@@ -43,27 +44,43 @@ class Outline(NamedTuple):
     """A digest of the rest."""
 
 
+def _imports(code: str) -> Iterator[tuple[str, str]]:
+    """Yield what comes before and after the keyword of each import statement."""
+    for match in _IMPORT.finditer(code):
+        line_start = code.rfind("\n", 0, match.start()) + 1
+        if start := _IMPORT_START.search(code[line_start : match.start()]):
+            yield start[1] or "", match[1]
+
+
+def import_aliases(text: str) -> list[tuple[str, str]]:
+    """Return the two names around each `as` in a file's imports."""
+    return [pair for _, names in _imports(code_only(text)) for pair in _ALIAS.findall(names)]
+
+
 def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
+    """Return the outline of a file's code. Comments and strings count only as suppressions."""
+    code = code_only(text)
     imported: set[str] = set()
     aliases = []
-    for match in _IMPORT.finditer(text):
-        line_start = text.rfind("\n", 0, match.start()) + 1
-        if start := _IMPORT_START.search(text[line_start : match.start()]):
-            imported.update(_WORD.findall(f"{start[1] or ''} {match[1]}"), "*" * ("*" in match[1]))
-            aliases += _ALIAS.findall(match[1]) if " as" in match[1] else []
-    headers = list(_CLASS.finditer(text))
+    for module, names in _imports(code):
+        imported.update(_WORD.findall(f"{module} {names}"), "*" * ("*" in names))
+        aliases += _ALIAS.findall(names) if " as" in names else []
+    if "import_module" in code or "__import__" in code:
+        calls = (call for call in _IMPORT_CALL.finditer(text) if code[call.start()] != " ")
+        imported.update(word for call in calls for word in _WORD.findall(call[1]))
+    headers = list(_CLASS.finditer(code))
     classes = []
     for header, following in zip(headers, [*headers[1:], None], strict=False):
-        end = following.start() if following else len(text)
-        has_forward = _FORWARD.search(text, header.end(), end) is not None
+        end = following.start() if following else len(code)
+        has_forward = _FORWARD.search(code, header.end(), end) is not None
         classes.append((header[1], _WORD.findall(header[2] or "") + ["forward"] * has_forward))
-    may_compile = names_compile(text) or ("dynamo" in text and "optimize" in text)
+    may_compile = _has_compile(code) or ("dynamo" in code and "optimize" in code)
     outline = Outline(
         sorted(imported),
         aliases,
         classes,
-        may_compile or any(word in text for word in compile_words - {"compile"}),
-        "register_forward_" in text or (bool(classes) and _DICT_HOOK.search(text) is not None),
+        may_compile or any(word in code for word in compile_words - {"compile"}),
+        "register_forward_" in code or (bool(classes) and _DICT_HOOK.search(code) is not None),
         "DYN" in text or "dynamolint" in text,
     )
     return outline._replace(shape=f"{zlib.crc32(ascii(outline).encode()):x}")
@@ -80,9 +97,11 @@ def importers_in(outlines: Mapping[Path, Outline]) -> dict[str, list[Path]]:
 
 def names_compile(text: str) -> bool:
     """Whether this code has the word `compile`, and not only that of regular expressions."""
-    return "compile" in text and bool(
-        _WHOLE_COMPILE.search(_without_other_compiles(code_only(text)))
-    )
+    return "compile" in text and _has_compile(code_only(text))
+
+
+def _has_compile(code: str) -> bool:
+    return "compile" in code and bool(_WHOLE_COMPILE.search(_without_other_compiles(code)))
 
 
 def _without_other_compiles(code: str) -> str:
@@ -91,7 +110,7 @@ def _without_other_compiles(code: str) -> str:
 
 def star_imports(text: str) -> list[tuple[int, str]]:
     """Return the number of dots and the dotted name of each `from ... import *`."""
-    found = _STAR_IMPORT.findall(text) if _STAR.search(text) else []
+    found = _STAR_IMPORT.findall(code_only(text)) if _STAR.search(text) else []
     return [(len(dots), dotted) for dots, dotted in found]
 
 

@@ -12,12 +12,13 @@ from pathlib import Path
 from dynamolint.analysis.outlines import MODULE_BODY, Outline, importers_in, units_of
 from dynamolint.analysis.plans import Plan, Root
 from dynamolint.project.project import Project
+from dynamolint.project.text import code_only
 
 _MAX_CALLERS_OF_A_SITE = 24
 _SMALL_BATCH, _LARGE_BATCH, _MANY_FILES = 8, 28, 500
 _MODULE_MARKS = frozenset({"Module", "Sequential", "ModuleList", "ModuleDict", "forward"})
 _DYNAMO_WORDS = frozenset({"optimize", "optimize_assert"})
-_COMPILE_CALL = re.compile(r"\.\s*compile\b")
+_CLASS = re.compile(r"^class\b", re.MULTILINE)
 _DECORATOR = re.compile(r"^\s*@.*", re.MULTILINE)
 
 _Unit = tuple[Path, str]
@@ -31,6 +32,7 @@ class Planner:
         self._outlines = outlines
         self._text_of = text_of
         self._units = cache(lambda path: units_of(text_of(path)))
+        self._code = cache(lambda path: code_only(text_of(path)))
         self._studied: set[Path] = set()
         self._searches: set[tuple[str, str]] = set()
         self._importers = importers_in(outlines)
@@ -55,9 +57,13 @@ class Planner:
         words: dict[_Unit, set[str]] = defaultdict(set)
         for path in (path for path, outline in self._outlines.items() if outline.may_compile):
             self._studied.add(path)
-            is_old_style = "dynamo" in self._text_of(path)
+            is_old_style = "dynamo" in self._code(path)
             for word in self._project.compile_words | (_DYNAMO_WORDS if is_old_style else set()):
                 for unit, spelling in self._mentions_in(path, word):
+                    words[unit].add(spelling)
+            # Other files may import `compile` from this one, under the name that it has here.
+            for alias in self._aliases(path, "compile"):
+                for unit, spelling in self._mentions(alias, path, None):
                     words[unit].add(spelling)
         callers: dict[_Unit, set[_Unit]] = defaultdict(set)
         for seed in list(words):
@@ -76,7 +82,7 @@ class Planner:
         """Add the callers of a unit, and theirs, for as long as they are few."""
         reached, frontier = {seed}, [seed]
         # Each caller of a project's own wrapper is a compile site in its own right.
-        is_wrapper = self._calls_compile(seed) and seed[1].islower()
+        is_wrapper = self._calls_compile(seed) and not _CLASS.search(self._units(seed[0])[seed[1]])
         room = None if is_wrapper else _MAX_CALLERS_OF_A_SITE
         while frontier:
             found = [
@@ -101,7 +107,7 @@ class Planner:
         pattern = re.compile(rf"\b{re.escape(name)}\b")
         others = sorted(p for p in self._possible_users(name, home) if name in self._text_of(p))
         self._studied.update(others)
-        others = [path for path in others if pattern.search(self._text_of(path))]
+        others = [path for path in others if pattern.search(self._code(path))]
         others = [] if room is not None and len(others) > _MAX_CALLERS_OF_A_SITE else others
         users = [home, *(path for path in others if name not in self._units(path))]
         return [mention for path in users for mention in self._mentions_in(path, name)]
@@ -110,20 +116,25 @@ class Planner:
         ways = (name, home.stem, home.parent.name, "*")
         return {path for way in ways for path in self._importers.get(way, ())} - {home}
 
+    def _aliases(self, path: Path, word: str) -> list[str]:
+        return [alias for name, alias in self._outlines[path].aliases if name == word]
+
     def _mentions_in(self, path: Path, word: str) -> list[tuple[_Unit, str]]:
-        aliases = [alias for name, alias in self._outlines[path].aliases if name == word]
         return [
             ((path, name), spelling)
-            for spelling in (word, *aliases)
+            for spelling in (word, *self._aliases(path, word))
             for name, code in self._units(path).items()
             if spelling in code and re.search(rf"\b{re.escape(spelling)}\b", code)
         ]
 
     def _calls_compile(self, unit: _Unit) -> bool:
         path, name = unit
-        code = self._units(path)[name]
-        is_there = name != MODULE_BODY and "compile" in code
-        return is_there and _COMPILE_CALL.search(_DECORATOR.sub("", code)) is not None
+        outline = self._outlines[path]
+        if name == MODULE_BODY or not outline.may_compile:
+            return False
+        bare = self._aliases(path, "compile") + ["compile"] * ("compile" in outline.imported)
+        call = "|".join([r"\.\s*compile\b", *(rf"(?<![\w.]){word}\s*[(,]" for word in bare)])
+        return re.search(call, _DECORATOR.sub("", self._units(path)[name])) is not None
 
     def _exported(self, unit: _Unit, words: Iterable[str]) -> list[str]:
         """Return the names by which other code reaches a unit."""

@@ -10,6 +10,7 @@ import libcst as cst
 
 from dynamolint.analysis.observations import Place
 from dynamolint.analysis.outlines import exported_names, star_imports
+from dynamolint.analysis.search_path import MAY_EDIT_PATH, AddedFolders, PathReader
 from dynamolint.analysis.syntax import Syntax
 from dynamolint.analysis.tables import SUMMARY_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
@@ -19,6 +20,7 @@ from dynamolint.project.project import Project
 
 # A tree takes up to fifty times the memory of its text.
 _CHARACTERS_KEPT_PARSED = 5_000_000
+_NO_FOLDERS = AddedFolders()
 
 
 @dataclass(eq=False)
@@ -60,18 +62,46 @@ class Sources:
         self._holders: dict[str, list[Path]] = {}
         self.imports = resolver_for(project)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
-        self._resolved: dict[tuple[str, Path, bool], list[Path]] = {}
+        self._resolved: dict[tuple[str, Path, bool, AddedFolders], list[Path]] = {}
+        self._added: dict[Path, AddedFolders] = {}
         self._own_files = frozenset(project.modules)
         self._starred: dict[Path, tuple[frozenset[str], set[Path]]] = {}
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, Source] = {}
 
-    def absolute(self, name: str, importer: Path, *, may_be_script: bool) -> list[Path]:
-        key = (name, importer, may_be_script)
+    def absolute(
+        self, name: str, importer: Path, *, may_be_script: bool, added: AddedFolders = _NO_FOLDERS
+    ) -> list[Path]:
+        """Return the modules that `name` may mean in `importer`, the likeliest first."""
+        key = (name, importer, may_be_script, added)
         if key not in self._resolved:
-            found = self.imports.absolute(name, importer, may_be_script=may_be_script)
+            found = self.imports.absolute(
+                name, importer, may_be_script=may_be_script, first=added.first, last=added.last
+            )
             self._resolved[key] = list(dict.fromkeys(found))
         return self._resolved[key]
+
+    def added_folders(self, path: Path) -> AddedFolders:
+        """Return what a file puts on `sys.path`."""
+        text = self.text(path)
+        if path not in self._added:
+            self._added[path] = _NO_FOLDERS
+            may_edit = ("sys" in text or "addsitedir" in text) and MAY_EDIT_PATH.search(text)
+            if may_edit and (source := self.parsed(path)):
+                reader = PathReader(source.syntax.tree, path, self.project.root)
+                self._added[path] = reader.added_folders()
+        return self._added[path]
+
+    def is_own(self, path: Path) -> bool:
+        """Whether this is a module of the project."""
+        return path in self._own_files
+
+    def is_of_sibling(self, path: Path) -> bool:
+        """Whether this file may belong to another project of the repository."""
+        is_inside = path.is_relative_to
+        return any(map(is_inside, self.project.siblings)) and not (
+            self.is_own(path) or any(map(is_inside, self.project.search_paths))
+        )
 
     def refresh(self, project: Project, is_changed: Callable[[Path, str], bool]) -> None:
         """Go on with a later state of the project, keeping the trees of unchanged files."""

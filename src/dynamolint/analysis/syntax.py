@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,19 +11,27 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis.function_facts import FunctionFacts, FunctionNode, assigned_targets
-from dynamolint.analysis.outlines import names_compile
+from dynamolint.analysis.outlines import import_aliases, names_compile
+from dynamolint.project.imports import ALWAYS_INSTALLED
 from dynamolint.project.positions import Positions
 from dynamolint.project.trees import children, dotted_name, walk
 
-Guard = tuple[cst.BaseExpression | None, bool]
-"""A test and the outcome that a statement needs. An `except` clause has no test."""
+Guard = tuple[cst.BaseExpression | cst.Try | cst.TryStar | None, bool]
+"""A test and the outcome that a statement needs.
 
-# Statements that change how Dynamo treats a function, or that start with `torch.` and so have no
+A `try` around optional imports tests whether they succeed. Any other `except` clause has no test.
+"""
+
+# Statements that change how Dynamo treats a function, or that set a switch of torch and so have no
 # name of the project to hang on.
 _MARKING_CALLS = frozenset({"allow_in_graph", "assume_constant_result"})
-_SWITCH_WORDS = frozenset(
-    {"_dynamo", "triton", "set_detect_anomaly", "set_default_device", "set_default_tensor_type"}
+_CONFIGURED = ("_dynamo", "_functorch", "_inductor", "compiler")
+_CONFIGS = tuple(f"torch.{package}.config." for package in _CONFIGURED)
+_SETTERS = frozenset(
+    {"set_anomaly_enabled", "set_detect_anomaly", "set_default_device", "set_default_tensor_type"}
 )
+_CATCHING_IMPORTS = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
+_CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__set_name__"})
 _HOLDERS_OF_STATEMENTS = (
     cst.BaseCompoundStatement,
     cst.BaseSuite,
@@ -55,6 +63,60 @@ def alias_name(alias: cst.ImportAlias) -> str:
     return (dotted_name(alias.asname.name if alias.asname else alias.name) or "").split(".")[0]
 
 
+def imported_names(node: Any) -> dict[str, str]:
+    """Return the dotted name behind each name that a node binds, if it is an absolute import."""
+    if not is_import(node) or getattr(node, "relative", None):
+        return {}
+    prefix = f"{dotted_name(node.module)}." if hasattr(node, "module") else ""
+    return {
+        alias_name(one): prefix + ((one.asname and dotted_name(one.name)) or alias_name(one))
+        for one in imported_aliases(node)
+    }
+
+
+def full_name(node: cst.CSTNode | None, aliases: Mapping[str, str]) -> str:
+    """Return `torch.nn.Linear` for `nn.Linear`, and an empty string for what is no dotted name."""
+    first, dot, rest = (dotted_name(node) or "").partition(".")
+    return aliases.get(first, first) + dot + rest
+
+
+def optional_imports(node: cst.Try | cst.TryStar) -> list[cst.CSTNode]:
+    """Return the statements in a `try` whose import may fail without ending the program."""
+    imports = [
+        statement
+        for statement in statements_of(node.body)
+        if (is_import(statement) and not _is_always_installed(statement))
+        or _imports_by_call(statement)
+    ]
+    return imports if imports and any(map(_survives_failed_import, node.handlers)) else []
+
+
+def _imports_by_call(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.Assign | cst.Expr) and any(
+        type(part) is cst.Name and part.value in ("import_module", "__import__")
+        for part in walk(node.value)
+    )
+
+
+def _is_always_installed(node: cst.CSTNode) -> bool:
+    names = imported_names(node).values()
+    return bool(names) and all(name.partition(".")[0] in ALWAYS_INSTALLED for name in names)
+
+
+def _survives_failed_import(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> bool:
+    catches = handler.type is None or any(
+        type(part) is cst.Name and part.value in _CATCHING_IMPORTS for part in walk(handler.type)
+    )
+    return catches and not any(type(one) is cst.Raise for one in statements_of(handler.body))
+
+
+def may_set_switches(text: str) -> bool:
+    """Whether a file may have `TopLevel.switches`. Its tree decides, and this saves parsing."""
+    return any(setter in text for setter in _SETTERS) or (
+        "config" in text and any(package in text for package in _CONFIGURED)
+    )
+
+
 def root_name(node: cst.CSTNode) -> cst.Name | None:
     """Return `a` for `a.b[0].c()`."""
     while isinstance(node, cst.Attribute | cst.Subscript | cst.Call):
@@ -78,7 +140,11 @@ class TopLevel:
     binders: dict[str, list[TopStatement]] = field(default_factory=lambda: defaultdict(list))
     mutators: dict[str, list[TopStatement]] = field(default_factory=lambda: defaultdict(list))
     switches: list[TopStatement] = field(default_factory=list)
-    star_imports: list[cst.ImportFrom] = field(default_factory=list)
+    """Those that set a config flag or a global mode of torch."""
+    imports: list[TopStatement] = field(default_factory=list)
+    star_imports: list[TopStatement] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
+    """The dotted name behind each global that is imported, or is assigned what is imported."""
     has_relative_import: bool = False
 
     @property
@@ -90,14 +156,19 @@ class TopLevel:
             if isinstance(node, cst.If):
                 self._add_branches(node, guards)
             elif isinstance(node, cst.Try | cst.TryStar):
-                self.add_suite(node.body, guards)
-                for handler in node.handlers:
-                    self.add_suite(handler.body, (*guards, (None, False)))
-                for clause in (node.orelse, node.finalbody):
-                    if clause is not None:
-                        self.add_suite(clause.body, guards)
+                self._add_attempt(node, guards)
             else:
                 self._add(node, guards)
+
+    def _add_attempt(self, node: cst.Try | cst.TryStar, guards: tuple[Guard, ...]) -> None:
+        test = node if optional_imports(node) else None
+        on_success = (*guards, (test, True)) if test else guards
+        self.add_suite(node.body, on_success)
+        for handler in node.handlers:
+            self.add_suite(handler.body, (*guards, (test, False)))
+        for clause, needed in ((node.orelse, on_success), (node.finalbody, guards)):
+            if clause is not None:
+                self.add_suite(clause.body, needed)
 
     def _add_branches(self, branch: cst.If | cst.Else | None, guards: tuple[Guard, ...]) -> None:
         while isinstance(branch, cst.If):
@@ -113,16 +184,21 @@ class TopLevel:
             self.binders[name].append(statement)
         for name in _mutated_names(node):
             self.mutators[name].append(statement)
+        if is_import(node):
+            self.imports.append(statement)
+            self.aliases |= imported_names(node)
         if isinstance(node, cst.ImportFrom):
             self.has_relative_import |= bool(node.relative)
             if isinstance(node.names, cst.ImportStar):
-                self.star_imports.append(node)
+                self.star_imports.append(statement)
         elif isinstance(node, cst.Assign | cst.Expr):
             head = node.targets[0].target if isinstance(node, cst.Assign) else node.value
-            parts = (dotted_name(head.func if isinstance(head, cst.Call) else head) or "").split(
-                "."
-            )
-            if _SWITCH_WORDS.intersection(parts) or any("config" in part for part in parts[:-1]):
+            if type(head) is cst.Name:
+                if (dotted_name(node.value) or "").partition(".")[0] in self.aliases:
+                    self.aliases[head.value] = full_name(node.value, self.aliases)
+                return
+            name = full_name(head.func if isinstance(head, cst.Call) else head, self.aliases)
+            if name.startswith(_CONFIGS) or name.rpartition(".")[2] in _SETTERS:
                 self.switches.append(statement)
 
 
@@ -196,9 +272,21 @@ class Syntax:
         return any(name in text for name in names) and not self.identifiers(node).isdisjoint(names)
 
     def may_compile(self, node: cst.CSTNode) -> bool:
+        """Whether this code names `compile`, under that name or one that the file gives it."""
         if id(node) not in self._compiling:
-            self._compiling[id(node)] = names_compile(self._lines_of(node))
+            is_named = names_compile(self._lines_of(node))
+            self._compiling[id(node)] = is_named or self.uses(node, self._compile_aliases)
         return self._compiling[id(node)]
+
+    @cached_property
+    def _compile_aliases(self) -> set[str]:
+        text = "\n".join(self.positions.lines)
+        if "compile" not in text:
+            return set()
+        # An import may be in any function, and the outline finds those without building bodies.
+        imported = {alias for name, alias in import_aliases(text) if name == "compile"}
+        assigned = self.top_level.aliases.items()
+        return imported | {alias for alias, name in assigned if name == "torch.compile"}
 
     def _lines_of(self, node: cst.CSTNode) -> str:
         if id(node) not in self._written:
@@ -218,14 +306,14 @@ class Syntax:
         return self._quoted[id(node)]
 
     def reassigns(self, node: cst.CSTNode, attribute: str) -> bool:
-        """Whether a method of this class sets the attribute outside `__init__`."""
+        """Whether a method of this class sets the attribute outside its constructor."""
         key = (id(node), attribute)
         if key not in self._reassigned:
             assert isinstance(node, cst.ClassDef)
             self._reassigned[key] = any(
                 isinstance(target, cst.Attribute) and target.attr.value == attribute
                 for method in statements_of(node.body)
-                if isinstance(method, cst.FunctionDef) and method.name.value != "__init__"
+                if isinstance(method, cst.FunctionDef) and method.name.value not in _CONSTRUCTORS
                 if attribute in self._lines_of(method)
                 for target in self.function(method).targets
             )

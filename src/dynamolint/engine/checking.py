@@ -12,6 +12,7 @@ from dynamolint.analysis.observations import Hop, Place, Sighting
 from dynamolint.engine import baseline, catalog, grading
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import CompileSite, Finding, Hidden, Report
+from dynamolint.engine.siblings import hand_over
 from dynamolint.engine.suppression import suppressions
 from dynamolint.engine.survey import Progress, Survey, Surveyor
 from dynamolint.engine.unchecked import describe_root, limit_reached, unchecked_of
@@ -32,11 +33,9 @@ def check_projects(projects: Sequence[Project], progress: Progress | None = None
     """The settings of all projects are checked before any of them is analysed."""
     checks = [ProjectCheck(project) for project in projects]
     checks = [check for check in checks if check.project.selected] or checks[:1]
-    reports = []
-    for check in checks:
-        survey = Surveyor(check.project).survey(check.project, progress)
-        reports.append(check.report(survey))
-    return _merged(reports)
+    surveys = [Surveyor(check.project).survey(check.project, progress) for check in checks]
+    hand_over([check.project for check in checks], surveys)
+    return _merged([check.report(survey) for check, survey in zip(checks, surveys, strict=True)])
 
 
 def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -8,14 +8,21 @@ from pathlib import Path
 
 from dynamolint.project.root import above_top_package
 
-# A neighbour called math.py or torch.py is far more often a submodule than a replacement.
-_NEVER_LOCAL = sys.stdlib_module_names | {"torch", "functorch", "numpy"}
+ALWAYS_INSTALLED = sys.stdlib_module_names | {"torch", "functorch", "numpy", "typing_extensions"}
+"""A neighbour called math.py or torch.py is far more often a submodule than a replacement."""
 
 
 class ImportResolver:
     """Maps module names to a `.py` file, or to the folder of a package without `__init__.py`."""
 
-    def __init__(self, root: Path, files: Sequence[Path], search_paths: Sequence[Path]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        files: Sequence[Path],
+        search_paths: Sequence[Path],
+        siblings: Sequence[Path] = (),
+    ) -> None:
+        self._siblings = siblings
         self._root = root
         self._files = files
         self._search_paths = search_paths
@@ -23,21 +30,63 @@ class ImportResolver:
         self._listings: dict[Path, frozenset[str]] = {}
         self._bases: dict[tuple[Path, bool], list[Path]] = {}
 
-    def absolute(self, name: str, importer: Path, *, may_be_script: bool) -> Iterator[Path]:
-        """Yield the modules that `name` may mean in `importer`, the likeliest first."""
+    def absolute(
+        self,
+        name: str,
+        importer: Path,
+        *,
+        may_be_script: bool,
+        first: Sequence[Path] = (),
+        last: Sequence[Path] = (),
+    ) -> Iterator[Path]:
+        """Yield the modules that `name` may mean in `importer`, the likeliest first.
+
+        The program puts the folders `first` before the usual ones, and `last` after them.
+        """
         parts = name.split(".")
-        if parts[0] in _NEVER_LOCAL:
+        if parts[0] in ALWAYS_INSTALLED:
             return
-        bases = self._bases_of(importer, may_be_script)
+        bases = (*first, *self._bases_of(importer, may_be_script), *last)
         namespaces = []
-        for base in (*bases, *self._package_homes.get(parts[0], ())):
+        for base in (*bases, *self._package_homes.get(parts[0], ()), *self._sibling_homes(parts)):
             found = self._descend(base, parts)
-            if found is not None and found != importer:
+            if found is not None and (found != importer or self._imports_itself(base, importer)):
                 if found.suffix == ".py":
                     yield found
                 else:
                     namespaces.append(found)
         yield from namespaces
+
+    def _imports_itself(self, base: Path, importer: Path) -> bool:
+        """A package can, but a file that is named after the library which it wraps means that."""
+        return importer.parent != base and "__init__.py" not in self._list(base)
+
+    def _sibling_homes(self, parts: Sequence[str]) -> list[Path]:
+        """Return where other projects of the repository have a module, unless several claim it."""
+        homes = [
+            home
+            for root in self._siblings
+            for home in ([root, root / "src"] if "src" in self._list(root) else [root])
+        ]
+        found = {home: path for home in homes if (path := self._descend(home, parts))}
+        return list(found) if sum(path.suffix == ".py" for path in found.values()) < 2 else []
+
+    def has_module_named(self, name: str) -> bool:
+        """Whether a longer `sys.path` could make this name mean a file of the project."""
+        top = name.partition(".")[0]
+        return top not in ALWAYS_INSTALLED and top in self._names_in_project
+
+    @cached_property
+    def _names_in_project(self) -> set[str]:
+        depth = len(self._root.parts) - 1
+        return {part.removesuffix(".py") for file in self._files for part in file.parts[depth:]}
+
+    def packages_above(self, module: Path) -> Iterator[Path]:
+        """Yield the `__init__.py` of each package that a module is in."""
+        for folder in module.parents:
+            if "__init__.py" not in self._list(folder):
+                return
+            yield folder / "__init__.py"
 
     def relative(self, name: str, level: int, importer: Path) -> Path | None:
         if level > len(importer.parents):

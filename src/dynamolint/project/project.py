@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from dynamolint.project.errors import UsageError, nearest
 from dynamolint.project.files import Listing, list_files
 from dynamolint.project.patterns import Patterns
-from dynamolint.project.root import find_root
+from dynamolint.project.root import find_root, outermost_root
 from dynamolint.project.settings import Settings, read_settings
 from dynamolint.project.text import decode, normalised, read_text
 from dynamolint.project.written import Notebooks
@@ -27,6 +27,8 @@ class Project:
     is_isolated: bool = False
     """No configuration was read for it."""
     uses_cache: bool = True
+    siblings: list[Path] = field(default_factory=list)
+    """The roots of the other projects of its repository, which it may import."""
     named: list[Path] = field(default_factory=list)
     selected: set[Path] = field(default_factory=set)
     """The files to report on."""
@@ -91,7 +93,26 @@ def load_projects(
             projects[root] = _open(root, settings, isolated)
             projects[root].buffers, projects[root].uses_cache = buffers, uses_cache
         pending += _select(projects[root], path, isolated)
+    if not isolated:
+        _introduce_siblings(projects)
     return list(projects.values())
+
+
+def _introduce_siblings(projects: Mapping[Path, Project]) -> None:
+    @cache
+    def family(root: Path) -> list[Path]:
+        if root in projects:
+            nested = projects[root].nested
+        else:
+            nested = _list(root, root, Settings(), isolated=False).nested_projects
+        return [root, *(member for inner in nested for member in family(inner))]
+
+    # A folder without a marker is a project only while it is being checked.
+    holders = {inner: root for root, project in projects.items() for inner in project.nested}
+    for root, project in projects.items():
+        top = outermost_root(root)
+        top = top if os.path.lexists(top / ".git") else holders.get(top, top)
+        project.siblings = sorted({*family(top), *family(root)} - {root})
 
 
 def shown_path(path: str | Path) -> str:

@@ -21,6 +21,16 @@ def repository_of(folder: Path) -> Path | None:
     return next((f for f in (folder, *folder.parents) if os.path.lexists(f / ".git")), None)
 
 
+def outermost_root(root: Path) -> Path:
+    """Return the root of the project that holds this one and all others of its repository."""
+    for folder in (root, *root.parents):
+        if is_project_root(folder):
+            root = folder
+        if os.path.lexists(folder / ".git"):
+            break
+    return root
+
+
 def above_top_package(folder: Path) -> Path:
     while is_package(folder) and folder.parent != folder:
         folder = folder.parent

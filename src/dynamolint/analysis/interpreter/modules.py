@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 import builtins
-import re
 import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import libcst as cst
 
-from dynamolint.analysis.interpreter import classes, conditions, statements
-from dynamolint.analysis.joins import join
+from dynamolint.analysis import locating
+from dynamolint.analysis.interpreter import calls, classes, conditions, import_effects, statements
+from dynamolint.analysis.joins import constant_of, is_none, join
+from dynamolint.analysis.sources import Source
 from dynamolint.analysis.state import Frame, Run, Scope
-from dynamolint.analysis.syntax import TopStatement, alias_name, imported_aliases
+from dynamolint.analysis.syntax import (
+    TopStatement,
+    alias_name,
+    full_name,
+    imported_aliases,
+    is_import,
+    may_set_switches,
+)
 from dynamolint.analysis.tables import SUMMARY_FOLDER
 from dynamolint.analysis.tables.names import canonical, is_module_class
 from dynamolint.analysis.values import (
-    BOOL,
+    FALSE,
     FLOAT,
     STR,
     TORCH_VERSION,
     UNKNOWN,
+    Arguments,
     Constant,
     External,
     Lazy,
@@ -33,10 +44,7 @@ from dynamolint.analysis.values import (
 from dynamolint.project.trees import dotted_name
 
 _SUMMARIES = {path.stem: path for path in SUMMARY_FOLDER.glob("*.pyi")}
-_SWITCHING = re.compile(
-    r"_dynamo\.config|triton\.cudagraph|set_detect_anomaly|set_default_(device|tensor_type)"
-)
-_KNOWN_CONSTANTS = {"torch.__version__": TORCH_VERSION, "typing.TYPE_CHECKING": BOOL} | {
+_KNOWN_CONSTANTS = {"torch.__version__": TORCH_VERSION, "typing.TYPE_CHECKING": FALSE} | {
     f"{package}.{name}": FLOAT
     for package in ("math", "numpy", "torch")
     for name in ("pi", "e", "inf", "nan")
@@ -44,17 +52,19 @@ _KNOWN_CONSTANTS = {"torch.__version__": TORCH_VERSION, "typing.TYPE_CHECKING": 
 
 
 def load(run: Run, path: Path) -> Module:
+    """Return the module at `path`. Of its statements, only those that set switches have run."""
     module = run.modules.get(path)
     if module is None:
         source = None if path.suffix != ".py" and path.is_dir() else run.sources.parsed(path)
         module = run.modules[path] = Module(path, source, Scope())
-        if source is not None and _SWITCHING.search(source.text):
+        if source is not None:
             for statement in source.syntax.top_level.switches:
                 _run_alone(run, module, statement)
     return module
 
 
 def external(run: Run, name: str) -> Value:
+    """Return what a dotted name in a package without source stands for."""
     if name not in run.externals:
         run.externals[name] = _external(run, canonical(name))
     return run.externals[name]
@@ -74,63 +84,101 @@ def _external(run: Run, name: str) -> Value:
 
 
 def run_import(frame: Frame, node: Any) -> bool:
+    """Bind the names of an import statement. Each is looked up when it is first read."""
     for alias in imported_aliases(node):
         dotted = dotted_name(alias.name) or ""
         if hasattr(node, "module"):
-            evaluate = partial(_import_from, frame.run, frame.module, node, dotted)
+            evaluate = partial(_import_from, frame.run, frame.source, node, dotted)
         else:
             wanted = dotted if alias.asname else dotted.partition(".")[0]
-            evaluate = partial(_import_module, frame.run, frame.module, wanted)
+            evaluate = partial(import_named, frame, wanted)
         frame.scope.variables[alias_name(alias)] = Lazy(evaluate)
     if frame.scope is frame.module.scope:
         _run_switches_of_imported(frame, node)
+        if type(node.names) is cst.ImportStar:
+            _rebind_by_star(frame, node)
     return True
+
+
+def _rebind_by_star(frame: Frame, node: cst.ImportFrom) -> None:
+    stars = [one for one in frame.source.syntax.top_level.star_imports if one.node is node]
+    variables = frame.scope.variables
+    for name, value in variables.items():
+        if type(value) is not Lazy:
+            variables[name] = Lazy(
+                partial(_after_stars, frame.run, frame.module, name, value, stars)
+            )
 
 
 def _run_switches_of_imported(frame: Frame, node: Any) -> None:
     """A script may import a module only for the flags that it sets."""
-    run, importer = frame.run, frame.module
-    if hasattr(node, "module"):
-        paths = _paths_of(run, importer, node)
-    else:
-        names = (dotted_name(alias.name) or "" for alias in node.names)
-        paths = [path for name in names for path in _absolute(run, importer, name)]
-    for path in paths[:1]:
-        if path.suffix == ".py" and _SWITCHING.search(run.sources.text(path)):
-            load(run, path)
+    sources = frame.run.sources
+    for path in locating.imported_files(sources, frame.source, node):
+        if may_set_switches(sources.text(path)):
+            load(frame.run, path)
 
 
-def _absolute(run: Run, importer: Module, name: str) -> list[Path]:
-    is_script = importer.source is None or not importer.source.syntax.top_level.has_relative_import
-    return run.sources.absolute(name, importer.path, may_be_script=is_script)
+def _running(run: Run) -> Iterator[Source]:
+    """Yield the project's files that this program has loaded. A batch of models is no program."""
+    for module in () if run.is_assuming else run.modules.values():
+        if module.source is not None and not module.source.is_foreign:
+            yield module.source
 
 
-def _paths_of(run: Run, importer: Module, node: cst.ImportFrom) -> list[Path]:
-    name = dotted_name(node.module) or ""
-    if not node.relative:
-        return _absolute(run, importer, name)
-    path = run.sources.imports.relative(name, len(node.relative), importer.path)
-    return [path] if path else []
+def import_named(frame: Frame, name: str) -> Value:
+    """Return the module that an absolute, dotted name means in this frame's file."""
+    run = frame.run
+    paths = locating.absolute(run.sources, frame.source, name, _running(run))
+    return _load_first(run, paths) if paths else external(run, name)
 
 
-def _import_module(run: Run, importer: Module, name: str) -> Value:
-    paths = _absolute(run, importer, name)
-    return load(run, paths[0]) if paths else external(run, name)
+def imported_as(frame: Frame, key: Value) -> Value:
+    """Return what `sys.modules` holds under a key."""
+    name = constant_of(key)
+    if name == "__main__":
+        return next((one for one in frame.run.modules.values() if one.is_main), UNKNOWN)
+    if name == constant_of(_special_global(frame.run, frame.module, "__name__")):
+        return frame.module
+    return import_named(frame, name) if isinstance(name, str) else UNKNOWN
 
 
-def _import_from(run: Run, importer: Module, node: cst.ImportFrom, name: str) -> Value:
-    for path in _paths_of(run, importer, node):
-        if found := member(run, load(run, path), name):
+def _load_first(run: Run, paths: list[Path]) -> Module:
+    module = load(run, paths[0])
+    if module.source is None or "__path__" in module.source.syntax.top_level.binders:
+        module.portions = tuple(dict.fromkeys([*module.portions, *paths[1:]]))
+    return module
+
+
+def _import_from(run: Run, importer: Source, node: cst.ImportFrom, name: str) -> Value:
+    paths = locating.origins(run.sources, importer, node, _running(run))
+    for index in range(len(paths)):
+        if found := member(run, _load_first(run, paths[index:]), name):
             return found
     return UNKNOWN if node.relative else external(run, f"{dotted_name(node.module)}.{name}")
 
 
 def member(run: Run, module: Module, name: str) -> Value | None:
+    """Return an attribute of a module: a global, a submodule, or what its `__getattr__` gives."""
     found = global_value(run, module, name)
     if found is None or found is UNKNOWN:
-        path = run.sources.imports.submodule(module.path, name)
-        return load(run, path) if path else found
-    return found
+        below = (run.sources.imports.submodule(p, name) for p in (module.path, *module.portions))
+        if paths := sorted(filter(None, below), key=lambda path: path.suffix != ".py"):
+            return _load_first(run, paths)
+    return found or _from_getattr(run, module, name)
+
+
+def _from_getattr(run: Run, module: Module, name: str) -> Value | None:
+    hooks = module.source.syntax.top_level.binders.get("__getattr__") if module.source else None
+    if not hooks:
+        return None
+    key = ("__getattr__", module, name)
+    if key not in run.memo:
+        run.memo[key] = UNKNOWN
+        hook = global_value(run, module, "__getattr__") or UNKNOWN
+        with run.backdated():
+            frame = _frame_at(run, module, hooks[-1])
+            run.memo[key] = calls.call(frame, hooks[-1].node, hook, Arguments([Constant(name)]))
+    return run.memo.get(key)
 
 
 def global_value(run: Run, module: Module, name: str, horizon: int = sys.maxsize) -> Value | None:
@@ -143,14 +191,26 @@ def global_value(run: Run, module: Module, name: str, horizon: int = sys.maxsize
     top_level = module.source.syntax.top_level
     binders = [binder for binder in top_level.binders.get(name, ()) if binder.index < horizon]
     value = None if module.is_main else _bound_by(run, module, name, binders)
+    if value is None or _is_placeholder(value):
+        value = _for_type_checkers(run, module, name, binders) or value
+    if value is not None and top_level.star_imports and not is_import(binders[-1].node):
+        later = [one for one in top_level.star_imports if binders[-1].index < one.index < horizon]
+        value = _after_stars(run, module, name, value, later)
     if value is None:
-        return _from_star_imports(run, module, name) or _special_global(module, name)
+        return _from_star_imports(run, module, name) or _special_global(run, module, name)
     if horizon == sys.maxsize and all(module.results.get(b.index, {}) is not None for b in binders):
         module.scope.variables[name] = value
     for statement in top_level.mutators.get(name, ()) if type(value) is not External else ():
-        if statement.index < horizon and _may_run(run, module, statement) is not False:
-            _run_alone(run, module, statement)
-    return value
+        if statement.index < horizon:
+            run_if_reached(run, module, statement)
+    return import_effects.settled(run, module, name, value, horizon)
+
+
+def run_if_reached(run: Run, module: Module, statement: TopStatement) -> None:
+    """Run a top-level statement once, unless a test around it is known to fail."""
+    verdict = _may_run(run, module, statement)
+    if verdict is not False:
+        _run_alone(run, module, statement, is_sure=verdict is True)
 
 
 def definition(run: Run, module: Module, statement: TopStatement, name: str) -> Value:
@@ -162,15 +222,35 @@ def definition(run: Run, module: Module, statement: TopStatement, name: str) -> 
     return _run_alone(run, module, statement).get(name, UNKNOWN)
 
 
-def _special_global(module: Module, name: str) -> Value | None:
-    if name == "__name__":
-        return Constant("__main__" if module.is_main else module.path.stem)
+def _is_placeholder(value: Value) -> bool:
+    return is_none(value) or (type(value) is External and value.name == "typing.Any")
+
+
+def _for_type_checkers(
+    run: Run, module: Module, name: str, binders: list[TopStatement]
+) -> Value | None:
+    """An import under `TYPE_CHECKING` never runs, but it says what an annotation means."""
+    aliases = module.source.syntax.top_level.aliases if module.source else {}
+    for binder in reversed(binders):
+        needed = (canonical(full_name(test, aliases)) for test, holds in binder.guards if holds)
+        if "typing.TYPE_CHECKING" in needed and is_import(binder.node):
+            return force(_run_alone(run, module, binder).get(name, UNKNOWN))
+    return None
+
+
+def _special_global(run: Run, module: Module, name: str) -> Value | None:
+    if name == "__name__" and module.is_main:
+        return Constant("__main__")
+    if name in ("__name__", "__package__"):
+        dotted = run.sources.imports.module_names(module.path)[0]
+        is_whole = name == "__name__" or module.path.name == "__init__.py"
+        return Constant(dotted if is_whole else dotted.rpartition(".")[0])
     return STR if name == "__file__" else None
 
 
 def _bound_by(run: Run, module: Module, name: str, binders: list[TopStatement]) -> Value | None:
     value = None
-    # What a `try` binds wins over the fallback in its `except`.
+    # What a `try` binds wins over its `except`, unless it tries an optional import.
     preferred = [b for b in binders if all(test is not None for test, _ in b.guards)] or binders
     for binder in reversed(preferred):
         verdict = True if len(preferred) == 1 else _may_run(run, module, binder)
@@ -189,7 +269,7 @@ def _may_run(run: Run, module: Module, statement: TopStatement) -> bool | None:
         if test is not None and key not in run.memo:
             run.memo[key] = UNKNOWN
             with run.backdated():
-                run.memo[key] = Constant(conditions.decide(_frame_at(run, module, statement), test))
+                run.memo[key] = Constant(_decide(_frame_at(run, module, statement), test))
         known = run.memo.get(key)
         outcome = known.value if isinstance(known, Constant) else None
         if outcome is None:
@@ -199,6 +279,12 @@ def _may_run(run: Run, module: Module, statement: TopStatement) -> bool | None:
     return verdict
 
 
+def _decide(frame: Frame, test: cst.BaseExpression | cst.Try | cst.TryStar) -> bool | None:
+    if isinstance(test, cst.Try | cst.TryStar):
+        return None if locating.may_fall_back(frame.run.sources, frame.source, test) else True
+    return conditions.decide(frame, test)
+
+
 def _frame_at(run: Run, module: Module, statement: TopStatement) -> Frame:
     assert module.source is not None
     frame = Frame(run, module, module.source, Scope())
@@ -206,10 +292,12 @@ def _frame_at(run: Run, module: Module, statement: TopStatement) -> Frame:
     return frame
 
 
-def _run_alone(run: Run, module: Module, statement: TopStatement) -> dict[str, Value]:
+def _run_alone(
+    run: Run, module: Module, statement: TopStatement, *, is_sure: bool = True
+) -> dict[str, Value]:
     if statement.index not in module.results:
         module.results[statement.index] = None
-        with run.backdated():
+        with run.backdated(), nullcontext() if is_sure else run.perhaps():
             frame = _frame_at(run, module, statement)
             try:
                 statements.run_statement(frame, statement.node)
@@ -218,15 +306,32 @@ def _run_alone(run: Run, module: Module, statement: TopStatement) -> dict[str, V
     return module.results[statement.index] or {}
 
 
-def _from_star_imports(run: Run, module: Module, name: str) -> Value | None:
+def _after_stars(
+    run: Run, module: Module, name: str, value: Value, stars: list[TopStatement]
+) -> Value:
+    """Return what a global is once these star imports, which come below it, have run."""
+    for star in () if name.startswith("_") else stars:
+        verdict = _may_run(run, module, star)
+        if verdict is not False and (new := _from_star_imports(run, module, name, star)):
+            value = new if verdict else join(value, new)
+    return value
+
+
+def _from_star_imports(
+    run: Run, module: Module, name: str, only: TopStatement | None = None
+) -> Value | None:
     key = ("star", module, name)
     if module.source is None or run.active[key] or hasattr(builtins, name):
         return None
     run.active[key] += 1
     try:
-        for node in reversed(module.source.syntax.top_level.star_imports):
-            paths = _paths_of(run, module, node)
-            if not paths and (guess := _starred_from_torch(run, node, name)):
+        stars = [only] if only else module.source.syntax.top_level.star_imports
+        # One that is ruled out comes last, as it may be there for annotations.
+        for star in sorted(stars, key=lambda s: (_may_run(run, module, s) is False, -s.index)):
+            node = star.node
+            assert isinstance(node, cst.ImportFrom)
+            paths = locating.origins(run.sources, module.source, node, _running(run))
+            if not (paths or only) and (guess := _starred_from_torch(run, node, name)):
                 return guess
             for path in paths[:1]:
                 if name in run.sources.starred(path) and (
