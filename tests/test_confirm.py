@@ -211,6 +211,25 @@ def test_what_a_run_lacks_refutes_nothing(workspace):
     ]
 
 
+def test_the_recompile_limit_is_part_of_the_recompilation(workspace):
+    script = """\
+        import torch, torch._dynamo
+        torch._dynamo.config.cache_size_limit = 2
+        plain = torch.compile(lambda x: x + 1, dynamic=False)
+        def strict(x):
+            return x + 2
+        fast = torch.compile(strict, dynamic=False, fullgraph=True)
+        for size in range(2, 12):
+            plain(torch.ones(size))
+        for size in range(2, 12):
+            fast(torch.ones(size))
+        """
+    workspace.write("train.py", script)
+    _, report = confirm(workspace, "--backend", "eager", "--", PYTHON, "train.py")
+    assert [finding["confirmation"] for finding in report["findings"]] == ["confirmed"] * 2
+    assert (report["missed"], report["run"]["status"]) == ([], 1)
+
+
 @pytest.mark.parametrize("rule", all_rules())
 def test_symptoms_can_be_read(rule):
     symptoms = symptoms_of(rule)

@@ -1,6 +1,7 @@
 """What one run says about each finding."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from dynamolint.engine.report import Finding, Report
 MANY_COMPILATIONS = 5
 # A second compilation is the usual price of making a size dynamic.
 _USUAL_COMPILATIONS = 2
+_LIMIT = re.compile(r"(?i)(recompile|cache.size).?limit")
 _TRACING = ("break", "skip", "error", "frame")
 
 
@@ -46,6 +48,20 @@ def _called_below(start: Line, calls: Collection[tuple[Line | None, Line]]) -> f
     return frozenset(found)
 
 
+def _faults_in(recording: Recording) -> list[Event]:
+    """Giving up at the recompile limit is the end of a recompilation, and no further fault."""
+    failures = recording.of("break", "skip", "error")
+    at_limit = {event.stack for event in failures if _LIMIT.search(event.reason)}
+    often = {
+        (frame.stack, frame.site): frame
+        for frame in sorted(recording.of("frame"), key=lambda frame: frame.count)
+        if frame.count >= MANY_COMPILATIONS or frame.stack in at_limit
+    }
+    recompiled = {stack for stack, _ in often}
+    others = [e for e in failures if not (e.stack in recompiled and _LIMIT.search(e.reason))]
+    return [*others, *often.values()]
+
+
 class Judge:
     def __init__(
         self, report: Report, recording: Recording, own_files: Collection[Path], backend: str | None
@@ -54,9 +70,7 @@ class Judge:
         self.own = {os.path.realpath(path) for path in own_files}
         frames = recording.of("frame")
         self._traced = self._statements(at for frame in frames for at in frame.lines)
-        by_count = sorted(frames, key=lambda frame: frame.count)
-        often = {(e.stack, e.site): e for e in by_count if e.count >= MANY_COMPILATIONS}
-        self.faults = [*recording.of("break", "skip", "error"), *often.values()]
+        self.faults = _faults_in(recording)
         self._others = recording.of("crash", "raised", "cuda-graphs-skipped")
         self.explained: set[Event] = set()
 
