@@ -9,13 +9,15 @@ from functools import cached_property
 import libcst as cst
 
 from dynamolint.analysis.tables.tensors import TENSOR_ATTRIBUTES, TENSOR_ONLY_METHODS, returns_of
-from dynamolint.project.trees import children, dotted_name, walk
+from dynamolint.project.trees import captures, children, dotted_name, walk
 
 FunctionNode = cst.FunctionDef | cst.Lambda
 
 _TAKING_SIZES = frozenset({"arange", "range", "zeros", "ones", "view", "expand", "new_zeros"})
 _SCOPES = (cst.FunctionDef, cst.ClassDef, cst.Lambda)
+_REPEATING = (*_SCOPES, cst.For, cst.While, cst.BaseComp)
 _ONE_TARGET = (cst.AnnAssign, cst.AugAssign, cst.For, cst.NamedExpr)
+_ASSIGNING = frozenset({cst.Assign, cst.With, cst.MatchCase, *_ONE_TARGET})
 # The first argument of these is a size, a list or a plain number as often as a tensor.
 _NOT_ON_A_TENSOR = frozenset(
     {"arange", "as_tensor", "asarray", "block_diag", "cat", "column_stack", "concat", "concatenate"}
@@ -35,6 +37,8 @@ def assigned_targets(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
         pending = [node.target]  # type: ignore[attr-defined]
     elif type(node) is cst.With:
         pending = [item.asname.name for item in node.items if item.asname]
+    elif type(node) is cst.MatchCase:
+        pending = [*captures(node.pattern)]
     for target in pending:
         if isinstance(target, cst.Tuple | cst.List):
             pending += [element.value for element in target.elements]
@@ -67,7 +71,7 @@ class FunctionFacts:
                 self.nonlocal_names.update(item.name.value for item in below.names)
             elif kind is cst.Yield:
                 self.is_generator = True
-            elif kind is cst.Assign or kind is cst.With or kind in _ONE_TARGET:
+            elif kind in _ASSIGNING:
                 self.targets += assigned_targets(below)
             pending += children(below)
 
@@ -97,6 +101,38 @@ class FunctionFacts:
         counts = Counter(target.value for target in self.targets if isinstance(target, cst.Name))
         counts.update(parameter.name.value for parameter in self.named)
         return frozenset(name for name, count in counts.items() if count == 1)
+
+    def items_taken(self, made: cst.CSTNode) -> int | None:
+        """Return how many items are taken of what `made` gives, if all its uses are plain."""
+        parents = self._parents
+        uses = [made]
+        match parents.get(id(made)):
+            case cst.Expr():
+                return 0
+            case cst.For(body=body) if _has_one_round(body):
+                return 1
+            case cst.Arg() as argument if _is_call_of(parents[id(argument)], "iter"):
+                return self.items_taken(parents[id(argument)])
+            case cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as variable)]):
+                if variable.value not in self.assigned_once & self.local_names:
+                    return None
+                names = (below for below in walk(self._node.body) if type(below) is cst.Name)
+                uses = [n for n in names if n.value == variable.value and n is not variable]
+        return len(uses) if all(self._is_advanced_once(use, made) for use in uses) else None
+
+    def _is_advanced_once(self, use: cst.CSTNode, made: cst.CSTNode) -> bool:
+        parents = self._parents
+        argument = parents.get(id(use))
+        call = above = parents.get(id(argument))
+        if not isinstance(call, cst.Call) or not _is_call_of(call, "next"):
+            return False
+        while use is not made and above is not None and not isinstance(above, _REPEATING):
+            above = parents.get(id(above))
+        return call.args[0] is argument and (use is made or above is None)
+
+    @cached_property
+    def _parents(self) -> dict[int, cst.CSTNode]:
+        return {id(child): node for node in walk(self._node.body) for child in children(node)}
 
     @cached_property
     def free_names(self) -> list[str]:
@@ -138,6 +174,17 @@ class FunctionFacts:
         unlike.update(name for name, uses in other_uses.items() if uses == 0)
         rebound = {target.value for target in self.targets if isinstance(target, cst.Name)}
         return dict.fromkeys(like, True) | dict.fromkeys(unlike - (like - rebound), False)
+
+
+def _is_call_of(node: cst.CSTNode, builtin: str) -> bool:
+    return isinstance(node, cst.Call) and dotted_name(node.func) == builtin
+
+
+def _has_one_round(body: cst.BaseSuite) -> bool:
+    last: cst.CSTNode = body.body[-1]
+    last = last.body[-1] if isinstance(last, cst.SimpleStatementLine) else last
+    is_left = isinstance(last, cst.Return | cst.Break)
+    return is_left and not any(isinstance(below, cst.Continue) for below in walk(body))
 
 
 def _names_in_sizes(call: cst.Call) -> Iterator[str]:

@@ -10,6 +10,7 @@ from dynamolint.analysis.values import (
     COMPILING,
     FLOAT,
     INT,
+    NONE,
     NOT_COMPILING,
     STR,
     UNKNOWN,
@@ -19,6 +20,7 @@ from dynamolint.analysis.values import (
     Constant,
     Dtype,
     Either,
+    EnumMember,
     Function,
     History,
     Instance,
@@ -166,8 +168,14 @@ def _merge_tuples(old: Series, new: Series, depth: int) -> Value:
 def widened(value: Value) -> Value:
     """Forget the content of a constant, but keep its kind."""
     if type(value) is Constant:
-        return _WIDE.get(type(value.value), value)
+        kind = type(value.value)
+        return UNKNOWN if kind is EnumMember else _WIDE.get(kind, value)
     return value
+
+
+def doubted(value: Value) -> Value:
+    """Return what a constant stands for once other code may have replaced it."""
+    return join(NONE, UNKNOWN) if is_none(value) else widened(value)
 
 
 def number_kind(value: Value) -> str | None:

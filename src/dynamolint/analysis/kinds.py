@@ -13,6 +13,7 @@ from dynamolint.analysis.values import (
     Compiled,
     Constant,
     Descriptor,
+    Dispatcher,
     External,
     Function,
     Functional,
@@ -28,7 +29,7 @@ from dynamolint.analysis.values import (
 )
 
 _CALLABLES = (Function, Bound, Partial, Compiled, Transform, Untraced, Functional, Method, Class)
-_WRAPPERS = (Bound, Partial, Transform, Untraced, Descriptor, Switcher)
+_WRAPPERS = (Bound, Dispatcher, Partial, Transform, Untraced, Descriptor, Switcher)
 _PLAIN_BASES = ("builtins.", "abc.", "typing.", "collections.", "enum.", "torch.autograd.")
 
 
@@ -37,6 +38,11 @@ def defining_class(cls: Class, name: str) -> Class | None:
         if name in ancestor.attributes:
             return ancestor
     return None
+
+
+def defines(value: Value, method: str) -> bool:
+    """Whether it is an instance of a class that has the source of this method."""
+    return type(value) is Instance and defining_class(value.cls, method) is not None
 
 
 def is_module_subclass(cls: Class) -> bool:
@@ -72,7 +78,7 @@ def stock_layers(value: Value) -> list[str]:
 def is_callable(value: Value) -> bool:
     if type(value) is Instance:
         return is_module(value) or defining_class(value.cls, "__call__") is not None
-    return isinstance(value, _CALLABLES)
+    return isinstance(value, _CALLABLES) or type(value) is Dispatcher
 
 
 def underlying(value: Value) -> Value:

@@ -82,6 +82,32 @@ COMPILING, NOT_COMPILING = Constant(True), Constant(False)
 
 
 @dataclass(slots=True, eq=False)
+class EnumMember:
+    """What the `Constant` for a member of an enum holds. It compares as the member would."""
+
+    cls: Class
+    name: str
+    content: Value
+    plain: int | str | None = None
+    """The number or string that it also is, as in an `IntEnum`."""
+
+    def __eq__(self, other: object) -> bool:
+        if self.plain is None:
+            return self is other
+        return self.plain == (other.plain if isinstance(other, EnumMember) else other)
+
+    def __hash__(self) -> int:
+        return id(self) if self.plain is None else hash(self.plain)
+
+    def __bool__(self) -> bool:
+        is_number = self.plain is not None or "enum.Flag" in self.cls.external_bases
+        return not (is_number and isinstance(self.content, Constant) and not self.content.value)
+
+    def __str__(self) -> str:
+        return f"{self.cls.name}.{self.name}" if self.plain is None else str(self.plain)
+
+
+@dataclass(slots=True, eq=False)
 class Loop:
     """A loop in eager code that runs often enough for a changing value to matter."""
 
@@ -230,6 +256,8 @@ class Table(Mutable):
     """It has exactly the keys of `entries`."""
     is_keywords: bool = False
     """It holds `**kwargs`."""
+    owner: Object | Module | None = None
+    """The object whose `__dict__` it is."""
 
     def key(self) -> Hashable:
         if self.is_keywords:
@@ -290,6 +318,22 @@ class Class(Object):
     """Remembers the answer of `is_module_subclass`."""
     is_record: bool = False
     """A dataclass or named tuple, whose annotations are its constructor's parameters."""
+    fields: dict[str, Field] = field(default_factory=dict)
+    metaclass: Class | None = None
+    members: dict[str, Constant] = field(default_factory=dict)
+    """Those of an enum."""
+    managed: frozenset[str] = frozenset()
+    """The attributes whose descriptors come before an instance's own dict."""
+
+
+@dataclass(slots=True, eq=False)
+class Field(Value):
+    """What `dataclasses.field` says of one attribute of a record."""
+
+    default: Value | None = None
+    factory: Value | None = None
+    is_parameter: bool = True
+    is_keyword_only: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -330,6 +374,10 @@ class Module(Value):
     results: dict[int, dict[str, Value] | None] = field(default_factory=dict)
     """What each top-level statement bound, or None while it runs."""
     is_main: bool = False
+    portions: tuple[Path, ...] = ()
+    """The other folders of a package that is spread over several."""
+    is_overridden: bool = False
+    """A global of unknown name has been set."""
 
 
 @dataclass(slots=True, eq=False)
@@ -361,8 +409,22 @@ class Method(Value):
 
 @dataclass(slots=True, unsafe_hash=True)
 class Descriptor(Value):
-    kind: Literal["property", "staticmethod", "classmethod"]
+    """A method under one of Python's own descriptors."""
+
+    kind: Literal["property", "cached_property", "staticmethod", "classmethod"]
     function: Value
+    setter: Value | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Dispatcher(Mutable):
+    """A function that the class of its first argument chooses the body of."""
+
+    function: Value
+    """The body for the classes that have none of their own."""
+    is_method: bool = False
+    overloads: list[tuple[Value, Value]] = field(default_factory=list)
+    """Pairs of a class and its body."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -16,7 +16,7 @@ from dynamolint.analysis.interpreter import (
 )
 from dynamolint.analysis.joins import is_none, join, join_all, widened
 from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import UNKNOWN, Loop, Mutable, Opaque, Scalar, Series, Value
+from dynamolint.analysis.values import UNKNOWN, Loop, Mutable, Opaque, Scalar, Series, Table, Value
 from dynamolint.project.trees import dotted_name, walk
 
 
@@ -59,8 +59,10 @@ def run_augmented(frame: Frame, node: cst.AugAssign) -> bool:
     change = expressions.evaluate(frame, node.value)
     if isinstance(old, Series) and old.kind == "list" and isinstance(node.operator, cst.AddAssign):
         containers.call_method(frame, node, old, "extend", [change])
+    elif isinstance(old, Table) and isinstance(node.operator, cst.BitOrAssign):
+        containers.call_method(frame, node, old, "update", [change])
     else:
-        value = operators.binary(frame, node.operator, old, change)
+        value = operators.binary(frame, node, old, change)
         assign(frame, node.target, value, is_update=True, is_evaluated=True)
     return True
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.events import AttributeLoad, AttributeStore
-from dynamolint.analysis.interpreter import calls, classes, containers, instances, modules
-from dynamolint.analysis.joins import is_none, join, join_all
-from dynamolint.analysis.kinds import is_module, underlying
+from dynamolint.analysis.interpreter import calls, classes, containers, enums, instances, modules
+from dynamolint.analysis.joins import is_none, join, join_all, options_of
+from dynamolint.analysis.kinds import defining_class, is_module, underlying
 from dynamolint.analysis.library import switches, tensors
-from dynamolint.analysis.state import Frame
+from dynamolint.analysis.state import BEFORE_ALL, Frame
 from dynamolint.analysis.tables.tensors import MODULE_ATTRIBUTES
 from dynamolint.analysis.values import (
     COMPARISON,
@@ -23,6 +23,7 @@ from dynamolint.analysis.values import (
     Compiled,
     Constant,
     Descriptor,
+    EnumMember,
     External,
     Function,
     Instance,
@@ -33,6 +34,7 @@ from dynamolint.analysis.values import (
     Partial,
     Series,
     Super,
+    Table,
     Tensor,
     Untraced,
     Value,
@@ -63,7 +65,11 @@ def get(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value:
     if len(owner.options) > 1:
         given = (option for option in owner.options if not is_none(option))
         return join_all(get(frame, node, option, name) for option in given)
+    if type(owner) is Constant and type(owner.value) is EnumMember:
+        return enums.attribute(frame, node, owner, name)
     if isinstance(owner, Module):
+        if name == "__dict__":
+            return globals_of(frame, owner)
         return modules.member(frame.run, owner, name) or UNKNOWN
     if isinstance(owner, Class):
         return classes.attribute(frame, owner, name)
@@ -72,6 +78,12 @@ def get(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value:
     if isinstance(owner, Compiled):
         return _of_wrapper(frame, node, owner, name)
     return _of_plain_value(frame, owner, name)
+
+
+def globals_of(frame: Frame, module: Module) -> Table:
+    """Return the dict through which a module's globals can be read and set."""
+    frame.run.change_global()
+    return Table(BEFORE_ALL + 1, {}, UNKNOWN, owner=module)
 
 
 def _of_opaque(frame: Frame, owner: Opaque, name: str) -> Value:
@@ -169,6 +181,8 @@ def store(
         else:
             if isinstance(option, Instance):
                 instances.intercept(frame, node, option, name, value)
+                if instances.set_by_descriptor(frame, node, option, name, value):
+                    continue
             write(frame, option, name, value, is_only=option is owner)
 
 
@@ -179,9 +193,13 @@ def write(frame: Frame, owner: Value, name: str, value: Value, *, is_only: bool 
             return  # a debugging aid that would wrap every module in itself, over and over
         if name == "__dict__" and value is owner:
             owner.contents = instances.own_dict(owner)
+        elif name == "__dict__":
+            frame.run.change(owner)
+            containers.update(frame, instances.own_dict(owner), value, is_certain=False)
+            return
     if isinstance(owner, Object):
         is_certain = frame.run.change(owner) and is_only
-        old = owner.attributes.get(name)
+        old = owner.attributes.get(name) or (None if is_certain else _class_default(owner, name))
         value = frame.unknown(owner, name) if value is UNKNOWN else value
         owner.attributes[name] = value if is_certain or old is None else join(old, value)
         if isinstance(owner, Opaque) and any(isinstance(one, Compiled) for one in value.options):
@@ -191,7 +209,23 @@ def write(frame: Frame, owner: Value, name: str, value: Value, *, is_only: bool 
     elif isinstance(owner, Function):
         owner.attributes[name] = value
     elif isinstance(owner, Module):
+        is_certain = is_only and frame.run.branch_began == BEFORE_ALL
+        if type(value) is Constant and not is_certain:
+            value = join_all([modules.global_value(frame.run, owner, name), value])
         owner.scope.variables[name] = value
         frame.run.change_global()
     else:
         calls.escape(frame, [value])
+
+
+def delete(frame: Frame, owner: Value, name: str) -> None:
+    """Delete an instance's setting, so that the default of its class shows again."""
+    for instance in options_of(owner, Instance):
+        if type(instance.attributes.get(name)) is Constant:
+            default = _class_default(instance, name) or UNKNOWN
+            write(frame, instance, name, default, is_only=instance is owner)
+
+
+def _class_default(owner: Object, name: str) -> Value | None:
+    cls = defining_class(owner.cls, name) if type(owner) is Instance else None
+    return cls.attributes[name] if cls and type(cls.attributes[name]) is Constant else None

@@ -30,6 +30,7 @@ from dynamolint.analysis.values import (
     Class,
     Compiled,
     Decorator,
+    Dispatcher,
     Either,
     External,
     Function,
@@ -157,6 +158,8 @@ def _call_wrapped(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arg
         return call(frame, node, callee.function, merged)
     if isinstance(callee, Decorator):
         return callee.apply(frame, node, arguments.get(0) or UNKNOWN)
+    if isinstance(callee, Dispatcher):
+        return library.call_method(frame, node, callee, "__call__", arguments)
     if isinstance(callee, Untraced):
         return _call_untraced(frame, node, callee, arguments)
     if isinstance(callee, Transform):

@@ -11,25 +11,31 @@ from dynamolint.analysis.events import Construction
 from dynamolint.analysis.interpreter import (
     attributes,
     calls,
+    enums,
     expressions,
     functions,
     instances,
     memos,
     names,
+    records,
+    special_methods,
     statements,
-    type_hints,
 )
+from dynamolint.analysis.joins import is_none, is_unknown
 from dynamolint.analysis.kinds import (
+    defines,
     defining_class,
     is_dict_subclass,
     is_module_subclass,
     library_name,
+    underlying,
 )
 from dynamolint.analysis.state import Frame, Run, Scope
 from dynamolint.analysis.tables.names import MODULE_SERIES, MODULE_TABLES
 from dynamolint.analysis.values import (
     UNKNOWN,
     Arguments,
+    Bound,
     Class,
     Constant,
     Instance,
@@ -39,7 +45,6 @@ from dynamolint.analysis.values import (
     Value,
     force,
 )
-from dynamolint.project.trees import dotted_name
 
 _SERIES_BASES = MODULE_SERIES | {"builtins.list"}
 
@@ -51,20 +56,38 @@ def define(frame: Frame, node: cst.ClassDef) -> bool:
     cls.ancestors = _resolution_order(cls, [base for base in bases if isinstance(base, Class)])
     external = (name for base in bases for name in _external_bases(base))
     cls.external_bases = tuple(dict.fromkeys(n for n in external if n != "builtins.object"))
-    decorators = (
-        d.decorator.func if isinstance(d.decorator, cst.Call) else d.decorator
-        for d in node.decorators
-    )
-    cls.is_record = "typing.NamedTuple" in cls.external_bases or any(
-        (dotted_name(decorator) or "").endswith("dataclass") for decorator in decorators
-    )
+    cls.is_record = records.NAMED_TUPLE in cls.external_bases
     body = frame.at(node)
     body.horizon = frame.horizon
     body.scope = Scope(parent=frame.scope, name=cls.name, owner=cls)
     statements.run_suite(body, node.body)
     cls.attributes = body.scope.variables
+    records.collect_fields(cls)
+    enums.make_members(cls)
+    _announce(frame, node, cls)
     names.store(frame, node.name, functions.decorated_class(frame, node, cls))
     return True
+
+
+def _announce(frame: Frame, node: cst.ClassDef, cls: Class) -> None:
+    """Tell the descriptors of a new class their names, and its base that it has a subclass."""
+    managed = {name for base in cls.ancestors[1:] for name in base.managed} - cls.attributes.keys()
+    for name, value in list(cls.attributes.items()):
+        special_methods.call(frame, node.name, value, "__set_name__", cls, Constant(name))
+        if defines(value, "__get__") and defines(value, "__set__"):
+            managed.add(name)
+    cls.managed = frozenset(managed)
+    named = {
+        given.keyword.value: expressions.evaluate(frame, given.value)
+        for given in node.keywords
+        if given.keyword is not None
+    }
+    metaclasses = [named.pop("metaclass", None), *(base.metaclass for base in cls.ancestors)]
+    cls.metaclass = next((one for one in metaclasses if isinstance(one, Class)), None)
+    base = next((c for c in cls.ancestors[1:] if "__init_subclass__" in c.attributes), None)
+    if base is not None:
+        hook = underlying(force(base.attributes["__init_subclass__"]))
+        calls.call(frame, node.name, hook, Arguments([cls], named))
 
 
 def _external_bases(base: Value) -> tuple[str, ...]:
@@ -73,7 +96,7 @@ def _external_bases(base: Value) -> tuple[str, ...]:
 
 def _resolution_order(cls: Class, bases: list[Class]) -> list[Class]:
     """Keeping the last of each repeated ancestor agrees with C3 on all but contrived diamonds."""
-    inherited = [a for base in bases for a in base.ancestors if a.definition is not None]
+    inherited = [a for base in bases for a in base.ancestors if a.definition or a.is_record]
     return [cls, *reversed(dict.fromkeys(reversed(inherited)))]
 
 
@@ -92,6 +115,8 @@ def frame_of(run: Run, cls: Class) -> Frame:
 
 def attribute(frame: Frame, cls: Class, name: str) -> Value:
     owner = defining_class(cls, name)
+    if name == "__members__" and cls.members:
+        return Table(frame.run.tick(), dict(cls.members.items()), is_exact=True)
     if owner is not None:
         node = cls.definition.node if cls.definition else cst.Name(name)
         return instances.bind(frame, node, force(owner.attributes[name]), cls)
@@ -111,6 +136,10 @@ def _allocate(run: Run, cls: Class) -> Instance:
 
 def construct(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments) -> Value:
     run = frame.run
+    if cls.members:
+        return enums.by_value(cls, arguments.get(0) or UNKNOWN)
+    if (substitute := _substitute(frame, node, cls, arguments)) is not None:
+        return substitute
     # Unseen code builds many layers alike. One instance stands for all that one line builds.
     key: Hashable = (cls, id(node), memos.arguments_key(arguments)) if run.is_backdated else None
     if run.is_assuming and frame.entry is not None and _is_shared_helper(run, cls):
@@ -127,6 +156,17 @@ def construct(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments)
     return instance
 
 
+def _substitute(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments) -> Value | None:
+    """Return what a metaclass or `__new__` is known to give in place of a new instance."""
+    for holder, name in ((cls.metaclass, "__call__"), (cls, "__new__")):
+        if holder is not None and (owner := defining_class(holder, name)):
+            maker = Bound(underlying(force(owner.attributes[name])), cls)
+            made = calls.call(frame, node, maker, arguments)
+            if not any(is_unknown(one) or is_none(one) for one in made.options):
+                return made
+    return None
+
+
 def _is_shared_helper(run: Run, cls: Class) -> bool:
     """Whether this is a plain class, such as a cache, from outside the file that is assumed."""
     is_elsewhere = cls.definition is not None and cls.definition.source is not run.assumed_source
@@ -139,34 +179,18 @@ def _initialise(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: 
     instance.is_building = True
     try:
         if owner is not None and "__init__" not in owner.attributes:
-            _fill_record(frame, node, instance, arguments)
+            records.fill(frame, node, instance, arguments)
+        elif owner is None and _is_namespace(instance):
+            records.take_keywords(frame, instance, arguments)
         else:
             calls.call(frame, node, attributes.get(frame, node, instance, "__init__"), arguments)
     finally:
         instance.is_building = False
 
 
-def _fill_record(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Arguments) -> None:
-    records = [cls for cls in reversed(instance.cls.ancestors) if cls.is_record]
-    fields = {name: cls for cls in records for name in cls.annotations}
-    is_open = arguments.more_keywords or arguments.more_positional is not None
-    for position, (name, cls) in enumerate(fields.items()):
-        value = arguments.get(position, name)
-        if value is None and not is_open:
-            value = force(cls.attributes.get(name, UNKNOWN))
-        if value is not None:
-            annotation = cst.Annotation(cls.annotations[name])
-            value = type_hints.refined(frame_of(frame.run, cls), value, annotation)
-            attributes.write(frame, instance, name, value)
-    instance.is_unseen |= is_open
-    held = {name: instance.attributes.get(name, UNKNOWN) for name in fields}
-    if isinstance(instance.contents, Table):
-        instance.contents.entries.update(held)
-    elif "typing.NamedTuple" in instance.cls.external_bases:
-        instance.contents = frame.tuple_of(*held.values())
-    # The hook of a record that is also a dict only copies its fields there, at great length.
-    if defining_class(instance.cls, "__post_init__") and instance.contents is None:
-        calls.call(frame, node, attributes.get(frame, node, instance, "__post_init__"), Arguments())
+def _is_namespace(instance: Instance) -> bool:
+    """Whether all that its constructor without source can do for us is to set attributes."""
+    return instance.contents is None and not is_module_subclass(instance.cls)
 
 
 def unseen(frame: Frame, cls: Class) -> Instance:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import libcst as cst
 
 from dynamolint.analysis.events import TruthTest
-from dynamolint.analysis.interpreter import expressions, type_tests
+from dynamolint.analysis.interpreter import expressions, special_methods, type_tests
 from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, surely, truth
 from dynamolint.analysis.kinds import library_name
 from dynamolint.analysis.state import Block, Frame
@@ -21,6 +21,7 @@ from dynamolint.analysis.values import (
     UNKNOWN,
     Array,
     Constant,
+    Either,
     External,
     Scalar,
     Tensor,
@@ -28,6 +29,8 @@ from dynamolint.analysis.values import (
     force,
 )
 from dynamolint.project.trees import walk
+
+_EQUALITIES = {cst.Equal: True, cst.Is: True, cst.NotEqual: False, cst.IsNot: False}
 
 
 def decide(
@@ -45,9 +48,9 @@ def decide(
         with assuming(frame, node.left, not decisive, is_sure=left is not None):
             right = decide(frame, node.right, statement)
         return right if left is not None or right is decisive else None
-    value = expressions.evaluate(frame, node)
+    value = special_methods.tested(frame, node, expressions.evaluate(frame, node))
     frame.emit(node, TruthTest, value, statement)
-    if type(node) is cst.Name and node.value in frame.scope.variables and surely(value, Tensor):
+    if type(node) is cst.Name and surely(frame.scope.variables.get(node.value), Tensor):
         frame.scope.variables[node.value] = join(value, BOOL)  # testing it again is no new cause
     return truth(value)
 
@@ -71,7 +74,7 @@ def assuming(
 
 
 def negation(frame: Frame, node: cst.UnaryOperation) -> Value:
-    value = expressions.evaluate(frame, node.expression)
+    value = special_methods.tested(frame, node, expressions.evaluate(frame, node.expression))
     frame.emit(node.expression, TruthTest, value)
     if value is COMPILING or value is NOT_COMPILING:
         return NOT_COMPILING if value is COMPILING else COMPILING
@@ -82,8 +85,9 @@ def negation(frame: Frame, node: cst.UnaryOperation) -> Value:
 def boolean_operation(frame: Frame, node: cst.BooleanOperation) -> Value:
     decisive = type(node.operator) is cst.Or
     left = expressions.evaluate(frame, node.left)
-    frame.emit(node.left, TruthTest, left)
-    verdict = truth(left)
+    tested = special_methods.tested(frame, node.left, left)
+    frame.emit(node.left, TruthTest, tested)
+    verdict = truth(tested)
     if verdict is decisive:
         return left
     with assuming(frame, node.left, not decisive, is_sure=verdict is not None):
@@ -134,14 +138,8 @@ def narrowed(frame: Frame, node: cst.BaseExpression, outcome: bool) -> dict[str,
     if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
         return narrowed(frame, node.expression, not outcome)
     if type(node) is cst.BooleanOperation:
-        if (type(node.operator) is cst.And) is outcome:
-            return narrowed(frame, node.left, outcome) | narrowed(frame, node.right, outcome)
-        # One side had this outcome. If the other cannot have had it, we know which.
-        for side, other in ((node.left, node.right), (node.right, node.left)):
-            if truth(frame.values.get(id(other), UNKNOWN)) is (not outcome):
-                return narrowed(frame, side, outcome)
-        return {}
-    if type(node) is cst.Name:
+        return _narrowed_by_both(frame, node, outcome)
+    if type(node) is cst.Name or type(node) is cst.NamedExpr:
         return _keep(frame, node, lambda one: None if truth(one) is (not outcome) else one)
     if type(node) is cst.Comparison and len(node.comparisons) == 1:
         operator, right = node.comparisons[0].operator, node.comparisons[0].comparator
@@ -149,9 +147,55 @@ def narrowed(frame: Frame, node: cst.BaseExpression, outcome: bool) -> dict[str,
             if (type(operator) is cst.Is) is outcome:
                 return _keep(frame, node.left, lambda one: NONE)
             return _keep(frame, node.left, lambda one: None if is_none(one) else one)
+        if type(operator) in _EQUALITIES:
+            is_equal = _EQUALITIES[type(operator)] is outcome
+            return _narrowed_by_constant(frame, node.left, frame.values.get(id(right)), is_equal)
     if type(node) is cst.Call and node.args:
         return _narrowed_by_call(frame, node, outcome)
     return {}
+
+
+def _narrowed_by_both(frame: Frame, node: cst.BooleanOperation, outcome: bool) -> dict[str, Value]:
+    # The right side is tested only after the left has failed to decide.
+    decisive = type(node.operator) is cst.Or
+    passed = narrowed(frame, node.left, not decisive)
+    variables = frame.scope.variables
+    hidden = {name: variables[name] for name in passed}
+    variables.update(passed)
+    by_right = passed | narrowed(frame, node.right, outcome)
+    variables.update(hidden)
+    if outcome is not decisive or not _can_be(frame, node.left, decisive):
+        return by_right
+    by_left = narrowed(frame, node.left, decisive)
+    if not _can_be(frame, node.right, decisive):
+        return by_left
+    return {
+        name: join(value, by_right[name]) for name, value in by_left.items() if name in by_right
+    }
+
+
+def _can_be(frame: Frame, node: cst.BaseExpression, outcome: bool) -> bool:
+    """Whether a test that has just been evaluated may have had this outcome."""
+    match node:
+        case cst.UnaryOperation(operator=cst.Not()):
+            return _can_be(frame, node.expression, not outcome)
+        case cst.BooleanOperation():
+            sides = (_can_be(frame, side, outcome) for side in (node.left, node.right))
+            return any(sides) if (type(node.operator) is cst.Or) is outcome else all(sides)
+    return truth(frame.values.get(id(node), UNKNOWN)) is not (not outcome)
+
+
+def _narrowed_by_constant(
+    frame: Frame, node: cst.BaseExpression, other: Value | None, is_equal: bool
+) -> dict[str, Value]:
+    if type(other) is not Constant or type(frame.values.get(id(node))) is not Either:
+        return {}
+
+    def narrow(option: Value) -> Value | None:
+        is_ruled_out = type(option) is Constant and (option.value == other.value) is not is_equal
+        return None if is_ruled_out else option
+
+    return _keep(frame, node, narrow)
 
 
 def _narrowed_by_call(frame: Frame, node: cst.Call, outcome: bool) -> dict[str, Value]:
@@ -177,6 +221,7 @@ def _narrowed_by_call(frame: Frame, node: cst.Call, outcome: bool) -> dict[str, 
 def _keep(
     frame: Frame, node: cst.BaseExpression, narrow: Callable[[Value], Value | None]
 ) -> dict[str, Value]:
+    node = node.target if type(node) is cst.NamedExpr else node
     if type(node) is not cst.Name or node.value not in frame.scope.variables:
         return {}
     return {node.value: join_all(map(narrow, force(frame.scope.variables[node.value]).options))}

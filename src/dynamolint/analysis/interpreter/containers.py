@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import libcst as cst
 
 from dynamolint.analysis.events import ItemLoad, ItemStore, Iteration, TruthTest
-from dynamolint.analysis.interpreter import attributes, calls, classes, expressions
+from dynamolint.analysis.interpreter import (
+    attributes,
+    calls,
+    classes,
+    expressions,
+    import_effects,
+    modules,
+    overrides,
+    special_methods,
+)
 from dynamolint.analysis.joins import (
     agreed,
     constant_of,
@@ -15,12 +26,14 @@ from dynamolint.analysis.joins import (
     join_all,
     options_of,
     surely,
+    truth,
 )
-from dynamolint.analysis.kinds import defining_class
+from dynamolint.analysis.kinds import defines
 from dynamolint.analysis.library import tensors
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.values import (
     BOOL,
+    INT,
     NONE,
     SHAPE,
     STR,
@@ -35,6 +48,7 @@ from dynamolint.analysis.values import (
     External,
     Instance,
     Method,
+    Module,
     Opaque,
     Scalar,
     Series,
@@ -104,12 +118,30 @@ def dict_display(frame: Frame, node: cst.Dict) -> Table:
 
 
 def put(table: Table, key: Value, value: Value, *, is_certain: bool) -> None:
-    if isinstance(key, Constant):
-        old = table.entries.get(key.value)
-        table.entries[key.value] = value if is_certain or old is None else join(old, value)
-        table.is_exact &= is_certain or old is not None
-    else:
+    """Store a value in a dict. Under an unknown key, it may replace any entry."""
+    keys = options_of(key, Constant)
+    if len(keys) < len(key.options):
+        overrides.write_anywhere(table, value)
         table.rest, table.is_exact = join_all([table.rest, value]), False
+        return
+    is_certain &= len(keys) == 1
+    held: dict[Any, Value] = (
+        table.owner.scope.variables if type(table.owner) is Module else table.entries
+    )
+    for known in keys:
+        old = held.get(known.value) or (
+            UNKNOWN if table.owner and type(value) is Constant else None
+        )
+        held[known.value] = value if is_certain or old is None else join(old, value)
+        table.is_exact &= is_certain or old is not None
+
+
+def remove(frame: Frame, table: Table, key: Value) -> None:
+    """Take an entry out of a dict, or note that some entry may be gone."""
+    if frame.run.change(table) and type(key) is Constant and table.owner is None:
+        table.entries.pop(key.value, None)
+    else:
+        table.is_exact = False
 
 
 def update(frame: Frame, table: Table, source: Value, *, is_certain: bool) -> None:
@@ -117,10 +149,10 @@ def update(frame: Frame, table: Table, source: Value, *, is_certain: bool) -> No
         other = contents_of(option)
         is_sure = is_certain and option is source
         if isinstance(other, Table):
-            for key, value in list(other.entries.items()):
-                put(table, Constant(key), value, is_certain=is_sure and other.is_exact)
             if other.rest is not None:
                 put(table, UNKNOWN, other.rest, is_certain=False)
+            for key, value in list(other.entries.items()):
+                put(table, Constant(key), value, is_certain=is_sure and other.is_exact)
             table.is_exact &= other.is_exact
         elif isinstance(other, Series):
             for pair in filter(None, [*other.items, other.rest]):
@@ -162,10 +194,6 @@ def call_method(
     return calls.call(frame, node, method, Arguments(arguments))
 
 
-def _defines(owner: Value, special: str) -> bool:
-    return isinstance(owner, Instance) and defining_class(owner.cls, special) is not None
-
-
 def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
     """Return what iterating over `value` yields."""
     if isinstance(value, Either):
@@ -175,9 +203,12 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
             choices[0] if len(choices) == 1 else frame.list_of(rest=join_all(map(element, filled)))
         )
     frame.emit(node, Iteration, value)
-    if _defines(value, "__iter__"):
+    if defines(value, "__iter__"):
         result = call_method(frame, node, value, "__iter__", [])
-        return result if isinstance(result, Series) else frame.list_of(rest=UNKNOWN)
+        item = special_methods.call(frame, node, result, "__next__")
+        return result if isinstance(result, Series) else frame.list_of(rest=item or UNKNOWN)
+    if type(value) is Class and value.members:
+        return frame.list_of(*dict.fromkeys(value.members.values()))
     if isinstance(value, Compiled):
         return iterate(frame, node, value.target)
     value = contents_of(value)
@@ -192,6 +223,8 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
         return frame.list_of(rest=tensors.view_of(frame, value))
     if isinstance(value, Opaque):
         return frame.list_of(rest=attributes.get(frame, node, value, "[]"))
+    if item := special_methods.call(frame, node, value, "__getitem__", INT):
+        return frame.list_of(rest=item)
     is_version = value is TORCH_VERSION
     return frame.list_of(rest=value if isinstance(value, Array) or is_version else UNKNOWN)
 
@@ -204,7 +237,14 @@ def indices(frame: Frame, node: cst.Subscript) -> list[Value]:
             values = [expressions.evaluate(frame, bound) if bound else NONE for bound in bounds]
             found.append(Slice(0, "tuple", values))
         elif isinstance(part.slice, cst.Index):
-            found.append(expressions.evaluate(frame, part.slice.value))
+            value = expressions.evaluate(frame, part.slice.value)
+            if len(node.slice) == 1 and type(part.slice.value) is cst.Tuple:
+                items = value.items if isinstance(value, Series) and value.rest is None else []
+                if len(items) > 1:  # `a[(b, c)]` is `a[b, c]`
+                    return list(items)
+            is_lone_item = len(node.slice) == 1 and type(part.comma) is cst.Comma
+            value = UNKNOWN if part.slice.star else value
+            found.append(frame.tuple_of(value) if is_lone_item else value)
     return found
 
 
@@ -235,7 +275,7 @@ def load(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
                 view, [part.items[1] for part in parts if is_none(part.items[0])]
             )
         return view
-    if _defines(owner, "__getitem__"):
+    if defines(owner, "__getitem__"):
         # A tensor as the index suggests that another of the possible owners is the real one.
         index = UNKNOWN if options_of(index, Tensor) else index
         return call_method(frame, node, owner, "__getitem__", [index])
@@ -254,11 +294,19 @@ def stored_item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> 
         keys = [constant_of(option, UNKNOWN) for option in index.options]
         if UNKNOWN in keys:
             return any_value(owner)
+        if type(owner.owner) is Module:
+            return join_all(attributes.get(frame, node, owner.owner, str(key)) for key in keys)
+        if len(keys) == 1 and keys[0] not in owner.entries:
+            import_effects.fill_registry(frame.run, owner, keys[0])
         return join_all(owner.entries.get(key, owner.rest) for key in keys)
+    if type(owner) is Class and owner.members:
+        return owner.members.get(str(constant_of(index))) or join_all(owner.members.values())
     if isinstance(owner, Class | Array) or owner is TORCH_VERSION:
         return owner
     if isinstance(owner, Constant | Scalar):
         return STR if isinstance(constant_of(owner), str) or owner == STR else owner
+    if isinstance(owner, External) and owner.name == "sys.modules":
+        return join_all(modules.imported_as(frame, name) for name in index.options)
     if isinstance(owner, External):
         return owner if owner.name.startswith(("typing.", "builtins.", "torch.nn.")) else UNKNOWN
     # Only an array takes several indices of which one is a slice.
@@ -294,7 +342,7 @@ def store(
 ) -> None:
     frame.emit(node, ItemStore, owner, index, value, is_update)
     for option in owner.options:
-        if _defines(option, "__setitem__"):
+        if defines(option, "__setitem__"):
             call_method(frame, node, option, "__setitem__", [index, value])
         else:
             store_item(frame, contents_of(option), index, value, is_only=option is owner)
@@ -320,6 +368,9 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_onl
 
 
 def contains(frame: Frame, node: cst.CSTNode, container: Value, item: Value) -> Value:
+    if answer := special_methods.call(frame, node, container, "__contains__", item):
+        frame.emit(node, TruthTest, answer)
+        return BOOL if truth(answer) is None else Constant(truth(answer))
     if surely(container, Tensor) and not is_text(item):
         frame.emit(node, TruthTest, frame.tensor("bool"))
     verdict = agreed(_holds(one, wanted) for one in container.options for wanted in item.options)

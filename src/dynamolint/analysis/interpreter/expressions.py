@@ -71,7 +71,9 @@ def _formatted_part(frame: Frame, part: cst.BaseFormattedStringContent) -> Value
         value = evaluate(frame, part.expression)
         is_styled = part.format_spec or part.conversion or part.equal
         return STR if is_styled and isinstance(value, Constant) else value
-    return Constant(part.value) if isinstance(part, cst.FormattedStringText) else STR
+    if isinstance(part, cst.FormattedStringText) and "\\" not in part.value:
+        return Constant(part.value.replace("{{", "{").replace("}}", "}"))
+    return STR
 
 
 def _named(frame: Frame, node: cst.NamedExpr) -> Value:
@@ -96,7 +98,7 @@ def _attribute(frame: Frame, node: cst.Attribute) -> Value:
 
 def _binary(frame: Frame, node: cst.BinaryOperation) -> Value:
     left, right = evaluate(frame, node.left), evaluate(frame, node.right)
-    return operators.binary(frame, node.operator, left, right)
+    return operators.binary(frame, node, left, right)
 
 
 def _evaluator(kind: type) -> _Evaluator:

@@ -14,11 +14,13 @@ from dynamolint.analysis.interpreter import (
 )
 from dynamolint.analysis.joins import is_unknown, join_all
 from dynamolint.analysis.state import Frame, Scope
+from dynamolint.analysis.syntax import root_name
 from dynamolint.analysis.values import (
     NONE,
     Arguments,
     Class,
     Function,
+    Instance,
     Lazy,
     Value,
 )
@@ -34,7 +36,7 @@ def make(frame: Frame, node: FunctionNode, name: str) -> Function:
 
 def define(frame: Frame, node: cst.FunctionDef) -> bool:
     value: Value = make(frame, node, node.name.value)
-    if node.decorators and frame.scope.owner is None:
+    if node.decorators and (frame.scope.owner is None or _joins_sibling(frame, node)):
         value = _decorated(frame, node, value)
     elif node.decorators:
         # `@name.setter` reads the earlier definition, which is about to be replaced.
@@ -44,20 +46,34 @@ def define(frame: Frame, node: cst.FunctionDef) -> bool:
     return True
 
 
+def _joins_sibling(frame: Frame, node: cst.FunctionDef) -> bool:
+    """Whether a method is handed to another, as by `@other.register`, which cannot wait."""
+    heads = (root_name(decorator.decorator) for decorator in node.decorators)
+    return any(
+        head is not None and head.value != node.name.value and head.value in frame.scope.variables
+        for head in heads
+    )
+
+
 def _decorated_method(frame: Frame, scope: Scope, node: cst.FunctionDef, method: Value) -> Value:
     with frame.run.backdated():
         return _decorated(Frame(frame.run, frame.module, frame.source, scope), node, method)
 
 
 def decorated_class(frame: Frame, node: cst.ClassDef, cls: Class) -> Value:
-    """Only a class decorator that compiles is followed. The others return the class."""
-    words = frame.run.sources.project.compile_words
-    if any(words & frame.source.syntax.identifiers(d) for d in node.decorators):
-        _decorated(frame, node, cls)
-    return cls
+    """Apply a class's decorators. One that cannot be followed is taken to return the class."""
+    value: Value = cls
+    for decorator in reversed(node.decorators):
+        written = decorator.decorator
+        result = calls.call(
+            frame, written, expressions.evaluate(frame, written), Arguments([value])
+        )
+        if isinstance(result, Class | Function | Instance):
+            value = result
+    return value
 
 
-def _decorated(frame: Frame, node: cst.FunctionDef | cst.ClassDef, value: Value) -> Value:
+def _decorated(frame: Frame, node: cst.FunctionDef, value: Value) -> Value:
     for decorator in reversed(node.decorators):
         node_of = decorator.decorator
         result = calls.call(

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.interpreter import calls, classes, containers, type_hints
-from dynamolint.analysis.joins import is_none, join, join_all, widened
+from dynamolint.analysis.interpreter import (
+    attributes,
+    calls,
+    classes,
+    containers,
+    special_methods,
+    type_hints,
+)
+from dynamolint.analysis.joins import doubted, join, join_all, widened
 from dynamolint.analysis.kinds import defining_class, is_module
 from dynamolint.analysis.state import Frame
 from dynamolint.analysis.tables.tensors import MODULE_ATTRIBUTES
@@ -20,6 +27,8 @@ from dynamolint.analysis.values import (
     Compiled,
     Constant,
     Descriptor,
+    Dispatcher,
+    EnumMember,
     Function,
     Instance,
     Method,
@@ -33,17 +42,20 @@ from dynamolint.analysis.values import (
 )
 
 _WEIGHTS = frozenset({"weight", "bias", "running_mean", "running_var", "in_proj_weight"})
-_CONTAINER_METHODS = frozenset(dir(dict)) | frozenset(dir(list))
+_CONTAINER_METHODS = frozenset([*dir(dict), *dir(list), "_replace", "_asdict"])
 
 
 def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value:
     classes.ensure_constructed(instance)
     value = instance.attributes.get(name)
-    if value is not None:
+    if value is not None and name not in instance.cls.managed:
         return _as_it_may_be_now(instance, name, value) if type(value) is Constant else value
     owner = defining_class(instance.cls, name)
     if owner is not None:
-        value = bind(frame, node, force(owner.attributes[name]), instance)
+        declared = force(owner.attributes[name])
+        value = bind(frame, node, declared, instance)
+        if type(declared) is Descriptor and declared.kind == "cached_property" and not frame.entry:
+            attributes.write(frame, instance, name, value)
         if instance.is_unseen and name in owner.annotations and isinstance(value, Constant):
             promised = _annotated(frame, instance.cls, name) or UNKNOWN
             return join(value if len(promised.options) > 1 else widened(value), promised)
@@ -56,7 +68,8 @@ def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) ->
 
 
 def own_dict(instance: Instance) -> Table:
-    return Table(instance.born, instance.attributes, UNKNOWN)  # type: ignore[arg-type]
+    """Return the `__dict__`, through which attributes can be read and set."""
+    return Table(instance.born, instance.attributes, UNKNOWN, owner=instance)  # type: ignore[arg-type]
 
 
 def _as_it_may_be_now(instance: Instance, name: str, value: Value) -> Value:
@@ -65,13 +78,13 @@ def _as_it_may_be_now(instance: Instance, name: str, value: Value) -> Value:
         for cls in instance.cls.ancestors:
             site = cls.definition
             if site is not None and site.source.syntax.reassigns(site.node, name):
-                return join(NONE, UNKNOWN) if is_none(value) else widened(value)
+                return doubted(value)
     return value
 
 
 def _annotated(frame: Frame, cls: Class, name: str) -> Value | None:
     for owner in cls.ancestors:
-        if name in owner.annotations:
+        if name in owner.annotations and owner.definition is not None:
             return type_hints.promised(classes.frame_of(frame.run, owner), owner.annotations[name])
     return None
 
@@ -116,12 +129,34 @@ def bind(frame: Frame, node: cst.CSTNode, value: Value, receiver: Value) -> Valu
         if value.kind == "staticmethod":
             return value.function
         if value.kind == "classmethod":
-            return Bound(
-                value.function, receiver.cls if isinstance(receiver, Instance) else receiver
-            )
+            return Bound(value.function, _class_of(receiver))
         return value if is_class else calls.call(frame, node, value.function, Arguments([receiver]))
-    is_function = isinstance(value, Function | Compiled | Untraced | Switcher)
+    if type(value) is Instance:
+        given = (NONE, receiver) if is_class else (receiver, _class_of(receiver))
+        return special_methods.call(frame, node, value, "__get__", *given) or value
+    is_function = isinstance(value, Function | Compiled | Untraced | Switcher | Dispatcher)
     return Bound(value, receiver) if is_function and not is_class else value
+
+
+def _class_of(receiver: Value) -> Value:
+    match receiver:
+        case Instance(cls=cls) | Constant(value=EnumMember(cls=cls)):
+            return cls
+    return receiver
+
+
+def set_by_descriptor(
+    frame: Frame, node: cst.CSTNode, instance: Instance, name: str, value: Value
+) -> bool:
+    """Hand a value to the setter of a property or descriptor. Return whether there is one."""
+    owner = defining_class(instance.cls, name)
+    if owner is None:
+        return False
+    declared = force(owner.attributes[name])
+    if type(declared) is Descriptor and declared.setter is not None:
+        calls.call(frame, node, declared.setter, Arguments([instance, value]))
+        return True
+    return special_methods.call(frame, node, declared, "__set__", instance, value) is not None
 
 
 def inherited(frame: Frame, node: cst.CSTNode, proxy: Super, name: str) -> Value:
@@ -131,7 +166,9 @@ def inherited(frame: Frame, node: cst.CSTNode, proxy: Super, name: str) -> Value
         order = order if proxy.after in order else proxy.after.ancestors
         for owner in order[order.index(proxy.after) + 1 :]:
             if name in owner.attributes:
-                return bind(frame, node, force(owner.attributes[name]), receiver)
+                found = bind(frame, node, force(owner.attributes[name]), receiver)
+                is_implicit = name == "__init_subclass__" and type(found) is Function
+                return Bound(found, receiver) if is_implicit else found
         return Method(receiver, name)
 
     return join_all(map(for_receiver, proxy.receiver.options))

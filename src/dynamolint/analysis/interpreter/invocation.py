@@ -12,6 +12,7 @@ from dynamolint.analysis.interpreter import (
     calls,
     expressions,
     functions,
+    generators,
     memos,
     parameters,
     statements,
@@ -46,18 +47,19 @@ _MAX_WRAPPER_WALKS = 6
 def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments) -> Value:
     run = frame.run
     rough = None
+    wanted = generators.demand_of_call(frame, node, function)
     if frame.entry is not None and not run.is_assuming:
         frame.entry.calls[frame.function, function] = None
     if function.source is run.assumed_source:
         run.oldest_called = BEFORE_ALL
-    elif frame.entry is not None and _is_well_known(run, function):
+    elif frame.entry is not None and wanted is None and _is_well_known(run, function):
         rough = memos.rough_key(run, function, arguments)
         if rough in run.memo:
             return run.memo[rough]
     captured = list(functions.captured_by(function).values()) if function.closure else []
     if run.is_assuming and (wrapped := _wrapped_by(run, function, captured)):
         return calls.call(frame, node, wrapped, arguments)
-    key = memos.exact_key(run, function, arguments, captured)
+    key = (memos.exact_key(run, function, arguments, captured), wanted)
     if key in run.memo:
         run.oldest_called = BEFORE_ALL if function in run.dispatchers else run.oldest_called
         return run.memo[key]
@@ -215,7 +217,8 @@ def _walk_body(
         parameters.bind(frame, arguments)
         if isinstance(function.node, cst.Lambda):
             return expressions.evaluate(frame, function.node.body)
-        if statements.run_suite(frame, function.node.body):
+        wanted = generators.demand_of_call(caller, node, function)
+        if generators.start(frame, wanted) and statements.run_suite(frame, function.node.body):
             frame.results.append(NONE)
     finally:
         run.mode, run.loop_depth = mode, loop_depth

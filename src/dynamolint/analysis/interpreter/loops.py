@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import libcst as cst
 
@@ -13,11 +14,13 @@ from dynamolint.analysis.interpreter import (
     conditions,
     containers,
     expressions,
+    generators,
     statements,
 )
 from dynamolint.analysis.joins import join_all, options_of, widened
 from dynamolint.analysis.state import Block, Frame
 from dynamolint.analysis.values import (
+    UNKNOWN,
     Constant,
     Loop,
     MemberName,
@@ -37,8 +40,8 @@ _MAX_DEPTH_WALKED_TWICE = 3
 
 def run_for(frame: Frame, node: cst.For) -> bool:
     body = partial(statements.run_suite, frame, node.body)
-    _iterate(frame, node, node.target, node.iter, body)
-    return _run_else(frame, node)
+    walked = _iterate(frame, node, node.target, node.iter, body)
+    return walked != "left" and _run_else(frame, node)
 
 
 def run_while(frame: Frame, node: cst.While) -> bool:
@@ -63,8 +66,8 @@ def _iterate(
     target: cst.BaseExpression,
     iterable: cst.BaseExpression,
     body: Callable[[], bool],
-) -> bool:
-    """Walk `body` for the items of `iterable`, and return whether each had a round of its own."""
+) -> Literal["unrolled", "repeated", "left"]:
+    """Walk `body` for the items of `iterable`. It is `left` if a round always ends the function."""
     series = containers.iterate(frame, iterable, expressions.evaluate(frame, iterable))
 
     def one_round(item: Value) -> bool:
@@ -73,20 +76,21 @@ def _iterate(
 
     if _is_unrolled(frame, series):
         for item in list(series.items):
-            _walk_round(frame, node, partial(one_round, item))
-        return True
+            if not _walk_round(frame, node, partial(one_round, item)):
+                return "left"
+        return "unrolled"
     element = containers.element(series)
     length = len(series.items) if series.rest is None else series.length
     is_long = length is None or length >= MANY_ROUNDS
     # Where the length is unknown, only a count is sure to differ in each round.
     is_known = series.rest is None or series.kind == "iterator"
-    _repeat(
+    can_finish = _repeat(
         frame,
         node,
         lambda loop: one_round(_varying(element, loop) if loop and is_known else element),
         is_long=is_long,
     )
-    return False
+    return "repeated" if can_finish or not length else "left"
 
 
 def _is_unrolled(frame: Frame, series: Series) -> bool:
@@ -110,7 +114,7 @@ def _varying(value: Value, loop: Loop) -> Value:
     return replace(wide, varies=loop)
 
 
-def _walk_round(frame: Frame, node: cst.CSTNode, one_round: Callable[[], bool]) -> None:
+def _walk_round(frame: Frame, node: cst.CSTNode, one_round: Callable[[], bool]) -> bool:
     outer_jumps, frame.jumps = frame.jumps, []
     frame.blocks.append(Block(node))
     frame.run.loop_depth += 1
@@ -122,11 +126,14 @@ def _walk_round(frame: Frame, node: cst.CSTNode, one_round: Callable[[], bool]) 
     outcomes, frame.jumps = outcomes + frame.jumps, outer_jumps
     if outcomes:
         frame.scope.variables = statements.joined_variables(outcomes)
+    return bool(outcomes)
 
 
 def _repeat(
     frame: Frame, node: cst.CSTNode, one_round: Callable[[Loop | None], bool], *, is_long: bool
-) -> None:
+) -> bool:
+    """Walk typical rounds, and return whether one can end without leaving the function."""
+    can_finish = False
     run = frame.run
     is_watched = is_long and frame.entry is None and not run.is_assuming
     loop = Loop(frame.site(node), run.tick()) if is_watched else None
@@ -138,7 +145,10 @@ def _repeat(
             with run.perhaps():
                 if loop is not None:
                     loop.round_began = run.branch_began
-                _walk_round(frame, node, partial(one_round, loop))
+                can_finish |= _walk_round(frame, node, partial(one_round, loop))
+            if not can_finish:
+                frame.scope.variables = before
+                break
             # A second round shows what follows a compiled call, and what a changed value decides.
             if not _carry_over(frame, before, loop) and run.invocations == entered:
                 break
@@ -146,6 +156,7 @@ def _repeat(
         run.loops = outer_loops
         if loop is not None:
             loop.is_running = False
+    return can_finish
 
 
 def _carry_over(frame: Frame, before: dict[str, Value], loop: Loop | None) -> bool:
@@ -172,7 +183,10 @@ def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Valu
         nonlocal is_exact
         if clause is None:
             made.append([expressions.evaluate(frame, part) for part in parts])
-        elif not _iterate(frame, node, clause.target, clause.iter, partial(filter_on, clause)):
+        elif (
+            _iterate(frame, node, clause.target, clause.iter, partial(filter_on, clause))
+            != "unrolled"
+        ):
             is_exact = False
         return True
 
@@ -186,6 +200,9 @@ def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Valu
             frame.scope.variables.update(conditions.narrowed(frame, condition.test, True))
         return run_clause(clause.inner_for_in)
 
+    if type(node) is cst.GeneratorExp and generators.demand(frame, node) == 0:
+        containers.iterate(frame, node.for_in.iter, expressions.evaluate(frame, node.for_in.iter))
+        return frame.list_of(rest=UNKNOWN)
     shadowed = dict(frame.scope.variables)
     run_clause(node.for_in)
     frame.scope.variables.update(shadowed)

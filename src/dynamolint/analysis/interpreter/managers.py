@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.interpreter import assignments, attributes, calls, expressions, statements
+from dynamolint.analysis.interpreter import (
+    assignments,
+    expressions,
+    special_methods,
+    statements,
+)
 from dynamolint.analysis.joins import join_all
-from dynamolint.analysis.kinds import defining_class
 from dynamolint.analysis.library import switches
 from dynamolint.analysis.state import Block, Frame
 from dynamolint.analysis.values import (
     NONE,
     UNKNOWN,
-    Arguments,
-    Instance,
     Opaque,
     Series,
     Switcher,
@@ -37,7 +39,7 @@ def run_with(frame: Frame, node: cst.With) -> bool:
     frame.blocks.pop()
     for expression, manager in reversed(managers):
         for option in manager.options:
-            _call_special(frame, expression, option, "__exit__", [NONE, NONE, NONE])
+            special_methods.call(frame, expression, option, "__exit__", NONE, NONE, NONE)
     if held:
         run.switches = {name: s for name, s in run.switches.items() if name not in held} | {
             name: before[name] for name in held if name in before
@@ -51,12 +53,4 @@ def _enter(frame: Frame, node: cst.CSTNode, manager: Value) -> Value:
     if isinstance(manager, Switcher | Series):
         frame.run.switches = {**frame.run.switches, **(manager.switches or {})}
         return (manager.rest if isinstance(manager, Series) else None) or UNKNOWN
-    return _call_special(frame, node, manager, "__enter__", []) or manager
-
-
-def _call_special(
-    frame: Frame, node: cst.CSTNode, manager: Value, name: str, arguments: list[Value]
-) -> Value | None:
-    if not isinstance(manager, Instance) or defining_class(manager.cls, name) is None:
-        return None
-    return calls.call(frame, node, attributes.get(frame, node, manager, name), Arguments(arguments))
+    return special_methods.call(frame, node, manager, "__enter__") or manager

@@ -10,9 +10,10 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis.events import Comparing, TruthTest
-from dynamolint.analysis.interpreter import conditions, containers, expressions
+from dynamolint.analysis.interpreter import conditions, containers, expressions, special_methods
 from dynamolint.analysis.joins import (
     agreed,
+    constant_of,
     is_none,
     is_text,
     is_unknown,
@@ -35,7 +36,10 @@ from dynamolint.analysis.values import (
     Constant,
     Dtype,
     Either,
+    EnumMember,
+    External,
     Function,
+    Instance,
     Scalar,
     Series,
     Table,
@@ -64,20 +68,31 @@ _MAX_FOLDED = 2**40
 _MAX_PAIRS = 16
 
 
-def binary(frame: Frame, sign: cst.CSTNode, left: Value, right: Value) -> Value:
-    return arithmetic(frame, type(sign).__name__.removesuffix("Assign"), left, right)
+def binary(
+    frame: Frame, node: cst.BinaryOperation | cst.AugAssign, left: Value, right: Value
+) -> Value:
+    """Return the result of the operator of `node`."""
+    name = type(node.operator).__name__.removesuffix("Assign")
+    is_in_place = type(left) is Instance and type(node) is cst.AugAssign
+    result = special_methods.in_place(frame, node, name, left, right) if is_in_place else None
+    return result or arithmetic(frame, node, name, left, right)
 
 
-def arithmetic(frame: Frame, name: str, left: Value, right: Value) -> Value:
+def arithmetic(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
+    """Return the result of the operator that LibCST calls `name`."""
     if type(left) is not Either and type(right) is not Either:
-        return _apply(frame, name, left, right)
+        return _apply(frame, node, name, left, right)
     lefts = [option for option in left.options if not is_none(option)] or [left]
     rights = [option for option in right.options if not is_none(option)] or [right]
     pairs = [(first, second) for first in lefts for second in rights]
-    return join_all(_apply(frame, name, *pair) for pair in pairs[:_MAX_PAIRS])
+    return join_all(_apply(frame, node, name, *pair) for pair in pairs[:_MAX_PAIRS])
 
 
-def _apply(frame: Frame, name: str, left: Value, right: Value) -> Value:
+def _apply(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
+    has_instance = type(left) is Instance or type(right) is Instance
+    if has_instance and (own := special_methods.binary(frame, node, name, left, right)):
+        return own
+    left, right = _plain(left), _plain(right)
     is_repeating = name == "Multiply" and isinstance(left, Series)
     if not is_repeating and (isinstance(left, Tensor) or isinstance(right, Tensor)):
         if name == "Modulo" and is_text(left):
@@ -95,9 +110,11 @@ def _apply(frame: Frame, name: str, left: Value, right: Value) -> Value:
     if isinstance(left, Array) or isinstance(right, Array):
         is_constant = all(side.is_constant for side in (left, right) if isinstance(side, Array))
         return Array(name in _BITWISE, is_constant)
-    if isinstance(left, Table) and isinstance(right, Table):
-        rest = left.rest or right.rest
-        return Table(frame.run.tick(), left.entries | right.entries, rest)
+    if name == "BitOr" and (isinstance(left, Table) or isinstance(right, Table)):
+        merged = Table(frame.run.tick(), {}, is_exact=True)
+        for side in (left, right):
+            containers.update(frame, merged, side, is_certain=True)
+        return merged
     if name == "BitOr" and not isinstance(left, Constant | Scalar) and not is_unknown(left):
         return join_all([left, right])  # a union of types
     for side in (left, right) if name in ("BitOr", "BitAnd") else ():
@@ -167,6 +184,9 @@ def unary(frame: Frame, node: cst.UnaryOperation) -> Value:
         if isinstance(value, Tensor):
             dtype = value.dtype or ("bool" if is_inversion else None)
             return tensors.computed(frame, [value], dtype)
+        if type(value) is Instance:
+            method = special_methods.UNARY[type(node.operator).__name__]
+            return special_methods.call(frame, node, value, method) or UNKNOWN
         if is_inversion and (is_unknown(value) or value == COMPARISON):
             return frame.tensor("bool")
         if isinstance(value, Constant) and isinstance(value.value, int | float):
@@ -184,7 +204,7 @@ def comparison(frame: Frame, node: cst.Comparison) -> Value:
     for link in node.comparisons:
         right = expressions.evaluate(frame, link.comparator)
         frame.emit(node, Comparing, left, link.operator, right)
-        results.append(_compare(frame, node, type(link.operator).__name__, left, right))
+        results.append(compare(frame, node, type(link.operator).__name__, left, right))
         if link is not node.comparisons[-1]:  # `a < b < c` is `a < b and b < c`
             frame.emit(node, TruthTest, results[-1])
         left = right
@@ -194,7 +214,8 @@ def comparison(frame: Frame, node: cst.Comparison) -> Value:
     return Constant(False) if is_false else join_all(results)
 
 
-def _compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
+def compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
+    """Return the result of the comparison that LibCST calls `name`."""
     if name in ("In", "NotIn"):
         found = containers.contains(frame, node, right, left)
         return Constant(not found.value) if name == "NotIn" and type(found) is Constant else found
@@ -204,16 +225,22 @@ def _compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Val
     if left is TORCH_VERSION and name not in ("Equal", "NotEqual"):
         return Constant(name.startswith("Greater"))  # code for old releases is rarely the code run
     if type(left) is not Either and type(right) is not Either:
-        return _compare_pair(frame, name, left, right)
+        return _compare_pair(frame, node, name, left, right)
     pairs = [(first, second) for first in left.options for second in right.options]
     given = [pair for pair in pairs if not any(map(is_none, pair))]
     pairs = pairs if name in ("Equal", "NotEqual") else given or pairs
-    return join_all(_compare_pair(frame, name, *pair) for pair in pairs[: _MAX_PAIRS * 4])
+    return join_all(_compare_pair(frame, node, name, *pair) for pair in pairs[: _MAX_PAIRS * 4])
 
 
-def _compare_pair(frame: Frame, name: str, left: Value, right: Value) -> Value:
+def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
+    has_instance = type(left) is Instance or type(right) is Instance
+    if has_instance and (own := special_methods.binary(frame, node, name, left, right)):
+        return own
+    left, right = _plain(left), _plain(right)
     if isinstance(left, Constant) and isinstance(right, Constant):
         return _fold(name, left.value, right.value) or BOOL
+    if EnumMember in (type(constant_of(left)), type(constant_of(right))):
+        return BOOL
     sides = [widened(left), widened(right)]
     if any(is_none(side) or is_text(side) or isinstance(side, Series) for side in sides):
         return BOOL
@@ -229,6 +256,13 @@ def _compare_pair(frame: Frame, name: str, left: Value, right: Value) -> Value:
     return COMPARISON if any(map(is_unknown, sides)) else BOOL
 
 
+def _plain(value: Value) -> Value:
+    """Return the number or string that a member of an enum also is, or else the value."""
+    if type(value) is Constant and type(value.value) is EnumMember:
+        return value if value.value.plain is None else value.value.content
+    return value
+
+
 def _is_same(left: Value, right: Value) -> bool | None:
     if isinstance(left, Constant) and isinstance(right, Constant):
         return type(left.value) is type(right.value) and left.value == right.value
@@ -236,4 +270,7 @@ def _is_same(left: Value, right: Value) -> bool | None:
         return None if is_unknown(left) or is_unknown(right) else False
     if isinstance(left, Class | Function) and isinstance(right, Class | Function):
         return left is right
+    if type(left) is External and type(right) is External:
+        are_builtin = left.name.startswith("builtins.") and right.name.startswith("builtins.")
+        return left == right if are_builtin else None
     return None

@@ -10,18 +10,23 @@ import libcst as cst
 
 from dynamolint.analysis.interpreter import (
     assignments,
+    attributes,
     classes,
     conditions,
     containers,
     expressions,
     functions,
+    generators,
     loops,
     managers,
     modules,
+    patterns,
 )
 from dynamolint.analysis.joins import join, options_of
+from dynamolint.analysis.kinds import defines
+from dynamolint.analysis.locating import may_fall_back
 from dynamolint.analysis.state import Block, Frame, OutOfBudgetError
-from dynamolint.analysis.values import NONE, UNKNOWN, Compiled, Series, Value
+from dynamolint.analysis.values import NONE, UNKNOWN, Compiled, Series, Table, Value
 from dynamolint.project.trees import dotted_name, walk
 
 Variables = dict[str, Value]
@@ -121,6 +126,7 @@ def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
             {n.value for n in walk(handler.type) if type(n) is cst.Name} if handler.type else ()
         )
         is_fallback = "ImportError" in caught or "ModuleNotFoundError" in caught
+        is_fallback = is_fallback and not may_fall_back(frame.run.sources, frame.source, node)
         is_reached = not is_fallback if frame.entry is None else _RAISED_IN_TRACING & set(caught)
         if is_reached or always_raises:
             frame.scope.variables = dict(before)
@@ -133,26 +139,11 @@ def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     return (node.finalbody is None or run_suite(frame, node.finalbody.body)) and bool(outcomes)
 
 
-def _run_match(frame: Frame, node: cst.Match) -> bool:
-    expressions.evaluate(frame, node.subject)
-
-    def run_case(case: cst.MatchCase) -> bool:
-        for pattern in walk(case.pattern):
-            if isinstance(pattern, cst.MatchAs | cst.MatchStar) and pattern.name is not None:
-                assignments.assign(frame, pattern.name, UNKNOWN)
-        is_possible = case.guard is None or conditions.decide(frame, case.guard) is not False
-        return is_possible and run_suite(frame, case.body)
-
-    return run_alternatives(
-        frame, [*(partial(run_case, case) for case in node.cases), lambda: True]
-    )
-
-
 def _run_expression(frame: Frame, node: cst.Expr) -> bool:
     run = frame.run
     if type(node.value) is not cst.Call:
         expressions.evaluate(frame, node.value)
-        return True
+        return type(node.value) is not cst.Yield or generators.is_resumed(frame)
     made = len(run.wrappers)
     frame.discarded = node.value
     value = expressions.evaluate(frame, node.value)
@@ -174,8 +165,15 @@ def _run_assert(frame: Frame, node: cst.Assert) -> bool:
 
 def _run_del(frame: Frame, node: cst.Del) -> bool:
     if isinstance(node.target, cst.Subscript):
-        for series in options_of(expressions.evaluate(frame, node.target.value), Series):
+        owner = expressions.evaluate(frame, node.target.value)
+        for series in options_of(owner, Series):
             containers.call_method(frame, node, series, "pop", [])
+        if type(owner) is Table or defines(owner, "__delitem__"):
+            index = containers.index_of(frame, containers.indices(frame, node.target))
+            containers.call_method(frame, node, owner, "__delitem__", [index])
+    elif isinstance(node.target, cst.Attribute):
+        owner = expressions.evaluate(frame, node.target.value)
+        attributes.delete(frame, owner, node.target.attr.value)
     return True
 
 
@@ -204,7 +202,7 @@ def _runner(kind: type) -> _Runner:
         "ImportFrom": modules.run_import,
         "LazyImport": modules.run_import,
         "LazyImportFrom": modules.run_import,
-        "Match": _run_match,
+        "Match": patterns.run_match,
         "Raise": lambda frame, node: False,
         "Return": _run_return,
         "Try": _run_try,

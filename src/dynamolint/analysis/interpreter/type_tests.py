@@ -12,6 +12,7 @@ from dynamolint.analysis.values import (
     Class,
     Compiled,
     Constant,
+    EnumMember,
     Function,
     Instance,
     Scalar,
@@ -56,6 +57,8 @@ def _is_of_class(value: Value, cls: Value) -> bool | None:
     name = library_name(cls)
     if isinstance(value, Instance):
         return _is_instance_of(value, cls, name)
+    if isinstance(value, Constant) and isinstance(value.value, EnumMember):
+        return cls in value.value.cls.ancestors if isinstance(cls, Class) else None
     if isinstance(value, Compiled):
         is_wrapper = name is not None and name.endswith((".OptimizedModule", "torch.nn.Module"))
         return True if is_wrapper and is_module(value) else None

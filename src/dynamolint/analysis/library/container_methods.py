@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from dynamolint.analysis.events import LibraryCall, TruthTest
-from dynamolint.analysis.interpreter import containers
+from dynamolint.analysis.interpreter import containers, import_effects
 from dynamolint.analysis.joins import constant_of, is_unknown, join, join_all, text_from
 from dynamolint.analysis.library.registry import models
 from dynamolint.analysis.values import (
@@ -16,6 +18,7 @@ from dynamolint.analysis.values import (
     TORCH_VERSION,
     UNKNOWN,
     Constant,
+    Module,
     Series,
     Table,
     Value,
@@ -85,6 +88,8 @@ def _of_table(call: LibraryCall, table: Table) -> Value:
         if call.arguments.more_keywords or call.arguments.more_positional:
             containers.put(table, UNKNOWN, UNKNOWN, is_certain=False)
         return NONE
+    if verb in ("__delitem__", "clear", "popitem"):
+        containers.remove(frame, table, call.argument(0))
     if verb == "copy":
         return Table(frame.run.tick(), dict(table.entries), table.rest, table.is_exact)
     return UNKNOWN
@@ -96,17 +101,26 @@ def _view(call: LibraryCall, key: Value, value: Value) -> Value:
 
 def _look_up(call: LibraryCall, table: Table) -> Value:
     key, default = call.argument(0), call.arguments.get(1, "default") or NONE
+    if call.verb == "get" and isinstance(key, Constant) and not table.entries:
+        import_effects.fill_registry(call.frame.run, table, key.value)
     is_closed = table.is_exact and table.is_keywords
+    if isinstance(key, Constant) and type(table.owner) is Module:
+        return containers.stored_item(call.frame, call.node, table, key)
     if isinstance(key, Constant) and key.value in table.entries:
         found = table.entries[key.value]
         found = found if table.is_exact or table.is_keywords else join(found, default)
         if call.verb == "pop" and table.is_keywords and call.frame.run.change(table):
             del table.entries[key.value]
+        elif call.verb == "pop" and not table.is_keywords:
+            containers.remove(call.frame, table, key)
     elif isinstance(key, Constant):
         found = default if is_closed else join(table.rest or UNKNOWN, default)
     else:
         found = join(containers.any_value(table), default)
-    if call.verb == "setdefault":
+    if call.verb == "setdefault" and not isinstance(key, Constant):
+        call.frame.run.change(table)
+        table.rest, table.is_exact = join_all([table.rest, found]), False
+    elif call.verb == "setdefault":
         containers.store_item(call.frame, table, key, found, is_only=True)
     return found
 
@@ -120,7 +134,14 @@ def _of_text(call: LibraryCall) -> Value:
     if call.verb.startswith("is") or call.verb.endswith("with"):
         return BOOL
     if call.verb in ("split", "rsplit", "partition", "rpartition", "splitlines"):
+        if isinstance(text, str) and given and None not in given and not call.arguments.keywords:
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                return call.frame.list_of(*map(Constant, getattr(text, call.verb)(*given)))
         return call.frame.list_of(rest=STR)
+    if call.verb == "format" and is_known and not call.arguments.keywords:
+        pieces = str(text).split("{}")
+        if len(pieces) == len(given) + 1 and not {"{", "}"} & set("".join(pieces)):
+            return Constant(str(text).format(*given))
     if call.verb in ("count", "find", "index", "rfind"):
         return INT
     return text_from(call.operands)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
+import libcst as cst
+
 from dynamolint.analysis import gaps
 from dynamolint.analysis.events import HookRegistration, LibraryCall
 from dynamolint.analysis.interpreter import attributes, calls, containers, module_calls
@@ -229,9 +231,12 @@ def _get_submodule(call: LibraryCall) -> Value:
 def _apply(call: LibraryCall) -> Value | None:
     function = call.argument(0, "fn")
     body = underlying(function)
-    if isinstance(body, Function) and call.frame.entry is None:
+    is_in_bulk = call.frame.run.is_backdated or call.frame.run.is_assuming
+    if isinstance(body, Function) and call.frame.entry is None and is_in_bulk:
         written = " ".join(body.source.syntax.identifiers(body.node))
-        if "hook" not in written and "compile" not in written:
+        targets = body.source.syntax.function(body.node).targets
+        is_setting = any(type(target) is cst.Attribute for target in targets)
+        if not is_setting and not any(word in written for word in ("hook", "compile", "setattr")):
             return call.receiver  # it initialises weights
     calls.call(call.frame, call.node, function, Arguments([join_all(_members(call, is_deep=True))]))
     return call.receiver if is_module(call.receiver or UNKNOWN) else UNKNOWN

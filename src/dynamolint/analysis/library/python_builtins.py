@@ -11,6 +11,7 @@ from dynamolint.analysis.interpreter import (
     classes,
     containers,
     operators,
+    special_methods,
     type_tests,
 )
 from dynamolint.analysis.joins import (
@@ -43,12 +44,10 @@ from dynamolint.analysis.values import (
     Class,
     Compiled,
     Constant,
-    Descriptor,
     Dtype,
     External,
     Instance,
     MemberName,
-    Module,
     Scalar,
     Series,
     StateDict,
@@ -63,6 +62,11 @@ _NUMBER_KINDS: dict[str, Dtype] = {"int": "int", "float": "float", "bool": "bool
 
 def _verdict(known: bool | None) -> Value:
     return BOOL if known is None else Constant(known)
+
+
+def _own_answer(call: LibraryCall) -> Value | None:
+    """Return what the argument's method of the same name gives, such as `__len__` for `len`."""
+    return special_methods.call(call.frame, call.node, call.argument(0), f"__{call.verb}__")
 
 
 def _series(call: LibraryCall, position: int = 0) -> Series:
@@ -82,7 +86,7 @@ def _callable(call: LibraryCall) -> Value:
     return _verdict(agreed(map(verdict, call.argument(0).options)))
 
 
-@models("builtins", "issubclass print id hash format repr input ord chr vars dir delattr")
+@models("builtins", "issubclass print id hash format repr input ord chr dir delattr")
 def _uninformative(call: LibraryCall) -> Value:
     known = {"issubclass": BOOL, "print": NONE, "format": STR, "repr": STR, "id": INT, "ord": INT}
     return known.get(call.verb, UNKNOWN)
@@ -93,8 +97,17 @@ def _type(call: LibraryCall) -> Value:
     return join_all(
         attributes.get(call.frame, call.node, one, "__class__")
         if isinstance(one, Instance | Compiled)
-        else UNKNOWN
+        else _builtin_class(one)
         for one in call.argument(0).options
+    )
+
+
+def _builtin_class(value: Value) -> Value:
+    held = constant_of(value)
+    return (
+        External(f"builtins.{type(held).__name__}")
+        if isinstance(held, int | float | str)
+        else UNKNOWN
     )
 
 
@@ -107,20 +120,6 @@ def _super(call: LibraryCall) -> Value:
         return UNKNOWN
     first = [parameter.name.value for parameter in frame.facts.positional[:1]]
     return Super(frame.function.owner, frame.scope.variables.get("".join(first), UNKNOWN))
-
-
-@models("builtins", "property staticmethod classmethod")
-@models("functools", "cached_property")
-def _descriptor(call: LibraryCall) -> Value:
-    function = call.argument(0, "fget")
-    if call.verb == "staticmethod":
-        return Descriptor("staticmethod", function)
-    return Descriptor("classmethod" if call.verb == "classmethod" else "property", function)
-
-
-@models("property", "setter deleter")
-def _setter(call: LibraryCall) -> Value | None:
-    return call.receiver
 
 
 @models("builtins", "getattr")
@@ -159,21 +158,11 @@ def _hasattr(call: LibraryCall) -> Value:
     )
 
 
-@models("builtins", "setattr")
-@models("builtins.object", "__setattr__")
-def _setattr(call: LibraryCall) -> Value:
-    owner, value = call.argument(0), call.argument(2)
-    for name in (constant_of(option, "[]") for option in call.argument(1).options):
-        if call.verb == "setattr" and (name != "[]" or options_of(owner, Tensor)):
-            attributes.store(call.frame, call.node, owner, str(name), value)
-        elif not isinstance(owner, Module):
-            attributes.write(call.frame, owner, str(name), value, is_only=name != "[]")
-    return NONE
-
-
 @models("builtins", "len")
 def _len(call: LibraryCall) -> Value:
     given = call.argument(0)
+    if own := _own_answer(call):
+        return own if type(own) is Scalar else INT
     if isinstance(given, Series) and given.kind == "tuple" and given.rest is None:
         return Constant(len(given.items))
     if isinstance(given, Table) and given.is_keywords and given.is_exact:
@@ -203,12 +192,12 @@ def _number(call: LibraryCall) -> Value:
             return replace(value, kind=kind)
         return Scalar(kind)
 
-    return join_all(map(convert, call.argument(0).options))
+    return join_all(map(convert, (_own_answer(call) or call.argument(0)).options))
 
 
 @models("builtins", "str")
 def _text(call: LibraryCall) -> Value:
-    given = call.argument(0)
+    given = _own_answer(call) or call.argument(0)
     if given is TORCH_VERSION or isinstance(constant_of(given), str):
         return given
     return text_from([given])
@@ -216,7 +205,7 @@ def _text(call: LibraryCall) -> Value:
 
 @models("builtins", "abs")
 def _abs(call: LibraryCall) -> Value:
-    return join_all(map(widened, call.argument(0).options))
+    return _own_answer(call) or join_all(map(widened, call.argument(0).options))
 
 
 @models("builtins", "min max sum pow")
@@ -230,7 +219,7 @@ def _aggregate(call: LibraryCall) -> Value:
     result = widened(given[0]) if given else UNKNOWN
     for operand in given[1:] or [Constant(0)]:
         result = operators.arithmetic(
-            call.frame, "Add", result, join_all(map(widened, operand.options))
+            call.frame, call.node, "Add", result, join_all(map(widened, operand.options))
         )
     return result
 
@@ -298,7 +287,7 @@ def _dict(call: LibraryCall) -> Value:
 
 @models("builtins", "next")
 def _next(call: LibraryCall) -> Value:
-    return join_all([containers.element(_series(call)), call.arguments.get(1)])
+    return join_all([_own_answer(call) or containers.element(_series(call)), call.arguments.get(1)])
 
 
 @models("builtins", "range")

@@ -10,6 +10,7 @@ from dynamolint.analysis.events import WrapperFate
 from dynamolint.analysis.interpreter import (
     calls,
     classes,
+    import_effects,
     modules,
     statements,
 )
@@ -52,6 +53,7 @@ def _walk_definition(frame: Frame, name: str, words: frozenset[str]) -> None:
         made = len(run.wrappers)
         value = modules.definition(run, frame.module, statement, name)
         run.pending += run.wrappers[made:]
+        import_effects.change_imported(run, frame.module)
         for option in value.options:
             if isinstance(option, Class):
                 _walk_class(frame, node, option, words)

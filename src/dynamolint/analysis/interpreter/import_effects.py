@@ -1,0 +1,97 @@
+"""What importing a module has done to a global, beyond the statement that binds it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+
+from dynamolint.analysis import locating
+from dynamolint.analysis.changers import ANY_NAME, changers_in, changes_globals
+from dynamolint.analysis.interpreter import modules, overrides
+from dynamolint.analysis.kinds import is_module
+from dynamolint.analysis.state import Run
+from dynamolint.analysis.syntax import TopStatement, is_import
+from dynamolint.analysis.values import (
+    Class,
+    Constant,
+    Dispatcher,
+    Function,
+    Instance,
+    Module,
+    Series,
+    Table,
+    Value,
+    force,
+)
+
+_HOLDERS = (Class, Dispatcher, Instance, Module, Series, Table)
+
+
+def settled(run: Run, module: Module, name: str, value: Value, horizon: int) -> Value:
+    """Run the statements before `horizon` that may change a global, and return its value then."""
+    if module.source is None or not isinstance(value, (Constant, *_HOLDERS)) or is_module(value):
+        return value
+    syntax = module.source.syntax
+    changers = changers_in(syntax)
+    if type(value) is not Constant:
+        _run_all(run, module, changers.touching.get(name, ()), horizon)
+    rebinding = [*changers.rebinding.get(name, ()), *changers.rebinding.get(ANY_NAME, ())]
+    if rebinding:
+        bound = max(
+            (b.index for b in syntax.top_level.binders[name] if b.index < horizon), default=0
+        )
+        later = [statement for statement in rebinding if bound < statement.index < horizon]
+        if not later:
+            return value
+        _run_all(run, module, sorted(later, key=lambda statement: statement.index), horizon)
+        value = force(module.scope.variables.get(name, value))
+    if module.is_overridden:
+        value = overrides.overridden(value)
+        if name in module.scope.variables:
+            module.scope.variables[name] = value
+    return value
+
+
+def change_imported(run: Run, module: Module) -> None:
+    """Run the statements by which a module sets up others, whose code may be the first to look."""
+    if module.source is None or module.is_main:
+        return
+    syntax = module.source.syntax
+    for name, statements in sorted(changers_in(syntax).touching.items()):
+        is_imported = any(is_import(b.node) for b in syntax.top_level.binders.get(name, ()))
+        value = modules.global_value(run, module, name) if is_imported else None
+        if isinstance(value, Function) and changes_globals(value.source.syntax, value.node):
+            _run_all(run, module, statements, sys.maxsize)
+
+
+def fill_registry(run: Run, table: Table, key: object) -> None:
+    """Look for the imported module that puts `key` into a global dict, which lacks it so far."""
+    if table.born > 0 or table.rest is not None or run.is_assuming or not _is_global(run, table):
+        return
+    pending = [module.source for module in run.modules.values() if module.source]
+    seen = {source.path for source in pending}
+    for source in pending:
+        change_imported(run, modules.load(run, source.path))
+        if key in table.entries:
+            return
+        for statement in () if source.is_foreign else source.syntax.top_level.imports:
+            for path in locating.imported_files(run.sources, source, statement.node):
+                if path not in seen and (imported := run.sources.parsed(path)):
+                    seen.add(path)
+                    pending.append(imported)
+
+
+def _is_global(run: Run, table: Table) -> bool:
+    """Whether it is a global, or an attribute of one."""
+    return any(
+        value is table
+        or (isinstance(value, Class | Instance) and table in value.attributes.values())
+        for module in run.modules.values()
+        for value in module.scope.variables.values()
+    )
+
+
+def _run_all(run: Run, module: Module, statements: Iterable[TopStatement], horizon: int) -> None:
+    for statement in statements:
+        if statement.index < horizon:
+            modules.run_if_reached(run, module, statement)
