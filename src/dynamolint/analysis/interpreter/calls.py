@@ -121,7 +121,7 @@ def _call_any(frame: Frame, node: cst.CSTNode, callee: Either, arguments: Argume
         key = memos.site_key(run, node, callee, arguments)
         if key in run.memo:
             return run.memo[key]
-    results = []
+    results: list[Value] = []
     # Where compiling is optional, walking the original eagerly as well would show nothing.
     compiled = [one for made in options_of(callee, Compiled) for one in made.target.options]
     for option in (one for one in callee.options if one not in compiled):

@@ -155,6 +155,7 @@ def _of_number(call: LibraryCall) -> Value:
 
 
 @models("?", "get pop")
+@models("object", "get pop")
 def _of_unknown_table(call: LibraryCall) -> Value:
     default = call.argument(1)
     return UNKNOWN if is_unknown(default) else join_all([call.frame.unknown(), default])
