@@ -66,29 +66,47 @@ def change_imported(run: Run, module: Module) -> None:
 
 def fill_registry(run: Run, table: Table, key: object) -> None:
     """Look for the imported module that puts `key` into a global dict, which lacks it so far."""
-    if table.born > 0 or table.rest is not None or run.is_assuming or not _is_global(run, table):
+    if table.born > 0 or table.rest is not None or run.is_assuming:
         return
-    pending = [module.source for module in run.modules.values() if module.source]
+    words = _ways_to(run, table)
+    pending = [module.source for module in run.modules.values() if module.source and words]
     seen = {source.path for source in pending}
+    # Following all imports may parse a whole library, so some file must be able to be the one.
+    wanted = _letters(str(key))
+    unseen = {path for word in words for path in run.sources.files_with(word)} - seen
+    candidates = {path for path in unseen if wanted in _letters(run.sources.text(path))}
     for source in pending:
         change_imported(run, modules.load(run, source.path))
         if key in table.entries:
             return
-        for statement in () if source.is_foreign else source.syntax.top_level.imports:
+        is_searching = not source.is_foreign and not candidates <= seen
+        for statement in source.syntax.top_level.imports if is_searching else ():
             for path in locating.imported_files(run.sources, source, statement.node):
                 if path not in seen and (imported := run.sources.parsed(path)):
                     seen.add(path)
                     pending.append(imported)
 
 
-def _is_global(run: Run, table: Table) -> bool:
-    """Whether it is a global, or an attribute of one."""
-    return any(
-        value is table
-        or (isinstance(value, Class | Instance) and table in value.attributes.values())
-        for module in run.modules.values()
-        for value in module.scope.variables.values()
-    )
+def _letters(text: str) -> str:
+    """A key is often made from the name of a class, in another case."""
+    return text.lower().replace("_", "").replace("-", "")
+
+
+def _ways_to(run: Run, table: Table) -> set[str]:
+    """Return the globals that hold a dict, and the definitions beside them that use those."""
+    words = set()
+    for module in run.modules.values():
+        holders = {
+            name
+            for name, value in module.scope.variables.items()
+            if value is table
+            or (isinstance(value, Class | Instance) and table in value.attributes.values())
+        }
+        if holders and module.source is not None:
+            syntax = module.source.syntax
+            users = (one for one in syntax.top_level.definitions if syntax.uses(one.node, holders))
+            words |= holders | {one.binds[0] for one in users}
+    return words
 
 
 def _run_all(run: Run, module: Module, statements: Iterable[TopStatement], horizon: int) -> None:
