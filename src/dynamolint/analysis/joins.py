@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TypeVar, get_args
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.values import (
     BOOL,
     COMPILING,
@@ -38,9 +39,6 @@ from dynamolint.analysis.values import (
     force,
 )
 
-_MAX_OPTIONS = 48
-_MAX_STRINGS = 8
-_MAX_TUPLE_DEPTH = 3
 _ALWAYS_TRUE = (Function, Bound, Class, Module, Partial, Compiled, Transform)
 _KINDS = ("bool", "int", "float")
 _ORIGINS = get_args(Origin)
@@ -75,18 +73,18 @@ def _join(values: Iterable[Value], depth: int) -> Value:
                 strings += type(family) is str
             elif old is not new:
                 merged[family] = _merge(old, new, depth)
-    if strings > _MAX_STRINGS or (strings and STR in merged):
+    if strings > policy.STRINGS or (strings and STR in merged):
         merged = {family: one for family, one in merged.items() if type(family) is not str}
         merged.setdefault(STR, STR)
     options = tuple(merged.values())
-    if len(options) > _MAX_OPTIONS:
-        options = (*options[: _MAX_OPTIONS - 1], UNKNOWN)
+    if len(options) > policy.OPTIONS:
+        options = (*options[: policy.OPTIONS - 1], UNKNOWN)
     return options[0] if len(options) == 1 else Either(options)
 
 
 def is_cut_short(value: Value) -> bool:
     """Whether a merge has dropped some of its options, as there were too many."""
-    return len(value.options) >= _MAX_OPTIONS
+    return len(value.options) >= policy.OPTIONS
 
 
 def _family(value: Value) -> Hashable:
@@ -155,7 +153,7 @@ def wider_number(first: Scalar, second: Scalar) -> Scalar:
 
 
 def _merge_tuples(old: Series, new: Series, depth: int) -> Value:
-    if depth >= _MAX_TUPLE_DEPTH:
+    if depth >= policy.TUPLE_DEPTH:
         return UNKNOWN
     items = [join(a, b, depth + 1) for a, b in zip(old.items, new.items, strict=False)]
     rest = None

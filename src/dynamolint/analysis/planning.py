@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.outlines import MODULE_BODY, Outline, importers_in, units_of
 from dynamolint.analysis.plans import Plan, Root
 from dynamolint.project.project import Project
 from dynamolint.project.text import code_only
 
-_MAX_CALLERS_OF_A_SITE = 24
 _SMALL_BATCH, _LARGE_BATCH, _MANY_FILES = 8, 28, 500
 _MODULE_MARKS = frozenset({"Module", "Sequential", "ModuleList", "ModuleDict", "forward"})
 _DYNAMO_WORDS = frozenset({"optimize", "optimize_assert"})
@@ -83,7 +83,7 @@ class Planner:
         reached, frontier = {seed}, [seed]
         # Each caller of a project's own wrapper is a compile site in its own right.
         is_wrapper = self._calls_compile(seed) and not _CLASS.search(self._units(seed[0])[seed[1]])
-        room = None if is_wrapper else _MAX_CALLERS_OF_A_SITE
+        room = None if is_wrapper else policy.CALLERS_OF_A_SITE
         while frontier:
             found = [
                 (unit, mention)
@@ -99,7 +99,7 @@ class Planner:
                 words[caller].add(spelling)
                 callers[unit].add(caller)
             reached.update(new)
-            frontier, room = new, max(_MAX_CALLERS_OF_A_SITE - len(reached), 0)
+            frontier, room = new, max(policy.CALLERS_OF_A_SITE - len(reached), 0)
 
     def _mentions(self, name: str, home: Path, room: int | None) -> list[tuple[_Unit, str]]:
         """Return the units that use a name from `home`. Only its own count if there are many."""
@@ -108,7 +108,7 @@ class Planner:
         others = sorted(p for p in self._possible_users(name, home) if name in self._text_of(p))
         self._studied.update(others)
         others = [path for path in others if pattern.search(self._code(path))]
-        others = [] if room is not None and len(others) > _MAX_CALLERS_OF_A_SITE else others
+        others = [] if room is not None and len(others) > policy.CALLERS_OF_A_SITE else others
         users = [home, *(path for path in others if name not in self._units(path))]
         return [mention for path in users for mention in self._mentions_in(path, name)]
 

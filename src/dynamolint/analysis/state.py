@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, ParamSpec, Protocol
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.events import Event
 from dynamolint.analysis.function_facts import FunctionFacts
 from dynamolint.analysis.observations import Gap
@@ -34,7 +35,6 @@ from dynamolint.analysis.values import (
     Value,
 )
 
-STATEMENT_BUDGET = 300_000
 BEFORE_ALL = -sys.maxsize
 
 _Fields = ParamSpec("_Fields")
@@ -238,7 +238,7 @@ class Run:
         self.traced = traced
         self.mode = EAGER
         self.switches: Switches = {}
-        self.budget = STATEMENT_BUDGET
+        self.budget = policy.STATEMENT_BUDGET
         self.stop_at = 0  # the budget left at which the present digression is given up
         self.digressions: set[int] = set()
         self.extensions = 0

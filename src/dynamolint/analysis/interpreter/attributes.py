@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.events import AttributeLoad, AttributeStore
 from dynamolint.analysis.interpreter import calls, classes, containers, enums, instances, modules
 from dynamolint.analysis.joins import is_none, join, join_all, options_of
@@ -41,7 +42,6 @@ from dynamolint.analysis.values import (
 )
 
 _METADATA: dict[str, Value] = {"shape": SHAPE, "ndim": SHAPE_INT, "__name__": STR}
-_MAX_OPAQUE_DEPTH = 12
 
 
 def load(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value:
@@ -94,7 +94,7 @@ def _of_opaque(frame: Frame, owner: Opaque, name: str) -> Value:
         return _METADATA[name]
     if name == "module" and owner.wraps is not None:
         return owner.wraps
-    if len(lineage(owner)) > _MAX_OPAQUE_DEPTH:
+    if len(lineage(owner)) > policy.UNKNOWN_ATTRIBUTES:
         return UNKNOWN
     child = owner.attributes[name] = frame.unknown(owner, name)
     child.born = owner.born

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from dynamolint.analysis import gaps, library
+from dynamolint.analysis import gaps, library, policy
 from dynamolint.analysis.events import UntracedCall
 from dynamolint.analysis.interpreter import (
     attributes,
@@ -49,7 +49,6 @@ from dynamolint.analysis.values import (
 )
 
 NO_ARGUMENTS = Arguments()
-_ESCAPE_DEPTH = 3
 _FEW_CALLEES = 3
 
 
@@ -200,7 +199,7 @@ def escape(frame: Frame, values: Iterable[Value]) -> None:
     if run.is_assuming or all(one.is_called or one.has_escaped for one in run.wrappers):
         return
     level: Iterable[Value | None] = values
-    for _ in range(_ESCAPE_DEPTH):
+    for _ in range(policy.ESCAPE_DEPTH):
         inside: list[Value | None] = []
         for option in [one for value in level if value is not None for one in value.options]:
             if type(option) is Compiled:

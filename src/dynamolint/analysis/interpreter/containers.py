@@ -6,6 +6,7 @@ from typing import Any
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.events import ItemLoad, ItemStore, Iteration, TruthTest
 from dynamolint.analysis.interpreter import (
     attributes,
@@ -58,8 +59,6 @@ from dynamolint.analysis.values import (
     Value,
 )
 
-_MAX_ITEMS = 64
-
 
 class Slice(Series):
     """Its items are the lower bound, the upper bound and the step."""
@@ -84,7 +83,7 @@ def any_value(table: Table) -> Value:
 
 
 def extend(series: Series, items: list[Value], rest: Value | None, *, is_certain: bool) -> None:
-    if is_certain and series.rest is None and len(series.items) + len(items) <= _MAX_ITEMS:
+    if is_certain and series.rest is None and len(series.items) + len(items) <= policy.ITEMS:
         series.items += items
         series.rest = rest
     elif items or rest is not None:

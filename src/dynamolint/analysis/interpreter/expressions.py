@@ -7,6 +7,7 @@ from typing import Any
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.events import VaryingUse
 from dynamolint.analysis.interpreter import (
     assignments,
@@ -24,7 +25,6 @@ from dynamolint.analysis.state import Frame
 from dynamolint.analysis.values import NONE, STR, UNKNOWN, Constant, Scalar, Value
 
 _READS = (cst.Name, cst.Attribute, cst.Subscript)
-_MAX_TEXT = 200
 
 _Evaluator = Callable[[Frame, Any], Value]
 _EVALUATORS: dict[type, _Evaluator] = {}
@@ -45,9 +45,9 @@ def _literal(frame: Frame, node: cst.Integer | cst.Float | cst.SimpleString) -> 
     value: Value | None = literals.get(id(node))
     if value is None:
         if isinstance(node, cst.SimpleString):
-            is_plain = len(node.value) < _MAX_TEXT and "\\" not in node.value
+            is_plain = len(node.value) < policy.TEXT and "\\" not in node.value
             value = Constant(node.raw_value) if is_plain else STR
-        elif len(node.value) < _MAX_TEXT:
+        elif len(node.value) < policy.TEXT:
             value = Constant(int(node.value, 0) if type(node) is cst.Integer else float(node.value))
         else:
             value = UNKNOWN
@@ -61,7 +61,7 @@ def _formatted(frame: Frame, node: cst.FormattedString | cst.ConcatenatedString)
     else:
         parts = [_formatted_part(frame, part) for part in node.parts]
     known = [str(part.value) for part in parts if isinstance(part, Constant)]
-    if len(known) == len(parts) and sum(map(len, known)) < _MAX_TEXT:
+    if len(known) == len(parts) and sum(map(len, known)) < policy.TEXT:
         return Constant("".join(known))
     return text_from(parts)
 

@@ -12,6 +12,7 @@ from dynamolint.analysis.kinds import is_module
 from dynamolint.analysis.state import Run
 from dynamolint.analysis.syntax import TopStatement, is_import
 from dynamolint.analysis.values import (
+    UNKNOWN,
     Class,
     Constant,
     Dispatcher,
@@ -68,6 +69,10 @@ def fill_registry(run: Run, table: Table, key: object) -> None:
     """Look for the imported module that puts `key` into a global dict, which lacks it so far."""
     if table.born > 0 or table.rest is not None or run.is_assuming:
         return
+    search = (table, key, len(run.modules))
+    if search in run.memo:
+        return
+    run.memo[search] = UNKNOWN
     words = _ways_to(run, table)
     pending = [module.source for module in run.modules.values() if module.source and words]
     seen = {source.path for source in pending}

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 
 import libcst as cst
 
-from dynamolint.analysis import gaps
+from dynamolint.analysis import gaps, policy
 from dynamolint.analysis.interpreter import (
     calls,
     expressions,
@@ -33,16 +33,6 @@ from dynamolint.analysis.values import (
     Value,
 )
 
-_MAX_CALL_DEPTH = 200
-_MAX_NESTED_IN_ITSELF = 8
-_MAX_EAGER_WALKS = 40
-_MAX_EAGER_DISTANCE = 5
-_MAX_DIGRESSION = 2000
-_MAX_UNSEEN_DIGRESSION = 250
-_MAX_INHERITED_CHORE = 25
-_MAX_TRACED_WALKS = 60
-_MAX_WRAPPER_WALKS = 6
-
 
 def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments) -> Value:
     run = frame.run
@@ -63,7 +53,7 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     if key in run.memo:
         run.oldest_called = BEFORE_ALL if function in run.dispatchers else run.oldest_called
         return run.memo[key]
-    if run.depth > _MAX_CALL_DEPTH:
+    if run.depth > policy.CALL_DEPTH:
         run.is_incomplete |= frame.entry is None or frame.entry.wrapper is None
         gaps.note(frame, node, "depth")
         return UNKNOWN
@@ -84,7 +74,7 @@ def _is_well_known(run: Run, function: Function) -> bool:
     walks = run.traced_walks[id(function.node)]
     if function.name.endswith(".__init__"):
         return False
-    return walks > _MAX_TRACED_WALKS or (run.is_assuming and function not in run.dispatchers)
+    return walks > policy.TRACED_WALKS or (run.is_assuming and function not in run.dispatchers)
 
 
 def _wrapped_by(run: Run, function: Function, captured: list[Value]) -> Value | None:
@@ -96,7 +86,7 @@ def _wrapped_by(run: Run, function: Function, captured: list[Value]) -> Value | 
     if len(inner) != 1 or function.source is run.assumed_source or run.mode.entry is None:
         return None
     run.wrapper_walks[id(function.node)] += 1
-    return inner[0] if run.wrapper_walks[id(function.node)] > _MAX_WRAPPER_WALKS else None
+    return inner[0] if run.wrapper_walks[id(function.node)] > policy.WRAPPER_WALKS else None
 
 
 def _activation(function: Function, arguments: Arguments) -> Hashable:
@@ -104,7 +94,7 @@ def _activation(function: Function, arguments: Arguments) -> Hashable:
 
 
 def _is_recursion(run: Run, function: Function, arguments: Arguments) -> bool:
-    return run.active[id(function.node)] > _MAX_NESTED_IN_ITSELF or run.active[
+    return run.active[id(function.node)] > policy.RECURSION or run.active[
         _activation(function, arguments)
     ] > (function.owner is None)
 
@@ -124,9 +114,9 @@ def _is_too_far(frame: Frame, node: cst.CSTNode, function: Function, distance: i
     run.eager_calls[body] += 1
     is_building = not distance and not function.name.endswith(".forward")
     return (
-        distance > _MAX_EAGER_DISTANCE
+        distance > policy.EAGER_DISTANCE
         or body in run.digressions
-        or run.eager_calls[body] > _MAX_EAGER_WALKS * (10 if is_building else 1)
+        or run.eager_calls[body] > policy.EAGER_WALKS * (10 if is_building else 1)
         # Deep in an unseen constructor, a call without a result checks or initialises weights.
         or (run.is_backdated and distance > 1 and node is frame.discarded)
     )
@@ -187,9 +177,9 @@ def _walk_within_means(
         with run.unhurried():
             return _walk_body(caller, node, function, arguments, distance)
     outer = run.stop_at
-    allowance = _MAX_UNSEEN_DIGRESSION if run.is_backdated else _MAX_DIGRESSION
+    allowance = policy.STATEMENTS_AT_IMPORT if run.is_backdated else policy.DISTANT_STATEMENTS
     if run.is_assuming and node is caller.discarded and function.source is not run.assumed_source:
-        allowance = _MAX_INHERITED_CHORE
+        allowance = policy.INHERITED_STATEMENTS
     run.stop_at = max(run.budget - allowance, 0)
     try:
         return _walk_body(caller, node, function, arguments, distance)

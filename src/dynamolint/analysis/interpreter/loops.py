@@ -9,6 +9,7 @@ from typing import Literal
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.interpreter import (
     assignments,
     conditions,
@@ -33,9 +34,6 @@ from dynamolint.analysis.values import (
 
 MANY_ROUNDS = 5
 """From this many different values on, compiling once for each counts as a fault."""
-
-_MAX_UNROLLED = 12
-_MAX_DEPTH_WALKED_TWICE = 3
 
 
 def run_for(frame: Frame, node: cst.For) -> bool:
@@ -102,7 +100,7 @@ def _is_unrolled(frame: Frame, series: Series) -> bool:
         is_plain = all(isinstance(item, Constant | Series) for item in series.items)
         if is_plain and count >= MANY_ROUNDS:
             return False
-    return count <= (_MAX_UNROLLED if run.loop_depth < 2 else 2)
+    return count <= (policy.UNROLLED if run.loop_depth < 2 else 2)
 
 
 def _varying(value: Value, loop: Loop) -> Value:
@@ -140,7 +138,7 @@ def _repeat(
     outer_loops = run.loops
     run.loops = [*outer_loops, loop] if loop else outer_loops
     try:
-        for _ in range(2 if run.loop_depth < _MAX_DEPTH_WALKED_TWICE else 1):
+        for _ in range(2 if run.loop_depth < policy.LOOPS_WALKED_TWICE else 1):
             before, entered = dict(frame.scope.variables), run.invocations
             with run.perhaps():
                 if loop is not None:

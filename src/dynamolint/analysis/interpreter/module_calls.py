@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis import gaps, library
+from dynamolint.analysis import gaps, library, policy
 from dynamolint.analysis.events import HookCall, ModuleCall
 from dynamolint.analysis.interpreter import attributes, calls, tracing
 from dynamolint.analysis.joins import join_all, options_of
@@ -23,13 +23,11 @@ from dynamolint.analysis.values import (
     Value,
 )
 
-_MAX_CALLS_OF_ITSELF = 2
-
 
 def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
     """A module can reach itself without a function in between, as its own hook or stage."""
     active, key = frame.run.active, (module, frame.entry is None)
-    if active[key] > _MAX_CALLS_OF_ITSELF:
+    if active[key] > policy.MODULE_RECURSION:
         return UNKNOWN
     active[key] += 1
     try:

@@ -9,6 +9,7 @@ from typing import Any
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.events import Comparing, TruthTest
 from dynamolint.analysis.interpreter import conditions, containers, expressions, special_methods
 from dynamolint.analysis.joins import (
@@ -65,7 +66,6 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
 }
 _BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
 _MAX_FOLDED = 2**40
-_MAX_PAIRS = 16
 
 
 def binary(
@@ -85,7 +85,7 @@ def arithmetic(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: V
     lefts = [option for option in left.options if not is_none(option)] or [left]
     rights = [option for option in right.options if not is_none(option)] or [right]
     pairs = [(first, second) for first in lefts for second in rights]
-    return join_all(_apply(frame, node, name, *pair) for pair in pairs[:_MAX_PAIRS])
+    return join_all(_apply(frame, node, name, *pair) for pair in pairs[: policy.PAIRS])
 
 
 def _apply(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
@@ -229,7 +229,7 @@ def compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Valu
     pairs = [(first, second) for first in left.options for second in right.options]
     given = [pair for pair in pairs if not any(map(is_none, pair))]
     pairs = pairs if name in ("Equal", "NotEqual") else given or pairs
-    return join_all(_compare_pair(frame, node, name, *pair) for pair in pairs[: _MAX_PAIRS * 4])
+    return join_all(_compare_pair(frame, node, name, *pair) for pair in pairs[: policy.PAIRS * 4])
 
 
 def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:

@@ -7,6 +7,7 @@ from itertools import count
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.devices import common_device
 from dynamolint.analysis.events import CompiledCall
 from dynamolint.analysis.interpreter import calls, gradients, module_calls
@@ -26,8 +27,6 @@ from dynamolint.analysis.values import (
     Tensor,
     Value,
 )
-
-_MAX_TRACINGS = 3
 
 
 def call_compiled(
@@ -59,7 +58,7 @@ def call_compiled(
     entry.began, entry.loops = invocation.began, invocation.loops
     # Nearly any eager statement might matter to the model, so it is traced anew only a few times.
     changes = (run.global_changes, run.eager_changes)
-    if changes != entry.changes and entry.tracings[len(run.hooks)] < _MAX_TRACINGS:
+    if changes != entry.changes and entry.tracings[len(run.hooks)] < policy.TRACINGS:
         entry.changes = changes
         entry.tracings[len(run.hooks)] += 1
     loop_depth, run.loop_depth = run.loop_depth, 0

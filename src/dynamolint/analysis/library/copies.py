@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.events import LibraryCall
 from dynamolint.analysis.joins import join_all
 from dynamolint.analysis.library.registry import models
 from dynamolint.analysis.values import Compiled, Instance, Opaque, Series, Table, Value
-
-_MAX_COPIED = 100
 
 
 @models("copy", "copy deepcopy")
@@ -29,7 +28,7 @@ class _Copier:
     def copy(self, value: Value) -> Value:
         if len(value.options) > 1:
             return join_all(map(self.copy, value.options))
-        if id(value) not in self._copies and len(self._copies) < _MAX_COPIED:
+        if id(value) not in self._copies and len(self._copies) < policy.COPIED:
             return self._new_copy(value)
         return self._copies.get(id(value), value)
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import libcst as cst
 
-from dynamolint.analysis import gaps
+from dynamolint.analysis import gaps, policy
 from dynamolint.analysis.events import HookRegistration, LibraryCall
 from dynamolint.analysis.interpreter import attributes, calls, containers, module_calls
 from dynamolint.analysis.joins import constant_of, is_none, is_unknown, join_all, truth
@@ -55,7 +55,6 @@ _ONLY_OF_MODULES = frozenset(
     | {"modules", "children", "named_children", "get_submodule", "register_buffer", "apply"}
 )
 _RECURRENT = ("torch.nn.LSTM", "torch.nn.GRU", "torch.nn.RNN", "torch.nn.MultiheadAttention")
-_MAX_MODULES = 200
 
 
 def is_module_method(name: str, arguments: Arguments) -> bool:
@@ -85,7 +84,7 @@ def descendants(module: Value) -> list[Value]:
     found = {module: None}
     pending = [module]
     for parent in pending:
-        for child in children(parent) if len(found) < _MAX_MODULES else ():
+        for child in children(parent) if len(found) < policy.SUBMODULES else ():
             if child not in found:
                 found[child] = None
                 pending.append(child)

@@ -6,6 +6,7 @@ from functools import partial
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.events import AssumedUse
 from dynamolint.analysis.interpreter import (
     calls,
@@ -20,7 +21,7 @@ from dynamolint.analysis.kinds import (
 )
 from dynamolint.analysis.roots.budget import within_budget
 from dynamolint.analysis.roots.methods import walk_methods
-from dynamolint.analysis.state import STATEMENT_BUDGET, Entry, Frame, Mode
+from dynamolint.analysis.state import Entry, Frame, Mode
 from dynamolint.analysis.syntax import TopStatement
 from dynamolint.analysis.values import (
     TENSOR,
@@ -37,7 +38,7 @@ def walk_assumed(frame: Frame) -> None:
     run.eager_calls.clear()
     for statement in frame.source.syntax.top_level.definitions:
         within_budget(run, partial(_assume_definition, frame, statement))
-        run.budget = max(run.budget, STATEMENT_BUDGET // 10)
+        run.budget = max(run.budget, policy.STATEMENT_BUDGET // 10)
     for hook in run.hooks[:]:
         if not hook.was_traced and hook.made_in.entry is None and hook.site.source is frame.source:
             given = [hook.module, frame.tuple_of(rest=TENSOR), TENSOR][: 2 + (hook.kind != "pre")]

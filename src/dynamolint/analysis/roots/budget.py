@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from dynamolint.analysis.state import STATEMENT_BUDGET, OutOfBudgetError, Run
+from dynamolint.analysis import policy
+from dynamolint.analysis.state import OutOfBudgetError, Run
 
 
 def within_budget(run: Run, walk: Callable[[], object]) -> None:
@@ -13,5 +14,5 @@ def within_budget(run: Run, walk: Callable[[], object]) -> None:
         walk()
     except OutOfBudgetError:
         run.is_incomplete, run.switches = True, switches
-        run.budget = STATEMENT_BUDGET // 10 if run.extensions < 10 else 0
+        run.budget = policy.STATEMENT_BUDGET // 10 if run.extensions < 10 else 0
         run.extensions += 1

@@ -7,6 +7,7 @@ from functools import partial
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.interpreter import (
     attributes,
     calls,
@@ -26,8 +27,6 @@ from dynamolint.analysis.values import (
     Compiled,
     Instance,
 )
-
-_MAX_METHOD_CLIMB = 3
 
 
 def walk_methods(frame: Frame, instance: Instance, words: frozenset[str]) -> None:
@@ -60,7 +59,7 @@ def _methods_leading_to(cls: Class, words: frozenset[str]) -> list[tuple[Class, 
     }
     levels: list[list[str]] = []
     wanted = set(words)
-    while len(levels) < _MAX_METHOD_CLIMB and (
+    while len(levels) < policy.METHOD_CLIMB and (
         found := [
             name
             for name, (_, node, syntax) in named.items()

@@ -6,6 +6,7 @@ from functools import partial
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.events import WrapperFate
 from dynamolint.analysis.interpreter import (
     calls,
@@ -18,7 +19,7 @@ from dynamolint.analysis.outlines import MODULE_BODY
 from dynamolint.analysis.plans import Root
 from dynamolint.analysis.roots.budget import within_budget
 from dynamolint.analysis.roots.methods import walk_methods
-from dynamolint.analysis.state import STATEMENT_BUDGET, Frame, Run
+from dynamolint.analysis.state import Frame, Run
 from dynamolint.analysis.values import (
     Arguments,
     Class,
@@ -84,7 +85,7 @@ def _finish(frame: Frame, words: frozenset[str]) -> None:
 def _guess_calls(run: Run) -> None:
     """Assume that a wrapper is called, unless all its uses are visible and none is a call."""
     run.is_guessing = True
-    run.budget = max(run.budget, STATEMENT_BUDGET // 2)
+    run.budget = max(run.budget, policy.STATEMENT_BUDGET // 2)
     # A transform goes first, since it may be what calls a wrapper.
     for pending in sorted(run.pending, key=lambda one: not isinstance(one, Transform)):
         is_dead = isinstance(pending, Compiled) and pending.is_unused

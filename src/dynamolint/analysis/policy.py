@@ -1,0 +1,66 @@
+"""The limits that keep a walk finite and quick, with the reason for each."""
+
+# Limits that `unchecked` reports when they are reached.
+
+STATEMENT_BUDGET = 300_000
+"""The statements that one root may walk, so that no program makes a check hang."""
+CALL_DEPTH = 200
+"""Nested calls. Each takes several frames of Python's own stack."""
+OPTIONS = 48
+"""The objects that one value may stand for. Each is walked wherever the value is used."""
+
+# Limits on eager code, which is most of a program and rarely matters. A call past one of these
+# gives an unknown, which is reported only if it is compiled, or compiled code calls it.
+
+EAGER_DISTANCE = 5
+"""Calls in a row, from the last one that handles a module or a compiled object."""
+EAGER_WALKS = 40
+"""Walks of one function, such as a logging helper. A constructor gets ten times as many."""
+DISTANT_STATEMENTS = 2000
+"""Statements under a distant call. One that takes more is validation or documentation."""
+STATEMENTS_AT_IMPORT = 250
+"""The same, in an import or a constructor that is walked only because its result is needed."""
+INHERITED_STATEMENTS = 25
+"""The same in the `modules` scope, for another file's call whose result is thrown away."""
+METHOD_CLIMB = 3
+"""Steps from a method that matters to the methods of its class that call it."""
+CALLERS_OF_A_SITE = 24
+"""The callers above one compile site that become roots. A common name has hundreds."""
+ESCAPE_DEPTH = 3
+"""Levels of containers in which a wrapper is looked for, when unread code is given them."""
+
+# Limits past which a call reuses a similar one. They can lose a finding, and are not reported.
+
+TRACED_WALKS = 60
+"""Exact walks of one traced function, after which only the kinds of its arguments count."""
+WRAPPER_WALKS = 6
+"""Walks of a decorator's wrapper in the `modules` scope, after which it is stepped over."""
+TRACINGS = 3
+"""Tracings of one compiled object. Nearly any eager statement might call for another."""
+RECURSION = 8
+"""Calls of one function that are under way at once."""
+MODULE_RECURSION = 2
+"""The same for one module, which can reach itself as its own hook or stage."""
+UNROLLED = 12
+"""Rounds of a loop that are walked one by one. Those of a longer one are merged."""
+LOOPS_WALKED_TWICE = 3
+"""Nested loops that get a second round, which doubles the work at each level."""
+
+# Limits on the size of a value. Past one, it becomes vaguer, so that merges stay cheap and end.
+
+STRINGS = 8
+"""Known strings that one value may be, before it is any string."""
+TUPLE_DEPTH = 3
+"""Levels of tuples that are merged item by item."""
+ITEMS = 64
+"""Items of a list that keep their own positions."""
+TEXT = 200
+"""Characters of a string that is kept as a constant."""
+PAIRS = 16
+"""Pairs of operands that are worked out for one operator."""
+UNKNOWN_ATTRIBUTES = 12
+"""Attributes in a row on an unknown object that keep their identity."""
+SUBMODULES = 200
+"""Modules below one module that `modules()` and its kin give."""
+COPIED = 100
+"""Objects that one deep copy duplicates."""
