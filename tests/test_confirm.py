@@ -27,29 +27,29 @@ class Net(torch.nn.Module):
 
 def helper(x, hidden):
     y = x + 1
-    y * Number().item()
+    y * y.max().item()
     return hidden[len(sys.argv) - 1](y + 1) * 2
 
 def secret(x):
-    return x * x.max().tolist()
+    return (x + 1).nonzero()
 
 def main():
     net = torch.compile(Net())
     isinstance(net, Net)
-    hidden = list(map(globals().get, ["secret"]))
+    hidden = [eval(sys.stdin.read())]
     for _ in range(10_000):
         net(torch.ones(3), len(sys.argv) > 5, hidden)
         print("step")
 
-Number = type("Number", (), {"item": lambda self: 1})
 main()
 """
 
 
-def test_each_status_and_a_missed_event(workspace):
+def test_each_status_and_a_missed_event(workspace, monkeypatch):
+    monkeypatch.setenv("TORCHDYNAMO_CAPTURE_SCALAR_OUTPUTS", "1")  # which no source shows
     workspace.write("train.py", PROGRAM)
     done, report = confirm(
-        workspace, "--steps", "3", "--backend", "eager", "--", PYTHON, "train.py"
+        workspace, "--steps", "3", "--backend", "eager", "--", PYTHON, "train.py", input="secret"
     )
     assert {(f["line"], f["confirmation"]) for f in report["findings"]} == {
         (7, "not-reached"),

@@ -71,7 +71,13 @@ def test_a_failure_names_its_file_and_keeps_the_other_results(failure, cause, pa
 def test_an_interrupt_ends_all_workers_quietly(interrupt, parts):
     stall = "open('stalled', 'w').close(); __import__('time').sleep(600)"
     command = [sys.executable, "-c", SABOTAGED.format(stall)]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    process = subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # `pytest &` ignores it
+    )
     while process.poll() is None and not (parts.root / "stalled").exists():
         time.sleep(0.05)
     interrupt(process.pid, signal.SIGINT)
