@@ -13,7 +13,7 @@ import libcst as cst
 import libcst.matchers as m
 import pytest
 
-from dynamolint.analysis.fixes.scopes import Scopes
+from dynamolint.api.fixes.scopes import Scopes
 from dynamolint.project.lifting import definitions
 from dynamolint.project.nodes import new
 from dynamolint.project.parsing import parse

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-TABLE = Path(__file__).parent.parent / "src/dynamolint/analysis/tables/torch_api.json"
+TABLE = Path(__file__).parent.parent / "src/dynamolint/analysis/models/torch/tables/torch_api.json"
 STUBS = Path(torch.__file__).parent
 _INTEGERS = re.compile(r"(\b(_int|int|SymInt|_size|_symsize|Size|Sequence|tuple|list|None)\b|\W)+")
 _FLOAT = re.compile(r"(\b(_float|float|Number|_complex|PySymType|None)\b|\W)+")

@@ -35,7 +35,7 @@ def check_mutation(call: events.LibraryCall, context: Context) -> None:
     method = node.func if isinstance(node, cst.Call) else None
     maker = method.value if isinstance(method, cst.Attribute) else None
     cached = (
-        context.memory(dict[int, values.Function]).get(id(context.value(maker))) if maker else None
+        context.recall(dict[int, values.Function]).get(id(context.value(maker))) if maker else None
     )
     if cached is not None:
         context.report(
@@ -64,6 +64,5 @@ def check_append(call: events.LibraryCall, context: Context) -> None:
 def check_count(
     store: events.AttributeStore | events.ItemStore | events.VariableStore, context: Context
 ) -> None:
-    changed = store.born if isinstance(store, events.VariableStore) else store.owner
-    if store.is_update and context.outlives_call(changed):
+    if store.is_update and context.outlives_call(store.owner):
         _report("repeats its side effect", context)

@@ -49,7 +49,8 @@ def check_use(use: events.VaryingUse, context: Context) -> None:
         return
     what = f"`{context.code()}`"
     owner = context.value(node.value) if isinstance(node, cst.Attribute) else None
-    if isinstance(owner, values.Instance) and is_module(owner) and owner.born > scalar.varies.began:
+    module = owner if isinstance(owner, values.Instance) and is_module(owner) else None
+    if module is not None and context.is_made_during(module, scalar.varies):
         return  # each round has a module of its own
     if scalar.kind == "str":
         _report(
@@ -95,7 +96,9 @@ def check_fresh_class(call: events.CompiledCall, context: Context) -> None:
     loops = call.invocation.loops
     for given in (*call.arguments.values(), call.invocation.wrapper.target) if loops else ():
         cls = given.cls if isinstance(given, values.Instance) else given
-        if isinstance(cls, values.Class) and cls.definition and cls.born > loops[-1].began:
+        if not isinstance(cls, values.Class) or cls.definition is None:
+            continue
+        if context.is_made_during(cls, loops[-1]):
             assert isinstance(cls.definition.node, cst.ClassDef)
             context.report(
                 Site(cls.definition.source, cls.definition.node.name),

@@ -22,15 +22,10 @@ _Traits = dict[str, tuple[values.Class, str]]
 """For each special thing that a class does: the class that does it, and the words for it."""
 
 
-def _traits(cls: values.Class, context: Context) -> _Traits:
-    known = context.memory(dict[values.Class, _Traits])
-    if cls not in known:
-        known[cls] = _find_traits(cls) if is_dict_subclass(cls) else {}
-    return known[cls]
-
-
-def _find_traits(cls: values.Class) -> _Traits:
+def _traits(cls: values.Class) -> _Traits:
     traits: _Traits = {}
+    if not is_dict_subclass(cls):
+        return traits
     for name in _HOOKS:
         if owner := defining_class(cls, name):
             is_alias = isinstance(owner.attributes[name], values.External | values.Method)
@@ -50,7 +45,8 @@ def _find_traits(cls: values.Class) -> _Traits:
 
 
 def _report(cls: values.Class, use: str, witnesses: dict[str, str], context: Context) -> None:
-    traits = _traits(cls, context)
+    known = context.recall(dict[values.Class, _Traits])  # a cache, so filling it changes nothing
+    traits = known[cls] = known[cls] if cls in known else _traits(cls)
     # One class is one cause, whichever of its traits a use meets.
     culprit = next((owner for owner, _ in traits.values()), None)
     for trait, witness in witnesses.items():

@@ -2,6 +2,7 @@ from dynamolint.api import (
     Context,
     Rule,
     events,
+    facts,
     merged_history,
     tensors_in,
     uses_autograd_of_backend,
@@ -15,9 +16,10 @@ def check_gradient(call: events.LibraryCall, context: Context) -> None:
     history = merged_history([call.argument(0, "outputs")])
     outputs = history.outputs if history else frozenset()
     for variable in tensors_in([call.argument(1, "inputs")]):
-        if variable.history is None or not variable.history.is_output:
+        origin = facts.HISTORY.of(variable)
+        if origin is None or not origin.is_output:
             continue
-        for invocation, index in variable.history.outputs:
+        for invocation, index in origin.outputs:
             used = {other for through, other in outputs if through is invocation}
             if used - {index} and uses_autograd_of_backend(invocation.wrapper):
                 context.report(

@@ -1,4 +1,4 @@
-from dynamolint.api import Context, Rule, Site, events, values
+from dynamolint.api import Context, Rule, events, values
 
 rule = Rule()
 
@@ -42,16 +42,16 @@ def check_new_key(store: events.ItemStore, context: Context) -> None:
 
 @rule.eager("list.append")
 def note_growth(call: events.LibraryCall, context: Context) -> None:
-    if call.receiver is not None and context.has_wrappers:
-        context.memory(dict[values.Value, Site])[call.receiver] = context.site
+    if isinstance(call.receiver, values.Series) and context.has_wrappers:
+        context.mark(call.receiver, "grows", context.site)
 
 
 @rule.eager()
 def check_argument(call: events.CompiledCall, context: Context) -> None:
-    grown, loops = context.memory(dict[values.Value, Site]), call.invocation.loops
-    for given in call.arguments.values():
-        if isinstance(given, values.Series) and loops and given.born < loops[-1].began:
-            site = grown.pop(given, None)
+    loops = call.invocation.loops
+    for given in call.arguments.values() if loops else ():
+        if isinstance(given, values.Series) and not context.is_made_during(given, loops[-1]):
+            site = context.marks.pop(given, {}).get("grows")
             seen = context.memory(set[tuple[values.Value, values.Loop]])
             # It must have grown between two calls in one loop.
             if site and (given, loops[-1]) in seen and not given.is_emptied:

@@ -3,6 +3,7 @@ from dynamolint.api import (
     Rule,
     captured_by,
     events,
+    facts,
     is_module,
     number_kind,
     options_of,
@@ -47,13 +48,12 @@ def check_closure(call: events.HookCall, context: Context) -> None:
         context.report(hook.site, message, help=_RETURN_IT, witness="closed_over_state")
 
 
-def _running_hook(changed: values.Value | int, context: Context) -> values.Hook | None:
+def _running_hook(changed: values.Value, context: Context) -> values.Hook | None:
     """Return the hook that is running, if what it changes outlives the compiled call."""
     region = context.region("hook")
     if region is None or not isinstance(region.subject, values.Hook):
         return None
-    options = [changed] if isinstance(changed, int) else changed.options
-    return region.subject if any(map(context.outlives_call, options)) else None
+    return region.subject if any(map(context.outlives_call, changed.options)) else None
 
 
 @rule.traced(*(f"{owner}.{verb}" for owner in ("list", "?") for verb in _GROWING))
@@ -78,14 +78,11 @@ def check_growth(call: events.LibraryCall, context: Context) -> None:
 def check_counter(
     store: events.AttributeStore | events.ItemStore | events.VariableStore, context: Context
 ) -> None:
-    is_variable = isinstance(store, events.VariableStore)
-    hook = _running_hook(
-        store.born if isinstance(store, events.VariableStore) else store.owner, context
-    )
+    hook = _running_hook(store.owner, context)
     if hook is None:
         return
     if store.is_update and number_kind(store.value):
-        is_attribute = not is_variable and isinstance(store, events.AttributeStore)
+        is_attribute = isinstance(store, events.AttributeStore)
         context.report(
             hook.site,
             f"a hook that runs in compiled code counts in `{context.code()}`",
@@ -109,7 +106,7 @@ def _is_numbered(store: events.ItemStore) -> bool:
 @rule.eager("torchsummary.summary", "torchsummary.*.summary", "torchsummary.summary_string")
 def check_summary(call: events.LibraryCall, context: Context) -> None:
     for model in call.argument(0, "model").options:
-        wrapper = model.compiled if isinstance(model, values.Object) else model
+        wrapper = facts.COMPILED_IN_PLACE.of(model) if isinstance(model, values.Object) else model
         if isinstance(wrapper, values.Compiled):
             context.report(
                 context.node,

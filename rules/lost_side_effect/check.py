@@ -46,10 +46,11 @@ def check_reordering(call: events.LibraryCall, context: Context) -> None:
         )
 
 
-def _check_checkpoint(changed: values.Value | int | None, context: Context) -> None:
+def _check_checkpoint(changed: values.Value | None, context: Context) -> None:
     region = context.region("checkpoint")
-    born = changed.born if isinstance(changed, values.Mutable) else changed
-    if region is None or not isinstance(born, int) or born > region.began:
+    if region is None or not isinstance(changed, values.Mutable):
+        return
+    if context.is_made_during(changed, region):
         return
     is_skipped = context.flag("skip_fwd_side_effects_in_bwd_under_checkpoint")
     context.report(
@@ -64,9 +65,8 @@ def _check_checkpoint(changed: values.Value | int | None, context: Context) -> N
 def check_store(
     store: events.AttributeStore | events.ItemStore | events.VariableStore, context: Context
 ) -> None:
-    changed = store.born if isinstance(store, events.VariableStore) else store.owner
-    if not isinstance(changed, values.Opaque):  # that may be a tensor
-        _check_checkpoint(changed, context)
+    if not isinstance(store.owner, values.Opaque):  # that may be a tensor
+        _check_checkpoint(store.owner, context)
 
 
 @rule.traced("list.append", "list.extend")

@@ -7,6 +7,7 @@ from dynamolint.api import (
     Rule,
     dotted_name,
     events,
+    facts,
     is_module,
     library_name,
     options_of,
@@ -41,7 +42,9 @@ def check_parameter(call: events.LibraryCall, context: Context) -> None:
     breaks = context.switch("torch._dynamo.config.graph_break_on_nn_param_ctor")
     if breaks is not None and truth(breaks.value) is not True:
         return
-    if any(data.is_intermediate for data in options_of(call.argument(0, "data"), values.Tensor)):
+    if any(
+        facts.INTERMEDIATE.of(data) for data in options_of(call.argument(0, "data"), values.Tensor)
+    ):
         _report("a parameter is made in compiled code", "parameter", context)
 
 
@@ -56,12 +59,12 @@ def check_parametrization(call: events.LibraryCall, context: Context) -> None:
 
 
 def _is_buffer(value: values.Value) -> bool:
-    return isinstance(value, values.Tensor) and value.is_buffer
+    return isinstance(value, values.Tensor) and bool(facts.BUFFER.of(value))
 
 
 @rule.traced()
 def check_new_buffer(store: events.AttributeStore, context: Context) -> None:
-    is_new = isinstance(store.value, values.Tensor) and store.value.is_intermediate
+    is_new = isinstance(store.value, values.Tensor) and facts.INTERMEDIATE.of(store.value)
     if is_new and _is_buffer(store.value) and is_module(store.owner):
         context.report(
             context.node,

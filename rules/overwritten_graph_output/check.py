@@ -7,6 +7,7 @@ from dynamolint.api import (
     Context,
     Rule,
     events,
+    facts,
     options_of,
     tensors_in,
     truth,
@@ -40,9 +41,9 @@ def _branches(context: Context) -> tuple[object, ...]:
 
 def _pooled(given: list[values.Value], context: Context) -> list[values.Invocation]:
     """Return the calls that made these tensors, if they live in the memory of CUDA graphs."""
-    pools = context.memory(Pools)
+    pools = context.recall(Pools)
     tensors = tensors_in(given) if pools.by_device else ()
-    histories = [tensor.history for tensor in tensors if not tensor.is_on_cpu]
+    histories = [facts.HISTORY.of(tensor) for tensor in tensors if facts.DEVICE.of(tensor) != "cpu"]
     calls = [call for known in histories if known and known.is_output for call, _ in known.outputs]
     return [call for call in calls if call in pools.of(call).calls]
 
@@ -54,13 +55,13 @@ def _described(invocation: values.Invocation, context: Context) -> tuple[Call, b
         is_inference = True
         witness = "read_after_next_call" if invocation.wrapper.keywords else "config_flag"
     else:
-        is_inference = invocation.is_inference and not context.memory(_Program).adds_gradients
+        is_inference = invocation.is_inference and not context.recall(_Program).adds_gradients
         witness = "without_gradient" if is_inference else "after_backward"
     branches = _branches(context)
     callee = context.value(context.node.func) if isinstance(context.node, cst.Call) else None
     if sum(map(uses_cuda_graphs, options_of(callee, values.Compiled))) > 1:
         branches += (object(),)  # each candidate is walked, but only one is called
-    return Call(invocation, branches, witness, context.memory(Pools).marks), is_inference
+    return Call(invocation, branches, witness, context.recall(Pools).marks), is_inference
 
 
 @rule.eager()
@@ -82,37 +83,44 @@ def note_mark(call: events.LibraryCall, context: Context) -> None:
 
 @rule.eager("torch.Tensor.backward", "torch.autograd.backward", "torch.autograd.grad")
 def note_backward(call: events.LibraryCall, context: Context) -> None:
-    for pool in context.memory(Pools).by_device.values():
-        pool.awaits_backward = False
+    for device in context.recall(Pools).by_device:
+        context.memory(Pools).by_device[device].awaits_backward = False
+
+
+def _note_gradients(context: Context) -> None:
+    if not context.recall(_Program).adds_gradients:
+        context.memory(_Program).adds_gradients = True
 
 
 def _needs_no_gradient(value: values.Value | None) -> bool:
-    return any(tensor.is_without_gradient for tensor in options_of(value, values.Tensor))
+    return any(facts.WITHOUT_GRADIENT.of(tensor) for tensor in options_of(value, values.Tensor))
 
 
 @rule.eager("torch.Tensor.*[a-z]_")
 def note_change_in_place(call: events.LibraryCall, context: Context) -> None:
     matters = call.verb == "requires_grad_" or _needs_no_gradient(call.receiver)
-    context.memory(_Program).adds_gradients |= matters and not _needs_no_gradient(call.result)
+    if matters and not _needs_no_gradient(call.result):
+        _note_gradients(context)
 
 
 @rule.eager()
 def note_item(store: events.ItemStore, context: Context) -> None:
     is_plain = isinstance(store.value, values.Constant) or _needs_no_gradient(store.value)
-    context.memory(_Program).adds_gradients |= _needs_no_gradient(store.owner) and not is_plain
+    if _needs_no_gradient(store.owner) and not is_plain:
+        _note_gradients(context)
 
 
 @rule.eager()
 def note_attribute(store: events.AttributeStore, context: Context) -> None:
     if store.name == "requires_grad" and truth(store.value) is not False:
-        context.memory(_Program).adds_gradients = True
+        _note_gradients(context)
 
 
 def _check_read(
     given: list[values.Value], context: Context, reader: values.Invocation | None = None
 ) -> None:
     for output in _pooled(given, context):
-        pool = context.memory(Pools).of(output)
+        pool = context.recall(Pools).of(output)
         start = pool.overwriter(output, _branches(context))
         if start is None:
             continue
@@ -158,7 +166,7 @@ def check_comparison(event: events.Comparing, context: Context) -> None:
 
 
 def _check_kept(output: values.Invocation, held: values.Series, context: Context) -> None:
-    pool = context.memory(Pools).of(output)
+    pool = context.recall(Pools).of(output)
     for start in pool.starts_after(output)[:1]:
         context.report(
             output.site,
@@ -174,7 +182,9 @@ def _check_kept(output: values.Invocation, held: values.Series, context: Context
 def note_collecting(call: events.LibraryCall, context: Context) -> None:
     held = call.receiver
     for output in _pooled(call.arguments.positional, context):
-        if isinstance(held, values.Series) and any(held.born < loop.began for loop in output.loops):
+        if isinstance(held, values.Series) and not all(
+            context.is_made_during(held, loop) for loop in output.loops
+        ):
             context.memory(_Program).kept[output] = held
 
 
@@ -183,7 +193,7 @@ def check_comprehension(node: cst.ListComp, context: Context) -> None:
     held = context.value(node)
     for last in _pooled([context.value(node.elt)], context):
         rounds = [loop for loop in last.loops if loop.site.node is node]
-        for earlier in context.memory(Pools).of(last).calls if rounds else ():
+        for earlier in context.recall(Pools).of(last).calls if rounds else ():
             is_kept = earlier.site == last.site and rounds[0] in earlier.loops
             if is_kept and earlier is not last and isinstance(held, values.Series):
                 _check_kept(earlier, held, context)

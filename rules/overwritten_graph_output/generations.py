@@ -36,7 +36,7 @@ class Pool:
         self.awaits_backward |= not is_inference
 
     def starts_after(self, invocation: values.Invocation) -> list[Call]:
-        return [call for call in self.starts if call.invocation.began > invocation.began]
+        return [call for call in self.starts if call.invocation.number > invocation.number]
 
     def overwriter(self, output: values.Invocation, branches: tuple[object, ...]) -> Call | None:
         """Return a call that has surely overwritten an output which is read in these branches."""

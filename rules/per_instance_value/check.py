@@ -14,7 +14,7 @@ def check_read(load: events.AttributeLoad, context: Context) -> None:
         wrapper.target.receiver if isinstance(wrapper.target, values.Bound) else underlying(wrapper)
     )
     blocks = options_of(target, values.Instance)
-    if blocks and all(block.born > scalar.varies.began for block in blocks):
+    if blocks and all(context.is_made_during(block, scalar.varies) for block in blocks):
         context.report(
             context.node,
             f"`{context.code()}` differs from block to block, so each block is compiled anew",

@@ -30,11 +30,12 @@ def _retains(call: events.LibraryCall) -> bool:
 
 @rule.eager("torch.Tensor.backward", "torch.autograd.backward", "torch.autograd.grad")
 def check_backward(call: events.LibraryCall, context: Context) -> None:
-    history, passes = merged_history(call.operands[:1]), context.memory(_Passes)
-    retains = _retains(call)
+    history = merged_history(call.operands[:1])
+    if history is None or not history.outputs:
+        return
+    outputs, retains, passes = history.outputs, _retains(call), context.memory(_Passes)
     conditions: set[object] = {block for block, _ in context.blocks() if block.outcome is not None}
-    outputs = history.outputs if history else frozenset()
-    for invocation in sorted({invocation for invocation, _ in outputs}, key=lambda one: one.began):
+    for invocation in sorted({invocation for invocation, _ in outputs}, key=lambda one: one.number):
         wrapper = invocation.wrapper
         if not uses_autograd_of_backend(wrapper):
             continue

@@ -1,34 +1,24 @@
-from dataclasses import dataclass
-
 import libcst as cst
 
-from dynamolint.api import Context, Rule, events, tensors_in, uses_cuda_graphs, values
+from dynamolint.api import Context, Rule, events, facts, tensors_in, uses_cuda_graphs, values
 
 rule = Rule()
-
-
-@dataclass
-class _PresentCall:
-    device: str | None = None
-
-
-@rule.eager()
-def note_call(call: events.CompiledCall, context: Context) -> None:
-    context.memory(_PresentCall).device = call.invocation.device
 
 
 def _would_use_cuda_graphs(context: Context) -> bool:
     """A call that has no input on a GPU has no CUDA graphs to lose."""
     if not uses_cuda_graphs(context.wrapper):
         return False
-    return (context.memory(_PresentCall).device or "cuda").startswith("cuda")
+    return (context.device or "cuda").startswith("cuda")
 
 
 @rule.traced("torch.*")
 def check_cpu_tensor(call: events.LibraryCall, context: Context) -> None:
     if not _would_use_cuda_graphs(context) or not isinstance(call.result, values.Tensor):
         return
-    if call.result.is_on_cpu and not any(tensor.is_on_cpu for tensor in tensors_in(call.operands)):
+    if facts.DEVICE.of(call.result) == "cpu" and not any(
+        facts.DEVICE.of(tensor) == "cpu" for tensor in tensors_in(call.operands)
+    ):
         context.report(
             context.node,
             "a tensor on the CPU turns CUDA graphs off for this whole graph",
@@ -42,7 +32,7 @@ def _check_mutation(target: cst.CSTNode, context: Context) -> None:
     if not _would_use_cuda_graphs(context) or not isinstance(target, cst.Name):
         return
     is_input = isinstance(tensor, values.Tensor) and not (
-        tensor.is_intermediate or tensor.is_parameter
+        facts.INTERMEDIATE.of(tensor) or facts.PARAMETER.of(tensor)
     )
     if (
         is_input

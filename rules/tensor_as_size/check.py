@@ -8,6 +8,7 @@ from dynamolint.api import (
     Slice,
     arguments_at,
     events,
+    facts,
     operator,
     options_of,
     surely,
@@ -36,12 +37,14 @@ def _report(given: list[values.Value], role: str, witness: str, context: Context
     if is_capturable and context.flag("capture_scalar_outputs"):
         return
     if any(
-        not (tensor.is_constant and witness == "size")
+        not (facts.REMEMBERED.of(tensor) and witness == "size")
         for value in found
         for tensor in surely(value, values.Tensor)
     ):
         context.report(context.node, f"a tensor is used as {role}", help=_USE_MASK, witness=witness)
-    elif any(not array.is_constant for value in found for array in surely(value, values.Array)):
+    elif any(
+        not facts.REMEMBERED.of(array) for value in found for array in surely(value, values.Array)
+    ):
         witness = f"numpy_{witness}" if is_capturable else witness
         context.report(
             context.node,
@@ -88,7 +91,7 @@ def _check_scalar_index(owner: values.Value, indices: list[values.Value], contex
     is_scalar = any(
         isinstance(index, values.Tensor)
         and index.is_scalar
-        and not index.is_constant
+        and not facts.REMEMBERED.of(index)
         and index.dtype != "bool"
         for index in indices
     )

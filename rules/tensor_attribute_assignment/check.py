@@ -4,6 +4,7 @@ from dynamolint.api import (
     Rule,
     Site,
     events,
+    facts,
     is_callable,
     options_of,
     values,
@@ -17,9 +18,9 @@ _CALL_DIRECTLY = "call the function directly, and pass the tensor to it"
 
 def _holder(tensor: values.Value) -> str:
     tensors = options_of(tensor, values.Tensor)
-    if not any(one.is_intermediate for one in tensors):
+    if not any(facts.INTERMEDIATE.of(one) for one in tensors):
         return "input"
-    return "new_parameter" if all(one.is_parameter for one in tensors) else "intermediate"
+    return "new_parameter" if all(facts.PARAMETER.of(one) for one in tensors) else "intermediate"
 
 
 def _report_store(context: Context, at: Site, name: str, witness: str, help: str) -> None:

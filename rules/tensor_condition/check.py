@@ -88,7 +88,7 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
 def _is_captured_number(value: values.Value, context: Context) -> bool:
     """Elsewhere the graph has already ended where the number was taken."""
     is_captured = context.fullgraph or context.flag("capture_scalar_outputs")
-    return is_captured and any(one.origin == "tensor" for one in options_of(value, values.Scalar))
+    return is_captured and any(one.origin == "data" for one in options_of(value, values.Scalar))
 
 
 @rule.traced(

@@ -1,6 +1,6 @@
 import libcst as cst
 
-from dynamolint.api import Context, Rule, events, options_of, values
+from dynamolint.api import Context, Rule, events, facts, options_of, values
 
 rule = Rule()
 
@@ -15,7 +15,7 @@ def check_resize(call: events.LibraryCall, context: Context) -> None:
 def check_reshaped_input(call: events.LibraryCall, context: Context) -> None:
     method = context.node.func if isinstance(context.node, cst.Call) else None
     name = method.value if isinstance(method, cst.Attribute) else None
-    is_given = isinstance(call.receiver, values.Tensor) and not call.receiver.is_intermediate
+    is_given = isinstance(call.receiver, values.Tensor) and not facts.INTERMEDIATE.of(call.receiver)
     if is_given and isinstance(name, cst.Name) and context.is_argument_of_call(name):
         message = f"`{call.verb}` changes the shape of an input of the graph"
         help = f"use `{call.verb[:-1]}`, and keep its result"

@@ -9,6 +9,7 @@ from dynamolint.api import (
     arguments_at,
     constant_of,
     events,
+    facts,
     number_kind,
     operator,
     surely,
@@ -67,7 +68,7 @@ def check_cast(call: events.LibraryCall, context: Context) -> None:
 )
 def check_numpy(call: events.LibraryCall, context: Context) -> None:
     arrays = surely(call.receiver or call.argument(0), values.Array)
-    if any(not array.is_constant for array in arrays) and not context.flag(
+    if any(not facts.REMEMBERED.of(array) for array in arrays) and not context.flag(
         "capture_scalar_outputs"
     ):
         context.report(
@@ -103,7 +104,7 @@ def check_argument(call: events.LibraryCall, context: Context) -> None:
     if call.verb in ("clamp", "clip") and not any(map(number_kind, given)):
         return  # it takes two tensors, or two numbers
     tensors = [tensor for value in given for tensor in surely(value, values.Tensor)]
-    if any(tensor.dtype != "int" and not tensor.is_constant for tensor in tensors):
+    if any(tensor.dtype != "int" and not facts.REMEMBERED.of(tensor) for tensor in tensors):
         context.report(
             context.node,
             f"`{call.verb}` takes a Python number here, and so reads the value of a tensor",

@@ -1,4 +1,4 @@
-from dynamolint.api import Context, Rule, events, values
+from dynamolint.api import Context, Rule, events, facts, values
 
 rule = Rule()
 
@@ -15,7 +15,7 @@ def check_registration(added: events.HookRegistration, context: Context) -> None
 
 @rule.traced("torch.Tensor.register_hook")
 def check_tensor_hook(call: events.LibraryCall, context: Context) -> None:
-    if isinstance(call.receiver, values.Tensor) and call.receiver.is_intermediate:
+    if isinstance(call.receiver, values.Tensor) and facts.INTERMEDIATE.of(call.receiver):
         context.report(
             context.node,
             "a gradient hook is registered on a tensor that compiled code made",

@@ -3,6 +3,7 @@ from dynamolint.api import (
     Context,
     Rule,
     events,
+    facts,
     is_single_draw,
     options_of,
     values,
@@ -26,10 +27,10 @@ def check_python(call: events.LibraryCall, context: Context) -> None:
 @rule.traced()
 def check_branch(test: events.TruthTest, context: Context) -> None:
     for number in options_of(test.value, values.Scalar):
-        if number.origin == "random" and number.drawn_at is not None:
+        if number.origin == "random" and (draw := facts.DRAWN_AT.of(number)):
             message = "a branch depends on this draw, which Dynamo cannot follow"
             help = "draw with `torch.rand(())`, and choose with `torch.where`"
-            context.report(number.drawn_at, message, help=help, witness="python_branch")
+            context.report(draw, message, help=help, witness="python_branch")
 
 
 @rule.traced("numpy.random.*")

@@ -5,7 +5,6 @@ from dynamolint.api import (
     Rule,
     compile_in_place,
     defining_class,
-    descendants,
     events,
     values,
 )
@@ -46,7 +45,7 @@ def check_fate(fate: events.WrapperFate, context: Context) -> None:
     elif isinstance(target, values.Instance) and _lacks_forward(target):
         message = f"`{target.cls.name}` has no `forward`, which is all that gets compiled"
         _report(wrapper, message, "compile the methods that are called", "bypassed", context)
-    elif wrapper.is_in_place and isinstance(target, values.Instance) and _is_stock(target):
+    elif wrapper.is_in_place and isinstance(target, values.Instance) and _is_stock(target, context):
         context.report(
             wrapper.site,
             f"`.compile()` on a `{target.cls.name}` of torch's own layers makes no graph",
@@ -69,8 +68,8 @@ def _lacks_forward(module: values.Instance) -> bool:
     return is_plain and not has_own and not module.is_unseen
 
 
-def _is_stock(module: values.Instance) -> bool:
-    parts = descendants(module)
+def _is_stock(module: values.Instance, context: Context) -> bool:
+    parts = context.descendants(module)
     held = module.contents
     is_known = not isinstance(held, values.Series) or all(
         isinstance(one, values.Instance) for one in filter(None, (*held.items, held.rest))

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from dynamolint.api import (
     Context,
     Rule,
-    descendants,
     events,
     is_module,
     module_wrappers,
@@ -14,9 +13,13 @@ from dynamolint.api import (
 rule = Rule()
 
 
-def _compiled_attributes(value: values.Value) -> Iterator[tuple[str, values.Compiled]]:
+def _compiled_attributes(
+    value: values.Value, context: Context
+) -> Iterator[tuple[str, values.Compiled]]:
     """Yield the compiled functions and methods that an object, or a module below it, holds."""
-    for holder in (part for option in value.options for part in descendants(option)):
+    if not context.has_wrappers:
+        return
+    for holder in (part for option in value.options for part in context.descendants(option)):
         for name, held in holder.attributes.items() if isinstance(holder, values.Object) else ():
             yield from (
                 (name, one) for one in options_of(held, values.Compiled) if not is_module(one)
@@ -25,7 +28,7 @@ def _compiled_attributes(value: values.Value) -> Iterator[tuple[str, values.Comp
 
 @rule.eager("copy.deepcopy")
 def check_copy(call: events.LibraryCall, context: Context) -> None:
-    for name, wrapper in _compiled_attributes(call.argument(0)):
+    for name, wrapper in _compiled_attributes(call.argument(0), context):
         is_method = isinstance(wrapper.target, values.Bound | values.Method) or name == "forward"
         if is_method:
             context.report(
@@ -48,7 +51,7 @@ def check_pickle(call: events.LibraryCall, context: Context) -> None:
             context.report(
                 context.node, message, help=help, witness="pickled_wrapper", wrapper=wrapper
             )
-        for name, wrapper in _compiled_attributes(value):
+        for name, wrapper in _compiled_attributes(value, context):
             help = "pickle its `state_dict()`, or pickle it before compiling"
             message = f"an object with a compiled `{name}` cannot be pickled"
             context.report(

@@ -6,7 +6,6 @@ from dynamolint.api import (
     Context,
     Rule,
     constant_of,
-    descendants,
     events,
     options_of,
     truth,
@@ -22,10 +21,10 @@ _USE_ORIGINAL = 'use the original module: `getattr(model, "_orig_mod", model)`'
 _LOADS_INTO_WRAPPER = "weights are loaded into a wrapper"
 
 
-def _wrapper_in(module: values.Value | None) -> values.Compiled | None:
+def _wrapper_in(module: values.Value | None, context: Context) -> values.Compiled | None:
     """Return the wrapper that puts the prefix into this module's keys."""
-    options = module.options if module else ()
-    parts = (part for option in options for part in descendants(option))
+    options = module.options if module and context.has_wrappers else ()
+    parts = (part for option in options for part in context.descendants(option))
     wrappers = (part for part in parts if isinstance(part, values.Compiled))
     return next((wrapper for wrapper in wrappers if not wrapper.is_in_place), None)
 
@@ -46,14 +45,14 @@ def _state_dicts(value: values.Value) -> list[values.StateDict]:
 
 @rule.eager("*.load_state_dict")
 def check_load(call: events.LibraryCall, context: Context) -> None:
-    into, given = _wrapper_in(call.receiver), call.argument(0, "state_dict")
+    into, given = _wrapper_in(call.receiver, context), call.argument(0, "state_dict")
     if into is not None:
         context.establish(_LOADS_INTO_WRAPPER)
     if _is_handled(context, given, context.value(getattr(context.node, "func", context.node))):
         return
     is_lenient = truth(call.arguments.get(1, "strict") or values.TRUE) is False
     for weights in _unedited(given):
-        source = _wrapper_in(weights.owner)
+        source = _wrapper_in(weights.owner, context)
         if into and not source and isinstance(weights.owner, values.Instance):
             context.report(
                 context.node,
@@ -77,7 +76,7 @@ def check_load(call: events.LibraryCall, context: Context) -> None:
 @rule.eager("torch.save", "safetensors.torch.save_file")
 def check_save(call: events.LibraryCall, context: Context) -> None:
     for weights in _state_dicts(call.argument(0, "obj")):
-        wrapper = _wrapper_in(weights.owner)
+        wrapper = _wrapper_in(weights.owner, context)
         if wrapper is not None and not context.project_uses(_PREFIX):
             context.report(
                 weights.site,
@@ -101,7 +100,7 @@ def _report_match(name: values.Value | None, wanted: values.Value, context: Cont
                 f"the names in a compiled module begin with `{_PREFIX}.`, so this never matches",
                 help=_USE_ORIGINAL,
                 witness="name_match",
-                wrapper=_wrapper_in(member.owner),
+                wrapper=_wrapper_in(member.owner, context),
             )
 
 

@@ -4,6 +4,10 @@
 
 STATEMENT_BUDGET = 300_000
 """The statements that one root may walk, so that no program makes a check hang."""
+EXTENSION, EXTENSIONS = 30_000, 10
+"""The statements that each later part of such a root still gets, and how many parts do."""
+TRACED_WALKS = 300
+"""Walks of one function under one compile site that no summary could spare."""
 CALL_DEPTH = 200
 """Nested calls. Each takes several frames of Python's own stack."""
 OPTIONS = 48
@@ -15,7 +19,9 @@ OPTIONS = 48
 EAGER_DISTANCE = 5
 """Calls in a row, from the last one that handles a module or a compiled object."""
 EAGER_WALKS = 40
-"""Walks of one function, such as a logging helper. A constructor gets ten times as many."""
+"""Walks of one function, such as a logging helper."""
+BUILDING_WALKS = 400
+"""The same for a module's constructor, or a function that handles a compiled object."""
 DISTANT_STATEMENTS = 2000
 """Statements under a distant call. One that takes more is validation or documentation."""
 STATEMENTS_AT_IMPORT = 250
@@ -29,20 +35,20 @@ CALLERS_OF_A_SITE = 24
 ESCAPE_DEPTH = 3
 """Levels of containers in which a wrapper is looked for, when unread code is given them."""
 
-# Limits past which a call reuses a similar one. They can lose a finding, and are not reported.
+# Limits on walking the same code again.
 
-TRACED_WALKS = 60
-"""Exact walks of one traced function, after which only the kinds of its arguments count."""
+SUMMARIES_KEPT = 4
+"""Summaries of calls whose arguments look alike. It changes no finding, and 0 ends all reuse."""
 WRAPPER_WALKS = 6
 """Walks of a decorator's wrapper in the `modules` scope, after which it is stepped over."""
-TRACINGS = 3
-"""Tracings of one compiled object. Nearly any eager statement might call for another."""
 RECURSION = 8
 """Calls of one function that are under way at once."""
 MODULE_RECURSION = 2
 """The same for one module, which can reach itself as its own hook or stage."""
 UNROLLED = 12
 """Rounds of a loop that are walked one by one. Those of a longer one are merged."""
+LOOPS_UNROLLED = 2
+"""Nested loops that are walked round by round."""
 LOOPS_WALKED_TWICE = 3
 """Nested loops that get a second round, which doubles the work at each level."""
 
@@ -56,6 +62,10 @@ ITEMS = 64
 """Items of a list that keep their own positions."""
 TEXT = 200
 """Characters of a string that is kept as a constant."""
+NUMBER = 2**40
+"""The size of a number that is kept as a constant."""
+MAKER = 120
+"""Characters of the chain of calls that an unknown object is remembered to come from."""
 PAIRS = 16
 """Pairs of operands that are worked out for one operator."""
 UNKNOWN_ATTRIBUTES = 12

@@ -13,9 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dynamolint.analysis.observations import Observations
-from dynamolint.analysis.outlines import Outline, exports_of, outline_of
-from dynamolint.analysis.plans import Plan, Root
+from dynamolint.analysis.domain.observations import Observations
+from dynamolint.analysis.planning.plans import Plan, Root
+from dynamolint.analysis.syntax.outlines import Outline, exports_of, outline_of
 from dynamolint.engine.catalog import RULES_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.imports import importable_names

@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from dynamolint.analysis.observations import Hop, Place, Sighting
+from dynamolint.analysis.domain.observations import Hop, Sighting
+from dynamolint.analysis.syntax.places import Place
 from dynamolint.engine import baseline, catalog, grading
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import CompileSite, Finding, Hidden, Report

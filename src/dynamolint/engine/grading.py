@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from dynamolint.analysis.observations import SKIPS_FRAME, Hop, Sighting
+from dynamolint.analysis.domain.observations import SKIPS_FRAME, Hop, Sighting
 from dynamolint.engine.catalog import UNREADABLE, all_rules, measured_releases
 from dynamolint.engine.measurements import EFFECTS, Harm
 from dynamolint.engine.report import SEVERITIES, Edit, Finding, Fix, Step

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dynamolint.analysis.observations import Gap, Observations, Place, Sighting, SiteVisit
-from dynamolint.analysis.outlines import Outline
-from dynamolint.analysis.planning import Planner
-from dynamolint.analysis.plans import Plan, Root
-from dynamolint.analysis.reach import Reach
+from dynamolint.analysis.domain.observations import Gap, Observations, Sighting, SiteVisit
+from dynamolint.analysis.planning.planner import Planner
+from dynamolint.analysis.planning.plans import Plan, Root
+from dynamolint.analysis.planning.reach import Reach
+from dynamolint.analysis.syntax.outlines import Outline
+from dynamolint.analysis.syntax.places import Place
 from dynamolint.engine.cache import Cache, digest
 from dynamolint.engine.workers import Workers
 from dynamolint.project.project import Project

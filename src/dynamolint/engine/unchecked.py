@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dynamolint.analysis.observations import Gap, fact_of_call
-from dynamolint.analysis.plans import Root
+from dynamolint.analysis.domain.observations import Gap, fact_of_call
+from dynamolint.analysis.planning.plans import Root
 from dynamolint.engine.report import Unchecked
 from dynamolint.engine.survey import Survey
 from dynamolint.project.project import Project, shown_path
@@ -35,6 +35,13 @@ def _explained(gap: Gap) -> tuple[str, str]:
                 f"compiled code calls {called}, which may be something unknown",
                 "annotate it with its class where it is assigned, as in `name: Net = ...`",
             )
+        case "distant":
+            return (
+                f"compiled code calls what {called} gives, and that function was not followed",
+                f"annotate the result of {called} with its class",
+            )
+        case "repeated":
+            return f"{called} is called in more different ways than are followed", _NAME_PARTS
         case "choices":
             return f"{called} may be any of more objects than are followed", _NAME_PARTS
     return f"the calls below {called} nest deeper than is followed", _NAME_PARTS

@@ -7,20 +7,23 @@ import importlib
 import re
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from dynamolint.analysis import roots, visits
-from dynamolint.analysis.context import Context
-from dynamolint.analysis.observations import Observations, Place, Sighting
-from dynamolint.analysis.plans import Root
-from dynamolint.analysis.sources import Sources
-from dynamolint.analysis.state import Observer, Run
+from dynamolint.analysis import models, roots
+from dynamolint.analysis.domain.frames import Observer
+from dynamolint.analysis.domain.observations import Observations, Sighting
+from dynamolint.analysis.domain.run import Run
+from dynamolint.analysis.planning.plans import Root
+from dynamolint.analysis.roots import visits
+from dynamolint.analysis.syntax.places import Place
+from dynamolint.analysis.syntax.sources import Sources
 from dynamolint.api import Rule
+from dynamolint.api.context import Context
+from dynamolint.api.recording import Recorder
 from dynamolint.engine.catalog import UNREADABLE, all_rules
 from dynamolint.project.errors import UnreadableSourceError, UsageError
 from dynamolint.project.limits import collector_paused, with_deep_stack
@@ -28,15 +31,6 @@ from dynamolint.project.notebooks import unreadable_cells
 from dynamolint.project.project import Project
 
 _CELL_HELP = "mend the cell, or make it a raw cell; the other cells were checked"
-
-
-@dataclass
-class _Recorder:
-    name: str
-    warns_on_old_releases: bool
-    memory: dict[Any, Any] = field(default_factory=dict)
-    seen: set[Hashable] = field(default_factory=set)
-    sightings: list[tuple[Sighting, Callable[[], bool] | None]] = field(default_factory=list)
 
 
 class _Observers:
@@ -53,7 +47,7 @@ def _top_level_names(functions: Iterable[tuple[Path, str]]) -> list[tuple[str, s
     return sorted({(str(path), name.partition(".")[0]) for path, name in functions})
 
 
-def _observer(check: Callable[[Any, Context], None], recorder: _Recorder) -> Observer:
+def _observer(check: Callable[[Any, Context], None], recorder: Recorder) -> Observer:
     return lambda subject, frame, node: check(subject, Context(frame, node, recorder))
 
 
@@ -62,7 +56,7 @@ class Walker:
 
     def __init__(self, project: Project) -> None:
         self.sources = Sources(project)
-        self._recorders: list[_Recorder] = []
+        self._recorders: list[Recorder] = []
         self._eager, self._traced = _Observers(), _Observers()
         for page in all_rules().values():
             if (page.folder / "check.py").is_file():
@@ -70,7 +64,7 @@ class Walker:
                 self._attach(page.name, module.rule)
 
     def _attach(self, name: str, rule: Rule) -> None:
-        recorder = _Recorder(name, rule.warns_on_old_releases)
+        recorder = Recorder(name, rule.warns_on_old_releases)
         self._recorders.append(recorder)
         for watch in rule.watches:
             observers = self._traced if watch.is_traced else self._eager
@@ -98,16 +92,15 @@ class Walker:
             sources.read, sources.searched, sources.imports.newly_listed = set(), {}, []
             sources.skimmed = {}
             for recorder in self._recorders:
-                recorder.memory, recorder.seen, recorder.sightings = {}, set(), []
+                recorder.memory, recorder.marks, recorder.seen = {}, {}, {}
             gc.collect(0)  # the values of a walk do have cycles
             self.sources.trim()
 
     def _walk(self, root: Root) -> Observations:
         observed = Observations()
         # No eager fault can be told from a module alone.
-        run = Run(
-            self.sources, _Observers() if root.kind == "assumed" else self._eager, self._traced
-        )
+        eager = _Observers() if root.kind == "assumed" else self._eager
+        run = Run(self.sources, models, eager, self._traced)
         try:
             if root.kind == "syntax":
                 self.sources.check_syntax(root.path)
@@ -121,13 +114,12 @@ class Walker:
             where = traceback.extract_tb(error.__traceback__)[-1]
             origin = f"{Path(where.filename).name}:{where.lineno}"
             observed.failure = f"{type(error).__name__}: {error} (at {origin})"
-        recorded = [pair for recorder in self._recorders for pair in recorder.sightings]
-        observed.sightings += [found for found, is_void in recorded if not (is_void and is_void())]
-        observed.entered = _top_level_names(run.entered)
-        makers = ((w.site.source.path, w.made_in.scope.name) for w in run.wrappers)
+        observed.sightings += [one for recorder in self._recorders for one in recorder.sightings()]
+        observed.entered = _top_level_names(run.calls.entered)
+        makers = ((w.site.source.path, w.made_in.scope.name) for w in run.compiling.wrappers)
         observed.compiled_in = _top_level_names(makers)
-        observed.is_incomplete, observed.gaps = run.is_incomplete, list(run.gaps.values())
-        for path in run.modules:
+        observed.is_incomplete, observed.gaps = run.budget.was_exceeded, list(run.gaps.values())
+        for path in run.imports.modules:
             observed.sightings += self._unreadable(path)
         return observed
 

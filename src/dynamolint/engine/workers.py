@@ -12,8 +12,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dynamolint.analysis.observations import Observations
-from dynamolint.analysis.plans import Root
+from dynamolint.analysis.domain.observations import Observations
+from dynamolint.analysis.planning.plans import Root
 from dynamolint.project.project import Project
 
 if TYPE_CHECKING:

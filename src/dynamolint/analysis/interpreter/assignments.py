@@ -6,6 +6,18 @@ from dataclasses import replace
 
 import libcst as cst
 
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import is_none, join, join_all, widened
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Loop,
+    Mutable,
+    Opaque,
+    Scalar,
+    Series,
+    Table,
+    Value,
+)
 from dynamolint.analysis.interpreter import (
     attributes,
     containers,
@@ -14,9 +26,6 @@ from dynamolint.analysis.interpreter import (
     operators,
     type_hints,
 )
-from dynamolint.analysis.joins import is_none, join, join_all, widened
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import UNKNOWN, Loop, Mutable, Opaque, Scalar, Series, Table, Value
 from dynamolint.project.trees import dotted_name, walk
 
 
@@ -44,7 +53,11 @@ def run_annotated(frame: Frame, node: cst.AnnAssign) -> bool:
     value = expressions.evaluate(frame, node.value)
     if owner is None:
         value = type_hints.refined(frame, value, node.annotation)
-        if frame.run.is_backdated and isinstance(node.target, cst.Attribute) and is_none(value):
+        if (
+            frame.run.timeline.is_earlier
+            and isinstance(node.target, cst.Attribute)
+            and is_none(value)
+        ):
             # Unseen code may have filled the place that this constructor leaves empty.
             value = join(value, type_hints.promised(frame, node.annotation.annotation))
     assign(frame, node.target, value)
@@ -77,10 +90,9 @@ def assign(
 ) -> None:
     if type(target) is cst.Name:
         if value is UNKNOWN or type(value) is Opaque:
-            value = _known_by_use(frame, target.value) or (
-                frame.unknown() if value is UNKNOWN else value
-            )
-        if is_update and (loop := _loop_at_each_round(frame)):
+            guess = frame.run.models.guess_variable(frame, target.value) if frame.entry else None
+            value = guess or (frame.unknown() if value is UNKNOWN else value)
+        if is_update and (loop := _loop_counting(frame, target.value)):
             loop.counters.add(target.value)
         names.store(frame, target, value, is_update=is_update)
     elif type(target) is cst.Tuple or type(target) is cst.List:
@@ -96,27 +108,28 @@ def assign(
             containers.store(frame, target, owner, index, value, is_update=is_update)
 
 
-def _known_by_use(frame: Frame, name: str) -> Value | None:
-    facts = frame.facts
-    if frame.entry is None or facts is None or name not in facts.assigned_once:
-        return None
-    return frame.tensor() if facts.tensor_evidence.get(name) else None
-
-
 def _updated_in_loop(frame: Frame, owner: Value, value: Value) -> Value:
     """A number in an object that outlives an eager loop differs in each of its rounds."""
     number = widened(value)
-    loop = _loop_at_each_round(frame)
-    if isinstance(number, Scalar) and isinstance(owner, Mutable) and loop is not None:
-        return replace(number, varies=loop) if owner.born < loop.began else value
+    if isinstance(number, Scalar) and isinstance(owner, Mutable) and frame.entry is None:
+        loop = frame.run.innermost_loop()
+        if loop is not None and _is_in_each_round(frame, loop):
+            frame.run.footprint.lose_track(loop.began)
+            return replace(number, varies=loop) if owner.born < loop.began else value
     return value
 
 
-def _loop_at_each_round(frame: Frame) -> Loop | None:
-    """Return the eager loop around this point, unless only some of its rounds come here."""
-    run = frame.run
-    loop = run.loops[-1] if run.loops and frame.entry is None else None
-    return loop if loop is not None and loop.round_began == run.branch_began else None
+def _loop_counting(frame: Frame, name: str) -> Loop | None:
+    """Return the eager loop of which each round updates this variable here."""
+    loops = frame.run.timeline.loops
+    if not loops or frame.entry is not None or not _is_in_each_round(frame, loops[-1]):
+        return None
+    is_local = frame.facts is not None and name in frame.facts.local_names
+    return None if is_local and frame.scope is not loops[-1].scope else loops[-1]
+
+
+def _is_in_each_round(frame: Frame, loop: Loop) -> bool:
+    return loop.round_began == frame.run.timeline.branch_began
 
 
 def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> None:

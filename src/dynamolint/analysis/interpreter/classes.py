@@ -2,12 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from functools import partial
 
 import libcst as cst
 
-from dynamolint.analysis.events import Construction
+from dynamolint.analysis.domain.events import Construction
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import is_none, is_unknown
+from dynamolint.analysis.domain.kinds import (
+    defines,
+    defining_class,
+    is_dict_subclass,
+    library_name,
+    underlying,
+)
+from dynamolint.analysis.domain.run import Run
+from dynamolint.analysis.domain.summaries import summarised
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Arguments,
+    Bound,
+    Class,
+    Constant,
+    Function,
+    Instance,
+    Method,
+    Scope,
+    Series,
+    Table,
+    Value,
+    force,
+)
 from dynamolint.analysis.interpreter import (
     attributes,
     calls,
@@ -15,42 +40,15 @@ from dynamolint.analysis.interpreter import (
     expressions,
     functions,
     instances,
-    memos,
     names,
     records,
     special_methods,
     statements,
 )
-from dynamolint.analysis.joins import is_none, is_unknown
-from dynamolint.analysis.kinds import (
-    defines,
-    defining_class,
-    is_dict_subclass,
-    is_module_subclass,
-    library_name,
-    underlying,
-)
-from dynamolint.analysis.state import Frame, Run, Scope
-from dynamolint.analysis.tables.names import MODULE_SERIES, MODULE_TABLES
-from dynamolint.analysis.values import (
-    UNKNOWN,
-    Arguments,
-    Bound,
-    Class,
-    Constant,
-    Instance,
-    Method,
-    Series,
-    Table,
-    Value,
-    force,
-)
-
-_SERIES_BASES = MODULE_SERIES | {"builtins.list"}
 
 
 def define(frame: Frame, node: cst.ClassDef) -> bool:
-    cls = Class(frame.run.tick(), node.name.value, frame.site(node), frame.module)
+    cls = Class(frame.run.timeline.tick(), node.name.value, frame.site(node), frame.module)
     written = [expressions.evaluate(frame, base.value) for base in node.bases]
     bases = [base.options[-1] for base in written]
     cls.ancestors = _resolution_order(cls, [base for base in bases if isinstance(base, Class)])
@@ -62,11 +60,18 @@ def define(frame: Frame, node: cst.ClassDef) -> bool:
     body.scope = Scope(parent=frame.scope, name=cls.name, owner=cls)
     statements.run_suite(body, node.body)
     cls.attributes = body.scope.variables
+    _describe(frame.run, cls)
     records.collect_fields(cls)
     enums.make_members(cls)
     _announce(frame, node, cls)
     names.store(frame, node.name, functions.decorated_class(frame, node, cls))
     return True
+
+
+def _describe(run: Run, cls: Class) -> None:
+    is_list = "builtins.list" in cls.external_bases
+    cls.holds = "list" if is_list else "dict" if is_dict_subclass(cls) else None
+    run.models.describe(cls)
 
 
 def _announce(frame: Frame, node: cst.ClassDef, cls: Class) -> None:
@@ -101,10 +106,11 @@ def _resolution_order(cls: Class, bases: list[Class]) -> list[Class]:
 
 
 def library_class(run: Run, name: str) -> Class:
-    if name not in run.library_classes:
-        cls = run.library_classes[name] = Class(0, name, None, external_bases=(name,))
+    if name not in run.imports.library_classes:
+        cls = run.imports.library_classes[name] = Class(0, name, None, external_bases=(name,))
         cls.ancestors = [cls]
-    return run.library_classes[name]
+        _describe(run, cls)
+    return run.imports.library_classes[name]
 
 
 def frame_of(run: Run, cls: Class) -> Frame:
@@ -113,46 +119,58 @@ def frame_of(run: Run, cls: Class) -> Frame:
     return Frame(run, cls.module, cls.definition.source, Scope())
 
 
+def declared(frame: Frame, owner: Class, name: str) -> Value:
+    """Return what the body of a class binds under a name."""
+    value = force(owner.attributes[name])
+    if type(value) is not Function:
+        frame.run.footprint.read(owner, name, value)
+    return value
+
+
 def attribute(frame: Frame, cls: Class, name: str) -> Value:
     owner = defining_class(cls, name)
     if name == "__members__" and cls.members:
-        return Table(frame.run.tick(), dict(cls.members.items()), is_exact=True)
+        return Table(frame.run.timeline.tick(), dict(cls.members.items()), is_exact=True)
     if owner is not None:
         node = cls.definition.node if cls.definition else cst.Name(name)
-        return instances.bind(frame, node, force(owner.attributes[name]), cls)
+        return instances.bind(frame, node, declared(frame, owner, name), cls)
     if name in ("__name__", "__qualname__"):
         return Constant(cls.name.rpartition(".")[2])
     return Method(cls, name)
 
 
 def _allocate(run: Run, cls: Class) -> Instance:
-    instance = Instance(run.tick(), cls, is_unseen=run.is_backdated)
-    if _SERIES_BASES.intersection(cls.external_bases):
+    instance = Instance(run.timeline.tick(), cls, is_unseen=run.timeline.is_earlier)
+    if cls.holds == "list":
         instance.contents = Series(instance.born, "list", [])
-    elif is_dict_subclass(cls) or MODULE_TABLES.intersection(cls.external_bases):
+    elif cls.holds == "dict":
         instance.contents = Table(instance.born, {}, is_exact=True)
     return instance
 
 
 def construct(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments) -> Value:
-    run = frame.run
+    """Return what calling a class gives."""
     if cls.members:
         return enums.by_value(cls, arguments.get(0) or UNKNOWN)
     if (substitute := _substitute(frame, node, cls, arguments)) is not None:
         return substitute
-    # Unseen code builds many layers alike. One instance stands for all that one line builds.
-    key: Hashable = (cls, id(node), memos.arguments_key(arguments)) if run.is_backdated else None
-    if run.is_assuming and frame.entry is not None and _is_shared_helper(run, cls):
-        key = memos.rough_key(run, cls, arguments)
-    if key in run.memo:
-        return run.memo[key]
-    instance = _allocate(run, cls)
-    if key is not None:
-        run.memo[key] = instance
-    _initialise(frame, node, instance, arguments)
-    if cls.definition is not None and not run.is_backdated:
-        run.instances.append(instance)
+    build = partial(_build, frame, node, cls, arguments)
+    if cls.definition is None:
+        instance = build()
+    else:
+        setting = (frame.distance, node is frame.discarded)
+        instance = summarised(frame, node, cls, arguments, build, setting)
+    assert isinstance(instance, Instance)
     frame.emit(node, Construction, instance, arguments)
+    return instance
+
+
+def _build(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments) -> Value:
+    run = frame.run
+    instance = _allocate(run, cls)
+    _initialise(frame, node, instance, arguments)
+    if cls.definition is not None and not run.timeline.is_earlier:
+        run.imports.instances.append(instance)
     return instance
 
 
@@ -165,12 +183,6 @@ def _substitute(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Argument
             if not any(is_unknown(one) or is_none(one) for one in made.options):
                 return made
     return None
-
-
-def _is_shared_helper(run: Run, cls: Class) -> bool:
-    """Whether this is a plain class, such as a cache, from outside the file that is assumed."""
-    is_elsewhere = cls.definition is not None and cls.definition.source is not run.assumed_source
-    return is_elsewhere and not is_module_subclass(cls)
 
 
 def _initialise(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Arguments) -> None:
@@ -190,23 +202,23 @@ def _initialise(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: 
 
 def _is_namespace(instance: Instance) -> bool:
     """Whether all that its constructor without source can do for us is to set attributes."""
-    return instance.contents is None and not is_module_subclass(instance.cls)
+    return instance.contents is None and not instance.known_base
 
 
 def unseen(frame: Frame, cls: Class) -> Instance:
     """Return the instance that stands for all of this class that unseen code made."""
     run = frame.run
-    if cls not in run.unseen_instances:
-        with run.backdated():
-            instance = run.unseen_instances[cls] = _allocate(run, cls)
+    if cls not in run.imports.unseen_instances:
+        with run.earlier():
+            instance = run.imports.unseen_instances[cls] = _allocate(run, cls)
         instance.construct = partial(_construct_unseen, frame, instance)
-    return run.unseen_instances[cls]
+    return run.imports.unseen_instances[cls]
 
 
 def _construct_unseen(frame: Frame, instance: Instance) -> None:
     cls, run = instance.cls, frame.run
     if cls.definition is not None:
-        with run.backdated():
+        with run.earlier():
             _initialise(frame_of(run, cls), cls.definition.node, instance, Arguments.unseen())
     if isinstance(instance.contents, Table):
         instance.contents.rest, instance.contents.is_exact = (

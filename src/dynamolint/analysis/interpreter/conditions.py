@@ -7,27 +7,24 @@ from contextlib import contextmanager
 
 import libcst as cst
 
-from dynamolint.analysis.events import TruthTest
-from dynamolint.analysis.interpreter import expressions, special_methods, type_tests
-from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, surely, truth
-from dynamolint.analysis.kinds import library_name
-from dynamolint.analysis.state import Block, Frame
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.events import TruthTest
+from dynamolint.analysis.domain.frames import Block, Frame
+from dynamolint.analysis.domain.joins import is_none, is_unknown, join, join_all, surely, truth
+from dynamolint.analysis.domain.kinds import library_name
+from dynamolint.analysis.domain.values import (
     BOOL,
     COMPILING,
     NONE,
     NOT_COMPILING,
-    TENSOR,
     UNKNOWN,
-    Array,
     Constant,
+    Data,
     Either,
-    External,
     Scalar,
-    Tensor,
     Value,
     force,
 )
+from dynamolint.analysis.interpreter import expressions, special_methods, type_tests
 from dynamolint.project.trees import walk
 
 _EQUALITIES = {cst.Equal: True, cst.Is: True, cst.NotEqual: False, cst.IsNot: False}
@@ -50,7 +47,7 @@ def decide(
         return right if left is not None or right is decisive else None
     value = special_methods.tested(frame, node, expressions.evaluate(frame, node))
     frame.emit(node, TruthTest, value, statement)
-    if type(node) is cst.Name and surely(frame.scope.variables.get(node.value), Tensor):
+    if type(node) is cst.Name and surely(frame.scope.variables.get(node.value), Data):
         frame.scope.variables[node.value] = join(value, BOOL)  # testing it again is no new cause
     return truth(value)
 
@@ -67,7 +64,7 @@ def assuming(
     hidden = {name: frame.scope.variables[name] for name in changes}
     frame.scope.variables.update(changes)
     frame.blocks.append(Block(node, outcome))
-    with frame.run.perhaps():
+    with frame.run.timeline.perhaps():
         yield
     frame.blocks.pop()
     frame.scope.variables.update(hidden)
@@ -101,7 +98,7 @@ def boolean_operation(frame: Frame, node: cst.BooleanOperation) -> Value:
 def _tested(value: Value) -> Value:
     """Once its truth has been taken, a value is not to be blamed for that again."""
     is_data = isinstance(value, Scalar) and value.kind == "bool"
-    return BOOL if is_data or isinstance(value, Tensor | Array) else value
+    return BOOL if is_data or isinstance(value, Data) else value
 
 
 def conditional(frame: Frame, node: cst.IfExp) -> Value:
@@ -200,18 +197,18 @@ def _narrowed_by_constant(
 
 def _narrowed_by_call(frame: Frame, node: cst.Call, outcome: bool) -> dict[str, Value]:
     name = library_name(frame.values.get(id(node.func), UNKNOWN))
-    if name == "torch.is_tensor":
-        wanted: Value = External("torch.Tensor")
-    elif name == "builtins.isinstance" and len(node.args) == 2:
+    if name == "builtins.isinstance" and len(node.args) == 2:
         wanted = frame.values.get(id(node.args[1].value), UNKNOWN)
+    elif tested := frame.run.models.tested_class(name or ""):
+        wanted = tested
     else:
         return {}
 
     def narrow(option: Value) -> Value | None:
         if outcome and is_unknown(option):
             return type_tests.typical_instance(frame, wanted) or option
-        verdict = type_tests.is_instance(option, wanted)
-        if verdict is None and option == TENSOR and outcome:
+        verdict = type_tests.is_instance(frame, option, wanted)
+        if verdict is None and option.is_guess and outcome:
             return type_tests.typical_instance(frame, wanted) or UNKNOWN
         return None if verdict is (not outcome) else option
 

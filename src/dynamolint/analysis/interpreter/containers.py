@@ -7,7 +7,43 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.events import ItemLoad, ItemStore, Iteration, TruthTest
+from dynamolint.analysis.domain.events import ItemLoad, ItemStore, Iteration, TruthTest
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import (
+    agreed,
+    constant_of,
+    is_none,
+    join,
+    join_all,
+    options_of,
+    truth,
+)
+from dynamolint.analysis.domain.kinds import defines
+from dynamolint.analysis.domain.values import (
+    BOOL,
+    INT,
+    NONE,
+    RECENT_VERSION,
+    SHAPE,
+    STR,
+    UNKNOWN,
+    Arguments,
+    Class,
+    Constant,
+    Data,
+    Either,
+    External,
+    Instance,
+    Method,
+    Modelled,
+    Module,
+    Opaque,
+    Scalar,
+    Series,
+    Slice,
+    Table,
+    Value,
+)
 from dynamolint.analysis.interpreter import (
     attributes,
     calls,
@@ -18,52 +54,6 @@ from dynamolint.analysis.interpreter import (
     overrides,
     special_methods,
 )
-from dynamolint.analysis.joins import (
-    agreed,
-    constant_of,
-    is_none,
-    is_text,
-    join,
-    join_all,
-    options_of,
-    surely,
-    truth,
-)
-from dynamolint.analysis.kinds import defines
-from dynamolint.analysis.library import tensors
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import (
-    BOOL,
-    INT,
-    NONE,
-    SHAPE,
-    STR,
-    TORCH_VERSION,
-    UNKNOWN,
-    Arguments,
-    Array,
-    Class,
-    Compiled,
-    Constant,
-    Either,
-    External,
-    Instance,
-    Method,
-    Module,
-    Opaque,
-    Scalar,
-    Series,
-    StateDict,
-    Table,
-    Tensor,
-    Value,
-)
-
-
-class Slice(Series):
-    """Its items are the lower bound, the upper bound and the step."""
-
-    __slots__ = ()
 
 
 def element(series: Series) -> Value:
@@ -106,7 +96,7 @@ def display(frame: Frame, node: cst.List | cst.Tuple | cst.Set) -> Series:
 
 
 def dict_display(frame: Frame, node: cst.Dict) -> Table:
-    table = Table(frame.run.tick(), {}, is_exact=True)
+    table = Table(frame.run.timeline.tick(), {}, is_exact=True)
     for part in node.elements:
         if isinstance(part, cst.DictElement):
             key = expressions.evaluate(frame, part.key)
@@ -175,7 +165,7 @@ def combined(frame: Frame, operation: str, left: Value, right: Value) -> Value:
     assert isinstance(series, Series)
     if operation not in ("Add", "Multiply") and series.kind != "set":
         return UNKNOWN
-    result = Series(frame.run.tick(), series.kind, [])
+    result = Series(frame.run.timeline.tick(), series.kind, [])
     if operation == "Add":
         for side in (left, right):
             more = side if isinstance(side, Series) else frame.list_of(rest=UNKNOWN)
@@ -208,8 +198,8 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
         return result if isinstance(result, Series) else frame.list_of(rest=item or UNKNOWN)
     if type(value) is Class and value.members:
         return frame.list_of(*dict.fromkeys(value.members.values()))
-    if isinstance(value, Compiled):
-        return iterate(frame, node, value.target)
+    if isinstance(value, Modelled):
+        return frame.run.models.iterate(frame, node, value) or frame.list_of(rest=UNKNOWN)
     value = contents_of(value)
     if isinstance(value, Series):
         is_shared = value.kind == "list" and not value.items and value.rest is None
@@ -218,14 +208,11 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
     if isinstance(value, Table):
         keys = [Constant(key) for key in value.entries]
         return frame.list_of(*keys, rest=None if value.is_exact else UNKNOWN)
-    if isinstance(value, Tensor):
-        return frame.list_of(rest=tensors.view_of(frame, value))
     if isinstance(value, Opaque):
         return frame.list_of(rest=attributes.get(frame, node, value, "[]"))
     if item := special_methods.call(frame, node, value, "__getitem__", INT):
         return frame.list_of(rest=item)
-    is_version = value is TORCH_VERSION
-    return frame.list_of(rest=value if isinstance(value, Array) or is_version else UNKNOWN)
+    return frame.list_of(rest=value if value is RECENT_VERSION else UNKNOWN)
 
 
 def indices(frame: Frame, node: cst.Subscript) -> list[Value]:
@@ -263,23 +250,13 @@ def subscript(frame: Frame, node: cst.Subscript, *, is_update: bool = False) -> 
 
 
 def load(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
-    if isinstance(owner, Tensor):
-        if is_text(index):
-            return UNKNOWN  # it was a dict after all
-        view = tensors.view_of(frame, owner)
-        if frame.entry is None and isinstance(index, Series):
-            # Only a slice from the start is sure to change its length with its bound.
-            parts = [part for part in (index, *index.items) if isinstance(part, Slice)]
-            return tensors.sized_by(
-                view, [part.items[1] for part in parts if is_none(part.items[0])]
-            )
-        return view
+    """Return `owner[index]`, for an owner that has one option."""
+    if isinstance(owner, Modelled):
+        return frame.run.models.item(frame, node, owner, index) or UNKNOWN
     if defines(owner, "__getitem__"):
-        # A tensor as the index suggests that another of the possible owners is the real one.
-        index = UNKNOWN if options_of(index, Tensor) else index
+        # Data as the index suggests that another of the possible owners is the real one.
+        index = UNKNOWN if options_of(index, Data) else index
         return call_method(frame, node, owner, "__getitem__", [index])
-    if isinstance(owner, Compiled):
-        return join_all(load(frame, node, target, index) for target in owner.target.options)
     return stored_item(frame, node, contents_of(owner), index)
 
 
@@ -300,17 +277,16 @@ def stored_item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> 
         return join_all(owner.entries.get(key, owner.rest) for key in keys)
     if type(owner) is Class and owner.members:
         return owner.members.get(str(constant_of(index))) or join_all(owner.members.values())
-    if isinstance(owner, Class | Array) or owner is TORCH_VERSION:
+    if isinstance(owner, Class) or owner is RECENT_VERSION:
         return owner
     if isinstance(owner, Constant | Scalar):
         return STR if isinstance(constant_of(owner), str) or owner == STR else owner
     if isinstance(owner, External) and owner.name == "sys.modules":
         return join_all(modules.imported_as(frame, name) for name in index.options)
     if isinstance(owner, External):
-        return owner if owner.name.startswith(("typing.", "builtins.", "torch.nn.")) else UNKNOWN
-    # Only an array takes several indices of which one is a slice.
-    if isinstance(index, Series) and any(isinstance(part, Slice) for part in index.items):
-        return frame.tensor()
+        return owner if owner.name.startswith(("typing.", "builtins.")) else UNKNOWN
+    if known := frame.run.models.item(frame, node, owner, index):
+        return known
     return attributes.get(frame, node, owner, "[]") if isinstance(owner, Opaque) else UNKNOWN
 
 
@@ -318,7 +294,7 @@ def _sliced(frame: Frame, series: Series, bounds: Slice) -> Series:
     if series is SHAPE:
         return series
     lower, upper, step = (constant_of(bound, "?") for bound in bounds.items)
-    result = Series(frame.run.tick(), series.kind, [])
+    result = Series(frame.run.timeline.tick(), series.kind, [])
     if isinstance(lower, int | None) and isinstance(upper, int | None) and step is None:
         if series.rest is None or (upper is not None and 0 <= upper <= len(series.items)):
             result.items = series.items[lower:upper]
@@ -358,26 +334,20 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_onl
         else:
             owner.items = [join(item, value) for item in owner.items]
             owner.rest = owner.rest and join(owner.rest, value)
-    elif isinstance(owner, StateDict):
-        owner.is_edited = True
-    elif isinstance(owner, Opaque) and options_of(value, Compiled):
+    elif isinstance(owner, Modelled):
+        frame.run.models.set_item(frame, owner, value)
+    elif isinstance(owner, Opaque) and any(one.starts_tracing for one in value.options):
         attributes.write(frame, owner, "[]", value, is_only=False)
     else:
-        calls.escape(frame, [value])
+        frame.run.models.escape(frame, [value])
 
 
 def contains(frame: Frame, node: cst.CSTNode, container: Value, item: Value) -> Value:
     if answer := special_methods.call(frame, node, container, "__contains__", item):
         frame.emit(node, TruthTest, answer)
         return BOOL if truth(answer) is None else Constant(truth(answer))
-    if surely(container, Tensor) and not is_text(item):
-        frame.emit(node, TruthTest, frame.tensor("bool"))
+    frame.run.models.test_membership(frame, node, container, item)
     verdict = agreed(_holds(one, wanted) for one in container.options for wanted in item.options)
-    if verdict is None and surely(item, Tensor):
-        # `tensor in [1, 2]` compares the tensor with each number.
-        for series in options_of(container, Series):
-            if series.items and all(type(constant_of(one)) is int for one in series.items):
-                frame.emit(node, TruthTest, frame.tensor("bool"))
     return BOOL if verdict is None else Constant(verdict)
 
 

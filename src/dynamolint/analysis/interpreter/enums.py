@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.interpreter import instances
-from dynamolint.analysis.joins import constant_of, join_all
-from dynamolint.analysis.kinds import defining_class
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import constant_of, join_all
+from dynamolint.analysis.domain.kinds import defining_class
+from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Class,
     Constant,
@@ -21,6 +20,7 @@ from dynamolint.analysis.values import (
     Value,
     force,
 )
+from dynamolint.analysis.interpreter import instances
 
 _FLAGS = frozenset({"enum.Flag", "enum.IntFlag"})
 _BASES = _FLAGS | {"enum.Enum", "enum.IntEnum", "enum.StrEnum"}

@@ -8,7 +8,10 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.events import VaryingUse
+from dynamolint.analysis.domain.events import VaryingUse
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import text_from
+from dynamolint.analysis.domain.values import NONE, STR, UNKNOWN, Constant, Scalar, Value
 from dynamolint.analysis.interpreter import (
     assignments,
     attributes,
@@ -20,9 +23,6 @@ from dynamolint.analysis.interpreter import (
     names,
     operators,
 )
-from dynamolint.analysis.joins import text_from
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import NONE, STR, UNKNOWN, Constant, Scalar, Value
 
 _READS = (cst.Name, cst.Attribute, cst.Subscript)
 

@@ -6,24 +6,25 @@ from functools import partial
 
 import libcst as cst
 
-from dynamolint.analysis.function_facts import FunctionNode
-from dynamolint.analysis.interpreter import (
-    calls,
-    expressions,
-    names,
-)
-from dynamolint.analysis.joins import is_unknown, join_all
-from dynamolint.analysis.state import Frame, Scope
-from dynamolint.analysis.syntax import root_name
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import is_unknown, join_all
+from dynamolint.analysis.domain.values import (
     NONE,
     Arguments,
     Class,
     Function,
     Instance,
     Lazy,
+    Scope,
     Value,
 )
+from dynamolint.analysis.interpreter import (
+    calls,
+    expressions,
+    names,
+)
+from dynamolint.analysis.syntax.function_facts import FunctionNode
+from dynamolint.analysis.syntax.nodes import root_name
 
 
 def make(frame: Frame, node: FunctionNode, name: str) -> Function:
@@ -40,7 +41,7 @@ def define(frame: Frame, node: cst.FunctionDef) -> bool:
         value = _decorated(frame, node, value)
     elif node.decorators:
         # `@name.setter` reads the earlier definition, which is about to be replaced.
-        earlier = Scope(dict(frame.scope.variables), frame.scope.parent)
+        earlier = Scope(variables=dict(frame.scope.variables), parent=frame.scope.parent)
         value = Lazy(partial(_decorated_method, frame, earlier, node, value))
     names.store(frame, node.name, value)
     return True
@@ -56,7 +57,7 @@ def _joins_sibling(frame: Frame, node: cst.FunctionDef) -> bool:
 
 
 def _decorated_method(frame: Frame, scope: Scope, node: cst.FunctionDef, method: Value) -> Value:
-    with frame.run.backdated():
+    with frame.run.earlier():
         return _decorated(Frame(frame.run, frame.module, frame.source, scope), node, method)
 
 

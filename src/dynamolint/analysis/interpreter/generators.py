@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import Constant, Function
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.values import Constant, Function
 
 # Kept among the variables, so that each path has its own count and a merge forgets it.
 _WANTED = "<items wanted>"

@@ -5,13 +5,8 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 
-from dynamolint.analysis import locating
-from dynamolint.analysis.changers import ANY_NAME, changers_in, changes_globals
-from dynamolint.analysis.interpreter import modules, overrides
-from dynamolint.analysis.kinds import is_module
-from dynamolint.analysis.state import Run
-from dynamolint.analysis.syntax import TopStatement, is_import
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.run import Run
+from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Class,
     Constant,
@@ -24,13 +19,18 @@ from dynamolint.analysis.values import (
     Value,
     force,
 )
+from dynamolint.analysis.interpreter import modules, overrides
+from dynamolint.analysis.syntax import locating
+from dynamolint.analysis.syntax.changers import ANY_NAME, changers_in, changes_globals
+from dynamolint.analysis.syntax.import_statements import is_import
+from dynamolint.analysis.syntax.top_level import TopStatement
 
 _HOLDERS = (Class, Dispatcher, Instance, Module, Series, Table)
 
 
 def settled(run: Run, module: Module, name: str, value: Value, horizon: int) -> Value:
     """Run the statements before `horizon` that may change a global, and return its value then."""
-    if module.source is None or not isinstance(value, (Constant, *_HOLDERS)) or is_module(value):
+    if module.source is None or not isinstance(value, (Constant, *_HOLDERS)) or value.known_base:
         return value
     syntax = module.source.syntax
     changers = changers_in(syntax)
@@ -69,12 +69,12 @@ def fill_registry(run: Run, table: Table, key: object) -> None:
     """Look for the imported module that puts `key` into a global dict, which lacks it so far."""
     if table.born > 0 or table.rest is not None or run.is_assuming:
         return
-    search = (table, key, len(run.modules))
-    if search in run.memo:
+    search = (table, key, len(run.imports.modules))
+    if search in run.imports.answers:
         return
-    run.memo[search] = UNKNOWN
+    run.imports.answers[search] = UNKNOWN
     words = _ways_to(run, table)
-    pending = [module.source for module in run.modules.values() if module.source and words]
+    pending = [module.source for module in run.imports.modules.values() if module.source and words]
     seen = {source.path for source in pending}
     # Following all imports may parse a whole library, so some file must be able to be the one.
     wanted = _letters(str(key))
@@ -100,7 +100,7 @@ def _letters(text: str) -> str:
 def _ways_to(run: Run, table: Table) -> set[str]:
     """Return the globals that hold a dict, and the definitions beside them that use those."""
     words = set()
-    for module in run.modules.values():
+    for module in run.imports.modules.values():
         holders = {
             name
             for name, value in module.scope.variables.items()

@@ -4,27 +4,15 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.interpreter import (
-    attributes,
-    calls,
-    classes,
-    containers,
-    special_methods,
-    type_hints,
-)
-from dynamolint.analysis.joins import doubted, join, join_all, widened
-from dynamolint.analysis.kinds import defining_class, is_module
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.tables.tensors import MODULE_ATTRIBUTES
-from dynamolint.analysis.values import (
-    BOOL,
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import doubted, join, join_all, widened
+from dynamolint.analysis.domain.kinds import defining_class
+from dynamolint.analysis.domain.values import (
     NONE,
-    PARAMETER,
     UNKNOWN,
     Arguments,
     Bound,
     Class,
-    Compiled,
     Constant,
     Descriptor,
     Dispatcher,
@@ -32,16 +20,21 @@ from dynamolint.analysis.values import (
     Function,
     Instance,
     Method,
-    Series,
+    Opaque,
     Super,
-    Switcher,
     Table,
-    Untraced,
     Value,
+    Wrapper,
     force,
 )
+from dynamolint.analysis.interpreter import (
+    attributes,
+    calls,
+    classes,
+    special_methods,
+    type_hints,
+)
 
-_WEIGHTS = frozenset({"weight", "bias", "running_mean", "running_var", "in_proj_weight"})
 _CONTAINER_METHODS = frozenset([*dir(dict), *dir(list), "_replace", "_asdict"])
 
 
@@ -49,10 +42,12 @@ def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) ->
     classes.ensure_constructed(instance)
     value = instance.attributes.get(name)
     if value is not None and name not in instance.cls.managed:
+        frame.run.footprint.read(instance, name, value)
         return _as_it_may_be_now(instance, name, value) if type(value) is Constant else value
     owner = defining_class(instance.cls, name)
     if owner is not None:
-        declared = force(owner.attributes[name])
+        frame.run.footprint.read(instance, name, value)
+        declared = classes.declared(frame, owner, name)
         value = bind(frame, node, declared, instance)
         if type(declared) is Descriptor and declared.kind == "cached_property" and not frame.entry:
             attributes.write(frame, instance, name, value)
@@ -63,12 +58,15 @@ def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) ->
     if name == "__class__":
         return instance.cls
     if name == "__dict__":
-        return own_dict(instance)
-    return _without_source(frame, instance, name) or _missing(frame, node, instance, name)
+        return own_dict(frame, instance)
+    value = _without_source(frame, node, instance, name) or _missing(frame, node, instance, name)
+    frame.run.footprint.read(instance, name, None)
+    return value
 
 
-def own_dict(instance: Instance) -> Table:
+def own_dict(frame: Frame, instance: Instance) -> Table:
     """Return the `__dict__`, through which attributes can be read and set."""
+    frame.run.footprint.lose_track(instance.born)
     return Table(instance.born, instance.attributes, UNKNOWN, owner=instance)  # type: ignore[arg-type]
 
 
@@ -89,17 +87,9 @@ def _annotated(frame: Frame, cls: Class, name: str) -> Value | None:
     return None
 
 
-def _without_source(frame: Frame, instance: Instance, name: str) -> Value | None:
-    if is_module(instance):
-        if name == "training":
-            return BOOL
-        if name == "_modules" and instance.contents is not None:
-            held = instance.contents
-            return Table(0, {}, containers.element(held)) if isinstance(held, Series) else held
-        if name in MODULE_ATTRIBUTES and (name[0] != "_" or name.endswith("__")):
-            return Method(instance, name)
-        if name in _WEIGHTS and instance.cls.external_bases != ("torch.nn.Module",):
-            return join(PARAMETER, NONE) if name == "bias" else PARAMETER
+def _without_source(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value | None:
+    if known := frame.run.models.attribute(frame, node, instance, name):
+        return known
     if instance.contents is not None and name in _CONTAINER_METHODS:
         return Method(instance, name)
     return Method(instance, name) if name in ("__init__", "__setattr__") else None
@@ -114,8 +104,8 @@ def _missing(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> 
         method = Bound(force(fallback.attributes["__getattr__"]), instance)
         return calls.call(frame, node, method, Arguments([Constant(name)]))
     if value is None or value is UNKNOWN:
-        value = frame.unknown(instance, name)
-        value.born = instance.born
+        value = Opaque(instance.born, instance, name)
+        frame.run.footprint.read(instance, name, value)
     instance.attributes[name] = value
     return value
 
@@ -134,7 +124,7 @@ def bind(frame: Frame, node: cst.CSTNode, value: Value, receiver: Value) -> Valu
     if type(value) is Instance:
         given = (NONE, receiver) if is_class else (receiver, _class_of(receiver))
         return special_methods.call(frame, node, value, "__get__", *given) or value
-    is_function = isinstance(value, Function | Compiled | Untraced | Switcher | Dispatcher)
+    is_function = isinstance(value, Function | Wrapper | Dispatcher)
     return Bound(value, receiver) if is_function and not is_class else value
 
 

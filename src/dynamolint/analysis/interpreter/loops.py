@@ -10,6 +10,18 @@ from typing import Literal
 import libcst as cst
 
 from dynamolint.analysis import policy
+from dynamolint.analysis.domain.frames import Block, Frame
+from dynamolint.analysis.domain.joins import join_all, options_of, widened
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Constant,
+    Loop,
+    Modelled,
+    Scalar,
+    Series,
+    Table,
+    Value,
+)
 from dynamolint.analysis.interpreter import (
     assignments,
     conditions,
@@ -17,19 +29,6 @@ from dynamolint.analysis.interpreter import (
     expressions,
     generators,
     statements,
-)
-from dynamolint.analysis.joins import join_all, options_of, widened
-from dynamolint.analysis.state import Block, Frame
-from dynamolint.analysis.values import (
-    UNKNOWN,
-    Constant,
-    Loop,
-    MemberName,
-    Scalar,
-    Series,
-    StateDict,
-    Table,
-    Value,
 )
 
 MANY_ROUNDS = 5
@@ -96,11 +95,21 @@ def _is_unrolled(frame: Frame, series: Series) -> bool:
         return False
     run, count = frame.run, len(series.items)
     is_constructor = frame.function is not None and frame.function.name.endswith(".__init__")
-    if frame.entry is None and not (run.is_backdated or run.is_assuming or is_constructor):
+    if frame.entry is None and not (run.timeline.is_earlier or run.is_assuming or is_constructor):
         is_plain = all(isinstance(item, Constant | Series) for item in series.items)
         if is_plain and count >= MANY_ROUNDS:
             return False
-    return count <= (policy.UNROLLED if run.loop_depth < 2 else 2)
+    return count <= 2 or (count <= policy.UNROLLED and _depth(frame) < policy.LOOPS_UNROLLED)
+
+
+def _limited_depth(frame: Frame, limit: int) -> int:
+    return min(frame.run.timeline.loop_depth, limit)
+
+
+def _depth(frame: Frame) -> int:
+    """Return the number of loops around this point, as far as it matters to a limit."""
+    frame.run.footprint.probes[_limited_depth, policy.LOOPS_WALKED_TWICE] = None
+    return frame.run.timeline.loop_depth
 
 
 def _varying(value: Value, loop: Loop) -> Value:
@@ -115,11 +124,11 @@ def _varying(value: Value, loop: Loop) -> Value:
 def _walk_round(frame: Frame, node: cst.CSTNode, one_round: Callable[[], bool]) -> bool:
     outer_jumps, frame.jumps = frame.jumps, []
     frame.blocks.append(Block(node))
-    frame.run.loop_depth += 1
+    frame.run.timeline.loop_depth += 1
     try:
         outcomes = [frame.scope.variables] if one_round() else []
     finally:
-        frame.run.loop_depth -= 1
+        frame.run.timeline.loop_depth -= 1
     frame.blocks.pop()
     outcomes, frame.jumps = outcomes + frame.jumps, outer_jumps
     if outcomes:
@@ -134,24 +143,24 @@ def _repeat(
     can_finish = False
     run = frame.run
     is_watched = is_long and frame.entry is None and not run.is_assuming
-    loop = Loop(frame.site(node), run.tick()) if is_watched else None
-    outer_loops = run.loops
-    run.loops = [*outer_loops, loop] if loop else outer_loops
+    loop = Loop(frame.site(node), run.timeline.tick(), scope=frame.scope) if is_watched else None
+    outer_loops = run.timeline.loops
+    run.timeline.loops = [*outer_loops, loop] if loop else outer_loops
     try:
-        for _ in range(2 if run.loop_depth < policy.LOOPS_WALKED_TWICE else 1):
-            before, entered = dict(frame.scope.variables), run.invocations
-            with run.perhaps():
+        for _ in range(2 if _depth(frame) < policy.LOOPS_WALKED_TWICE else 1):
+            before, entered = dict(frame.scope.variables), run.compiling.invocations
+            with run.timeline.perhaps():
                 if loop is not None:
-                    loop.round_began = run.branch_began
+                    loop.round_began = run.timeline.branch_began
                 can_finish |= _walk_round(frame, node, partial(one_round, loop))
             if not can_finish:
                 frame.scope.variables = before
                 break
             # A second round shows what follows a compiled call, and what a changed value decides.
-            if not _carry_over(frame, before, loop) and run.invocations == entered:
+            if not _carry_over(frame, before, loop) and run.compiling.invocations == entered:
                 break
     finally:
-        run.loops = outer_loops
+        run.timeline.loops = outer_loops
         if loop is not None:
             loop.is_running = False
     return can_finish
@@ -206,12 +215,13 @@ def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Valu
     frame.scope.variables.update(shadowed)
     values = [row[-1] for row in made]
     if isinstance(node, cst.DictComp):
-        if isinstance(name := join_all(row[0] for row in made), MemberName):
-            return StateDict(name.owner, frame.site(node))
+        name = join_all(row[0] for row in made)
+        if isinstance(name, Modelled) and (known := frame.run.models.dict_under(frame, node, name)):
+            return known
         keys = [key.value for row in made for key in options_of(row[0], Constant)]
         if is_exact and len(keys) == len(values):
-            return Table(frame.run.tick(), dict(zip(keys, values, strict=True)))
-        return Table(frame.run.tick(), {}, join_all(values))
+            return Table(frame.run.timeline.tick(), dict(zip(keys, values, strict=True)))
+        return Table(frame.run.timeline.tick(), {}, join_all(values))
     series = frame.list_of(*values) if is_exact else frame.list_of(rest=join_all(values))
     series.kind = "set" if isinstance(node, cst.SetComp) else "list"
     return series

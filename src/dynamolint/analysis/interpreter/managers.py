@@ -4,22 +4,14 @@ from __future__ import annotations
 
 import libcst as cst
 
+from dynamolint.analysis.domain.frames import Block, Frame
+from dynamolint.analysis.domain.joins import join_all
+from dynamolint.analysis.domain.values import NONE, UNKNOWN, Series, Value
 from dynamolint.analysis.interpreter import (
     assignments,
     expressions,
     special_methods,
     statements,
-)
-from dynamolint.analysis.joins import join_all
-from dynamolint.analysis.library import switches
-from dynamolint.analysis.state import Block, Frame
-from dynamolint.analysis.values import (
-    NONE,
-    UNKNOWN,
-    Opaque,
-    Series,
-    Switcher,
-    Value,
 )
 
 
@@ -48,9 +40,8 @@ def run_with(frame: Frame, node: cst.With) -> bool:
 
 
 def _enter(frame: Frame, node: cst.CSTNode, manager: Value) -> Value:
-    if isinstance(manager, Opaque) and manager.made_by == "torch.device":
-        switches.set_default_device(frame, node)
-    if isinstance(manager, Switcher | Series):
+    if isinstance(manager, Series):
         frame.run.switches = {**frame.run.switches, **(manager.switches or {})}
-        return (manager.rest if isinstance(manager, Series) else None) or UNKNOWN
-    return special_methods.call(frame, node, manager, "__enter__") or manager
+        return manager.rest or UNKNOWN
+    entered = frame.run.models.enter(frame, node, manager)
+    return entered or special_methods.call(frame, node, manager, "__enter__") or manager

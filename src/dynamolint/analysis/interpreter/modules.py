@@ -12,51 +12,42 @@ from typing import Any
 
 import libcst as cst
 
-from dynamolint.analysis import locating
-from dynamolint.analysis.interpreter import calls, classes, conditions, import_effects, statements
-from dynamolint.analysis.joins import constant_of, is_none, join
-from dynamolint.analysis.sources import Source
-from dynamolint.analysis.state import Frame, Run, Scope
-from dynamolint.analysis.syntax import (
-    TopStatement,
-    alias_name,
-    full_name,
-    imported_aliases,
-    is_import,
-    may_set_switches,
-)
-from dynamolint.analysis.tables import SUMMARY_FOLDER
-from dynamolint.analysis.tables.names import canonical, is_module_class
-from dynamolint.analysis.values import (
-    FALSE,
-    FLOAT,
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import constant_of, is_none, join
+from dynamolint.analysis.domain.run import Run
+from dynamolint.analysis.domain.values import (
     STR,
-    TORCH_VERSION,
     UNKNOWN,
     Arguments,
     Constant,
     External,
     Lazy,
     Module,
+    Scope,
     Value,
     force,
 )
+from dynamolint.analysis.interpreter import calls, conditions, import_effects, statements
+from dynamolint.analysis.syntax import locating
+from dynamolint.analysis.syntax.import_statements import (
+    alias_name,
+    full_name,
+    imported_aliases,
+    is_import,
+)
+from dynamolint.analysis.syntax.sources import Source
+from dynamolint.analysis.syntax.top_level import TopStatement, may_set_switches
 from dynamolint.project.trees import dotted_name
 
-_SUMMARIES = {path.stem: path for path in SUMMARY_FOLDER.glob("*.pyi")}
-_KNOWN_CONSTANTS = {"torch.__version__": TORCH_VERSION, "typing.TYPE_CHECKING": FALSE} | {
-    f"{package}.{name}": FLOAT
-    for package in ("math", "numpy", "torch")
-    for name in ("pi", "e", "inf", "nan")
-}
+_TYPE_CHECKING = frozenset({"typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING"})
 
 
 def load(run: Run, path: Path) -> Module:
     """Return the module at `path`. Of its statements, only those that set switches have run."""
-    module = run.modules.get(path)
+    module = run.imports.modules.get(path)
     if module is None:
         source = None if path.suffix != ".py" and path.is_dir() else run.sources.parsed(path)
-        module = run.modules[path] = Module(path, source, Scope())
+        module = run.imports.modules[path] = Module(path, source, Scope())
         if source is not None:
             for statement in source.syntax.top_level.switches:
                 _run_alone(run, module, statement)
@@ -65,22 +56,9 @@ def load(run: Run, path: Path) -> Module:
 
 def external(run: Run, name: str) -> Value:
     """Return what a dotted name in a package without source stands for."""
-    if name not in run.externals:
-        run.externals[name] = _external(run, canonical(name))
-    return run.externals[name]
-
-
-def _external(run: Run, name: str) -> Value:
-    package = name.partition(".")[0]
-    if package in _SUMMARIES and package != name:
-        summary = load(run, _SUMMARIES[package])
-        if known := global_value(run, summary, name.rpartition(".")[2]):
-            return known
-    if is_module_class(name):
-        return classes.library_class(run, name)
-    if name.startswith("torch.version."):  # such as `hip`, which most builds lack
-        return UNKNOWN
-    return _KNOWN_CONSTANTS.get(name) or External(name)
+    if name not in run.imports.externals:
+        run.imports.externals[name] = run.models.named(run, name)
+    return run.imports.externals[name]
 
 
 def run_import(frame: Frame, node: Any) -> bool:
@@ -120,7 +98,7 @@ def _run_switches_of_imported(frame: Frame, node: Any) -> None:
 
 def _running(run: Run) -> Iterator[Source]:
     """Yield the project's files that this program has loaded. A batch of models is no program."""
-    for module in () if run.is_assuming else run.modules.values():
+    for module in () if run.is_assuming else run.imports.modules.values():
         if module.source is not None and not module.source.is_foreign:
             yield module.source
 
@@ -136,7 +114,7 @@ def imported_as(frame: Frame, key: Value) -> Value:
     """Return what `sys.modules` holds under a key."""
     name = constant_of(key)
     if name == "__main__":
-        return next((one for one in frame.run.modules.values() if one.is_main), UNKNOWN)
+        return next((one for one in frame.run.imports.modules.values() if one.is_main), UNKNOWN)
     if name == constant_of(_special_global(frame.run, frame.module, "__name__")):
         return frame.module
     return import_named(frame, name) if isinstance(name, str) else UNKNOWN
@@ -172,20 +150,30 @@ def _from_getattr(run: Run, module: Module, name: str) -> Value | None:
     if not hooks:
         return None
     key = ("__getattr__", module, name)
-    if key not in run.memo:
-        run.memo[key] = UNKNOWN
+    if key not in run.imports.answers:
+        run.imports.answers[key] = UNKNOWN
         hook = global_value(run, module, "__getattr__") or UNKNOWN
-        with run.backdated():
+        with run.earlier():
             frame = _frame_at(run, module, hooks[-1])
-            run.memo[key] = calls.call(frame, hooks[-1].node, hook, Arguments([Constant(name)]))
-    return run.memo.get(key)
+            run.imports.answers[key] = calls.call(
+                frame, hooks[-1].node, hook, Arguments([Constant(name)])
+            )
+    return run.imports.answers.get(key)
 
 
 def global_value(run: Run, module: Module, name: str, horizon: int = sys.maxsize) -> Value | None:
     """Return a global as it is when the top-level statement numbered `horizon` begins."""
     value = module.scope.variables.get(name)
-    if value is not None and (horizon == sys.maxsize or module.is_main):
-        return force(value) if type(value) is Lazy else value
+    if value is None or not (horizon == sys.maxsize or module.is_main):
+        value = _evaluated_global(run, module, name, horizon)
+    elif type(value) is Lazy:
+        value = force(value)
+    if value is not None and type(value) is not External and type(value) is not Module:
+        run.footprint.read(module.scope, name, module.scope.variables.get(name))
+    return value
+
+
+def _evaluated_global(run: Run, module: Module, name: str, horizon: int) -> Value | None:
     if module.source is None:
         return None
     top_level = module.source.syntax.top_level
@@ -232,8 +220,8 @@ def _for_type_checkers(
     """An import under `TYPE_CHECKING` never runs, but it says what an annotation means."""
     aliases = module.source.syntax.top_level.aliases if module.source else {}
     for binder in reversed(binders):
-        needed = (canonical(full_name(test, aliases)) for test, holds in binder.guards if holds)
-        if "typing.TYPE_CHECKING" in needed and is_import(binder.node):
+        needed = (full_name(test, aliases) for test, holds in binder.guards if holds)
+        if not _TYPE_CHECKING.isdisjoint(needed) and is_import(binder.node):
             return force(_run_alone(run, module, binder).get(name, UNKNOWN))
     return None
 
@@ -266,11 +254,13 @@ def _may_run(run: Run, module: Module, statement: TopStatement) -> bool | None:
     verdict: bool | None = True
     for test, needed in statement.guards:
         key = ("guard", id(test))
-        if test is not None and key not in run.memo:
-            run.memo[key] = UNKNOWN
-            with run.backdated():
-                run.memo[key] = Constant(_decide(_frame_at(run, module, statement), test))
-        known = run.memo.get(key)
+        if test is not None and key not in run.imports.answers:
+            run.imports.answers[key] = UNKNOWN
+            with run.earlier():
+                run.imports.answers[key] = Constant(
+                    _decide(_frame_at(run, module, statement), test)
+                )
+        known = run.imports.answers.get(key)
         outcome = known.value if isinstance(known, Constant) else None
         if outcome is None:
             verdict = None
@@ -297,7 +287,7 @@ def _run_alone(
 ) -> dict[str, Value]:
     if statement.index not in module.results:
         module.results[statement.index] = None
-        with run.backdated(), nullcontext() if is_sure else run.perhaps():
+        with run.earlier(), nullcontext() if is_sure else run.timeline.perhaps():
             frame = _frame_at(run, module, statement)
             try:
                 statements.run_statement(frame, statement.node)
@@ -320,10 +310,10 @@ def _after_stars(
 def _from_star_imports(
     run: Run, module: Module, name: str, only: TopStatement | None = None
 ) -> Value | None:
-    key = ("star", module, name)
-    if module.source is None or run.active[key] or hasattr(builtins, name):
+    key = (module, name)
+    if module.source is None or key in run.imports.searches or hasattr(builtins, name):
         return None
-    run.active[key] += 1
+    run.imports.searches.add(key)
     try:
         stars = [only] if only else module.source.syntax.top_level.star_imports
         # One that is ruled out comes last, as it may be there for annotations.
@@ -331,19 +321,14 @@ def _from_star_imports(
             node = star.node
             assert isinstance(node, cst.ImportFrom)
             paths = locating.origins(run.sources, module.source, node, _running(run))
-            if not (paths or only) and (guess := _starred_from_torch(run, node, name)):
-                return guess
+            package = dotted_name(node.module) or ""
+            if not (paths or only) and run.models.is_starred(package, name):
+                return external(run, f"{package}.{name}")
             for path in paths[:1]:
                 if name in run.sources.starred(path) and (
                     found := member(run, load(run, path), name)
                 ):
                     return found
     finally:
-        run.active[key] -= 1
+        run.imports.searches.remove(key)
     return None
-
-
-def _starred_from_torch(run: Run, node: cst.ImportFrom, name: str) -> Value | None:
-    package = dotted_name(node.module) or ""
-    is_likely = {"torch.nn": name[:1].isupper(), "typing": name[:1].isupper(), "torch.func": True}
-    return external(run, f"{package}.{name}") if is_likely.get(package) else None

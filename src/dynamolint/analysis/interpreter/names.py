@@ -6,11 +6,22 @@ import builtins
 
 import libcst as cst
 
-from dynamolint.analysis.events import VariableStore
+from dynamolint.analysis.domain.events import VariableStore
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import join
+from dynamolint.analysis.domain.values import (
+    BEFORE_ALL,
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    External,
+    Lazy,
+    Scope,
+    Value,
+    force,
+)
 from dynamolint.analysis.interpreter import modules
-from dynamolint.analysis.joins import join
-from dynamolint.analysis.state import BEFORE_ALL, Frame, Scope
-from dynamolint.analysis.values import FALSE, NONE, TRUE, UNKNOWN, External, Lazy, Value, force
 
 _KEYWORDS = {"None": NONE, "True": TRUE, "False": FALSE}
 _BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
@@ -22,6 +33,8 @@ def load(frame: Frame, node: cst.Name) -> Value:
     while scope is not None:
         value = scope.variables.get(name)
         if value is not None:
+            if scope is not frame.scope:
+                frame.run.footprint.read(scope, name, value)
             return force(value) if type(value) is Lazy else value
         scope = scope.parent
     return (
@@ -35,16 +48,13 @@ def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False
     name, facts = node.value, frame.facts
     if facts is None or not (name in facts.global_names or name in facts.nonlocal_names):
         frame.scope.variables[name] = value
-        if frame.scope is frame.module.scope:
-            frame.run.change_global()
         return
     scope = holder(frame.scope.parent, name) if name in facts.nonlocal_names else None
     scope = scope or frame.module.scope
-    frame.emit(node, VariableStore, name, value, scope.born, scope is frame.module.scope, is_update)
-    is_certain = frame.run.branch_began == BEFORE_ALL
+    frame.emit(node, VariableStore, scope, name, value, scope is frame.module.scope, is_update)
+    is_certain = frame.run.timeline.branch_began == BEFORE_ALL
     scope.variables[name] = value if is_certain else join(load(frame, node), value)
-    frame.run.forbid_memo()
-    frame.run.change_global()
+    frame.run.footprint.lose_track()
 
 
 def holder(scope: Scope | None, name: str) -> Scope | None:

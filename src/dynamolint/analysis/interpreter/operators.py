@@ -10,9 +10,9 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.events import Comparing, TruthTest
-from dynamolint.analysis.interpreter import conditions, containers, expressions, special_methods
-from dynamolint.analysis.joins import (
+from dynamolint.analysis.domain.events import Comparing, TruthTest
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import (
     agreed,
     constant_of,
     is_none,
@@ -24,18 +24,14 @@ from dynamolint.analysis.joins import (
     widened,
     wider_number,
 )
-from dynamolint.analysis.library import tensors
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.values import (
     BOOL,
     COMPARISON,
-    STR,
-    TORCH_VERSION,
+    RECENT_VERSION,
     UNKNOWN,
-    Array,
     Class,
     Constant,
-    Dtype,
+    Data,
     Either,
     EnumMember,
     External,
@@ -44,9 +40,9 @@ from dynamolint.analysis.values import (
     Scalar,
     Series,
     Table,
-    Tensor,
     Value,
 )
+from dynamolint.analysis.interpreter import conditions, containers, expressions, special_methods
 
 _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -64,8 +60,7 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "GreaterThan": operator.gt,
     "GreaterThanEqual": operator.ge,
 }
-_BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
-_MAX_FOLDED = 2**40
+BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
 
 
 def binary(
@@ -85,7 +80,12 @@ def arithmetic(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: V
     lefts = [option for option in left.options if not is_none(option)] or [left]
     rights = [option for option in right.options if not is_none(option)] or [right]
     pairs = [(first, second) for first in lefts for second in rights]
-    return join_all(_apply(frame, node, name, *pair) for pair in pairs[: policy.PAIRS])
+    return join_all(_apply(frame, node, name, *pair) for pair in _some(pairs, policy.PAIRS))
+
+
+def _some(pairs: list[tuple[Value, Value]], limit: int) -> list[tuple[Value, Value]]:
+    """Past a limit, unknown operands stand for the remaining pairs."""
+    return pairs if len(pairs) <= limit else [*pairs[:limit], (UNKNOWN, UNKNOWN)]
 
 
 def _apply(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
@@ -93,25 +93,17 @@ def _apply(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value
     if has_instance and (own := special_methods.binary(frame, node, name, left, right)):
         return own
     left, right = _plain(left), _plain(right)
-    is_repeating = name == "Multiply" and isinstance(left, Series)
-    if not is_repeating and (isinstance(left, Tensor) or isinstance(right, Tensor)):
-        if name == "Modulo" and is_text(left):
-            return STR
-        result = tensors.computed(frame, [left, right], _dtype(name, left, right))
-        is_scalar = all(map(_has_no_dimensions, (left, right)))
-        is_constant = is_scalar and all(map(tensors.is_remembered, (left, right)))
-        return replace(result, is_scalar=True, is_constant=is_constant) if is_scalar else result
+    has_data = isinstance(left, Data) or isinstance(right, Data)
+    if has_data and (computed := frame.run.models.binary(frame, name, left, right)):
+        return computed
     if isinstance(left, Series) or isinstance(right, Series):
         return (
             text_from([left, right])
             if is_text(left)
             else containers.combined(frame, name, left, right)
         )
-    if isinstance(left, Array) or isinstance(right, Array):
-        is_constant = all(side.is_constant for side in (left, right) if isinstance(side, Array))
-        return Array(name in _BITWISE, is_constant)
     if name == "BitOr" and (isinstance(left, Table) or isinstance(right, Table)):
-        merged = Table(frame.run.tick(), {}, is_exact=True)
+        merged = Table(frame.run.timeline.tick(), {}, is_exact=True)
         for side in (left, right):
             containers.update(frame, merged, side, is_certain=True)
         return merged
@@ -120,7 +112,7 @@ def _apply(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value
     for side in (left, right) if name in ("BitOr", "BitAnd") else ():
         if isinstance(side, Constant) and side.value is (name == "BitOr"):
             return side
-    if name in _BITWISE and COMPARISON in (left, right):
+    if name in BITWISE and COMPARISON in (left, right):
         return COMPARISON
     if isinstance(left, Constant) and isinstance(right, Constant):
         folded = _fold(name, left.value, right.value)
@@ -129,38 +121,21 @@ def _apply(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value
     return _scalar_result(name, widened(left), widened(right))
 
 
-def _has_no_dimensions(value: Value) -> bool:
-    return value.is_scalar if isinstance(value, Tensor) else isinstance(value, Constant | Scalar)
-
-
 def _scalar_result(name: str, left: Value, right: Value) -> Value:
     if not isinstance(left, Scalar) or not isinstance(right, Scalar):
         known = [side for side in (left, right) if isinstance(side, Scalar)]
-        # Number times unknown may be a tensor, but what came from a tensor stays data.
-        return next((one for one in known if one.kind == "str" or one.origin == "tensor"), UNKNOWN)
-    if {left.kind, right.kind} & {"str", "torch-version"}:
+        # Number times unknown may be an array, but what came from data stays data.
+        return next((one for one in known if one.kind == "str" or one.origin == "data"), UNKNOWN)
+    if {left.kind, right.kind} & {"str", "version"}:
         return text_from([left, right])
     result = wider_number(left, right)
     if name in ("Modulo", "FloorDivide"):  # these take few values, however many go in
         result = replace(result, varies=None)
     if result.origin == "address":
         result = replace(result, origin="python")
-    if name == "Divide" or (result.kind == "bool" and name not in _BITWISE):
+    if name == "Divide" or (result.kind == "bool" and name not in BITWISE):
         return replace(result, kind="float" if name == "Divide" else "int")
     return result
-
-
-def _dtype(name: str, left: Value, right: Value) -> Dtype:
-    dtypes = {
-        side.dtype if isinstance(side, Tensor) else "bool" if side == COMPARISON else None
-        for side in (left, right)
-    }
-    if name in _BITWISE:
-        is_shifted = isinstance(widened(right), Scalar) and right != COMPARISON
-        return "bool" if "bool" in dtypes else None if "int" in dtypes or is_shifted else "bool"
-    if name == "Divide" or "float" in dtypes:
-        return "float"
-    return "bool" if dtypes == {"bool"} and name in ("Multiply", "Add") else None
 
 
 def _fold(name: str, left: object, right: object) -> Constant | None:
@@ -171,29 +146,25 @@ def _fold(name: str, left: object, right: object) -> Constant | None:
         result = _FOLDED[name](left, right)
     except (TypeError, ArithmeticError):
         return None
-    is_small = len(result) < 200 if isinstance(result, str) else abs(result) < _MAX_FOLDED
+    is_small = len(result) < policy.TEXT if isinstance(result, str) else abs(result) < policy.NUMBER
     return Constant(result) if is_small else None
 
 
 def unary(frame: Frame, node: cst.UnaryOperation) -> Value:
     if isinstance(node.operator, cst.Not):
         return conditions.negation(frame, node)
-    is_inversion = isinstance(node.operator, cst.BitInvert)
+    name = type(node.operator).__name__
 
     def apply(value: Value) -> Value:
-        if isinstance(value, Tensor):
-            dtype = value.dtype or ("bool" if is_inversion else None)
-            return tensors.computed(frame, [value], dtype)
         if type(value) is Instance:
-            method = special_methods.UNARY[type(node.operator).__name__]
-            return special_methods.call(frame, node, value, method) or UNKNOWN
-        if is_inversion and (is_unknown(value) or value == COMPARISON):
-            return frame.tensor("bool")
+            return special_methods.call(frame, node, value, special_methods.UNARY[name]) or UNKNOWN
+        if computed := frame.run.models.unary(frame, name, value):
+            return computed
         if isinstance(value, Constant) and isinstance(value.value, int | float):
             return (
                 Constant(-value.value) if isinstance(node.operator, cst.Minus) else widened(value)
             )
-        return value if isinstance(value, Scalar | Array) else UNKNOWN
+        return value if isinstance(value, Scalar) else UNKNOWN
 
     return join_all(map(apply, expressions.evaluate(frame, node.expression).options))
 
@@ -222,14 +193,16 @@ def compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Valu
     if name in ("Is", "IsNot"):
         same = agreed([_is_same(a, b) for a in left.options for b in right.options])
         return BOOL if same is None else Constant(same is (name == "Is"))
-    if left is TORCH_VERSION and name not in ("Equal", "NotEqual"):
+    if left is RECENT_VERSION and name not in ("Equal", "NotEqual"):
         return Constant(name.startswith("Greater"))  # code for old releases is rarely the code run
     if type(left) is not Either and type(right) is not Either:
         return _compare_pair(frame, node, name, left, right)
     pairs = [(first, second) for first in left.options for second in right.options]
     given = [pair for pair in pairs if not any(map(is_none, pair))]
     pairs = pairs if name in ("Equal", "NotEqual") else given or pairs
-    return join_all(_compare_pair(frame, node, name, *pair) for pair in pairs[: policy.PAIRS * 4])
+    return join_all(
+        _compare_pair(frame, node, name, *pair) for pair in _some(pairs, policy.PAIRS * 4)
+    )
 
 
 def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
@@ -244,15 +217,12 @@ def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right
     sides = [widened(left), widened(right)]
     if any(is_none(side) or is_text(side) or isinstance(side, Series) for side in sides):
         return BOOL
-    if isinstance(left, Tensor) or isinstance(right, Tensor):
-        is_scalar = _has_no_dimensions(left) and _has_no_dimensions(right)
-        return Tensor("bool", is_intermediate=frame.entry is not None, is_scalar=is_scalar)
-    if isinstance(left, Array) or isinstance(right, Array):
-        return Array(is_boolean=True)
+    if isinstance(left, Data) or isinstance(right, Data):
+        return frame.run.models.compare(frame, left, right)
     numbers = [one for side in sides for one in options_of(side, Scalar)]
     for number in numbers:
-        if number.origin in ("tensor", "random", "address"):
-            return Scalar("bool", number.origin, drawn_at=number.drawn_at)
+        if number.origin in ("data", "random", "address"):
+            return Scalar("bool", number.origin, facts=number.facts)
     return COMPARISON if any(map(is_unknown, sides)) else BOOL
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import MutableMapping
 from typing import Any
 
-from dynamolint.analysis.joins import doubted, is_unknown, join, join_all
-from dynamolint.analysis.kinds import is_callable
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.joins import doubted, is_unknown, join, join_all
+from dynamolint.analysis.domain.kinds import is_callable
+from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Class,
     Constant,
@@ -24,7 +24,7 @@ from dynamolint.analysis.values import (
 def write_anywhere(owner: Value, value: Value) -> None:
     """Note that `value` may have replaced any attribute, entry or global of `owner`.
 
-    Layers, tensors and functions are stored under computed names of their own, and so are taken
+    Layers, weights and functions are stored under computed names of their own, and so are taken
     to replace no setting.
     """
     if not any(isinstance(one, Constant | Scalar) or is_unknown(one) for one in value.options):

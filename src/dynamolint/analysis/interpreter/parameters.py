@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.interpreter import expressions, type_hints
-from dynamolint.analysis.joins import is_none, is_unknown, join, join_all, surely, widened
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import is_none, is_unknown, join, join_all, surely, widened
+from dynamolint.analysis.domain.values import (
     BOOL,
     NONE,
-    TENSOR,
     UNKNOWN,
     Arguments,
     Constant,
+    Data,
     Function,
     Opaque,
     Table,
-    Tensor,
     Value,
 )
+from dynamolint.analysis.interpreter import expressions, type_hints
 from dynamolint.project.trees import dotted_name
 
 
@@ -36,7 +35,7 @@ def bind(frame: Frame, arguments: Arguments) -> None:
         value = given[position] if is_positional and position < len(given) else None
         value = value or arguments.keywords.get(name)
         if value is not None and dotted_name(parameter.default) in ("True", "False"):
-            value = BOOL if surely(value, Tensor) else value  # a switch is not meant to take one
+            value = BOOL if surely(value, Data) else value  # a switch is not meant to take one
         elif value is not None:
             value = _refined(frame, parameter, position, value)
         elif (is_positional and arguments.more_positional is not None) or arguments.more_keywords:
@@ -52,7 +51,9 @@ def bind(frame: Frame, arguments: Arguments) -> None:
         star = frame.tuple_of(*extra, rest=arguments.more_positional)
         variables[signature.star_arg.name.value] = star
     if signature.star_kwarg is not None:
-        table = Table(frame.run.tick(), {}, is_exact=not arguments.more_keywords, is_keywords=True)
+        table = Table(
+            frame.run.timeline.tick(), {}, is_exact=not arguments.more_keywords, is_keywords=True
+        )
         table.entries = {
             k: v for k, v in arguments.keywords.items() if k not in facts.keyword_names
         }
@@ -74,28 +75,14 @@ def _refined(frame: Frame, parameter: cst.Param, position: int, value: Value) ->
     if not any(map(is_unknown, value.options)):
         return value
     value = type_hints.refined(frame, value, parameter.annotation)
-    if frame.entry is not None and _is_tensor(frame, parameter, position):
-        return join_all(TENSOR if _is_blank(one) else one for one in value.options)
+    is_open = frame.entry is not None and parameter.annotation is None
+    if is_open and (guess := frame.run.models.guess_parameter(frame, parameter, position)):
+        return join_all(guess if _is_blank(one) else one for one in value.options)
     return frame.unknown() if value is UNKNOWN else value
 
 
 def _is_blank(value: Value) -> bool:
     return value is UNKNOWN or (isinstance(value, Opaque) and value.key() is UNKNOWN)
-
-
-def _is_tensor(frame: Frame, parameter: cst.Param, position: int) -> bool:
-    assert frame.facts is not None
-    assert frame.function is not None
-    if parameter.annotation is not None:
-        return False
-    evidence = frame.facts.tensor_evidence.get(parameter.name.value)
-    if evidence is not None:
-        return evidence
-    caller = frame.caller
-    is_outermost = caller is not None and caller.function is None
-    is_method = frame.function.owner is not None and frame.facts.named[0].name.value == "self"
-    is_first = position == is_method and parameter.default is None
-    return is_first and (is_outermost or frame.function.name.endswith(".forward"))
 
 
 def is_mismatch(callee: Value, arguments: Arguments) -> bool:
@@ -105,6 +92,6 @@ def is_mismatch(callee: Value, arguments: Arguments) -> bool:
     facts = callee.source.syntax.function(callee.node)
     for parameter, value in zip(facts.positional, arguments.positional, strict=False):
         wanted = dotted_name(parameter.annotation.annotation) if parameter.annotation else None
-        if wanted in ("int", "float", "bool", "str") and surely(value, Tensor):
+        if wanted in ("int", "float", "bool", "str") and surely(value, Data):
             return True
     return False

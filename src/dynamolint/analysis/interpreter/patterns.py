@@ -8,7 +8,21 @@ from typing import Any, NamedTuple
 
 import libcst as cst
 
-from dynamolint.analysis.events import TruthTest
+from dynamolint.analysis.domain.events import TruthTest
+from dynamolint.analysis.domain.frames import Block, Frame
+from dynamolint.analysis.domain.joins import constant_of, is_none, is_unknown, join_all, truth
+from dynamolint.analysis.domain.kinds import defining_class, library_name
+from dynamolint.analysis.domain.values import (
+    NONE,
+    UNKNOWN,
+    Constant,
+    External,
+    Instance,
+    Series,
+    Table,
+    Value,
+    force,
+)
 from dynamolint.analysis.interpreter import (
     assignments,
     attributes,
@@ -19,21 +33,6 @@ from dynamolint.analysis.interpreter import (
     records,
     statements,
     type_tests,
-)
-from dynamolint.analysis.joins import constant_of, is_none, is_unknown, join_all, truth
-from dynamolint.analysis.kinds import defining_class, is_module, library_name
-from dynamolint.analysis.state import Block, Frame
-from dynamolint.analysis.values import (
-    NONE,
-    TENSOR,
-    UNKNOWN,
-    Constant,
-    External,
-    Instance,
-    Series,
-    Table,
-    Value,
-    force,
 )
 
 # The one positional pattern of these is matched against the subject itself.
@@ -208,20 +207,19 @@ def _try_parts(
 
 
 def _may_be_any_container(option: Value) -> bool:
-    """A tensor that is known only from an annotation or from its use may be something else."""
     if isinstance(option, Instance):
-        is_known = option.contents is not None or is_module(option)
+        is_known = option.contents is not None or bool(option.known_base)
         return bool(option.cls.external_bases) and not is_known
-    return is_unknown(option) or option == TENSOR or isinstance(option, External)
+    return is_unknown(option) or option.is_guess or isinstance(option, External)
 
 
 def _contents(option: Value) -> Value:
-    """Neither `ModuleList` nor `ModuleDict` counts as a sequence or a mapping."""
-    return option if is_module(option) else containers.contents_of(option)
+    """The containers that models describe count as neither a sequence nor a mapping."""
+    return option if option.known_base else containers.contents_of(option)
 
 
 def _item(frame: Frame, pattern: cst.CSTNode, option: Value, key: Value) -> Value:
-    return UNKNOWN if option == TENSOR else containers.load(frame, pattern, option, key)
+    return UNKNOWN if option.is_guess else containers.load(frame, pattern, option, key)
 
 
 def _try_sequence(frame: Frame, pattern: cst.MatchList | cst.MatchTuple, option: Value) -> _Outcome:
@@ -264,7 +262,7 @@ def _try_mapping(
     if not isinstance(table, Table) and not _may_be_any_container(option):
         return _Outcome(None, option)
     names = [constant_of(key, UNKNOWN) for key in keys]
-    others, is_sure = Table(frame.run.tick(), {}, UNKNOWN), False
+    others, is_sure = Table(frame.run.timeline.tick(), {}, UNKNOWN), False
     if isinstance(table, Table):
         # Code that was not walked may have filled a dict that was left empty.
         is_exact = table.is_exact and UNKNOWN not in names and (table.is_keywords or table.entries)
@@ -282,11 +280,11 @@ def _try_mapping(
 
 
 def _try_class(frame: Frame, pattern: cst.MatchClass, wanted: Value, option: Value) -> _Outcome:
-    verdict = type_tests.is_instance(option, wanted)
+    verdict = type_tests.is_instance(frame, option, wanted)
     if verdict is False:
         return _Outcome(None, option)
     instance = option
-    if verdict is None and (is_unknown(option) or option == TENSOR):
+    if verdict is None and (is_unknown(option) or option.is_guess):
         typical = type_tests.typical_instance(frame, wanted) or UNKNOWN
         instance = option if typical is UNKNOWN and is_unknown(option) else typical
     positional = [part.value for part in pattern.patterns]

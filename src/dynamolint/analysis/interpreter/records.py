@@ -4,17 +4,9 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.interpreter import (
-    attributes,
-    calls,
-    classes,
-    overrides,
-    special_methods,
-    type_hints,
-)
-from dynamolint.analysis.kinds import defining_class
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.kinds import defining_class
+from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
     Class,
@@ -23,6 +15,14 @@ from dynamolint.analysis.values import (
     Table,
     Value,
     force,
+)
+from dynamolint.analysis.interpreter import (
+    attributes,
+    calls,
+    classes,
+    overrides,
+    special_methods,
+    type_hints,
 )
 from dynamolint.project.trees import dotted_name
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import libcst as cst
 
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import join_all
+from dynamolint.analysis.domain.kinds import defining_class, library_name
+from dynamolint.analysis.domain.values import BOOL, Arguments, Constant, Instance, Value, force
 from dynamolint.analysis.interpreter import calls, instances
-from dynamolint.analysis.joins import join_all
-from dynamolint.analysis.kinds import defining_class, library_name
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.values import BOOL, Arguments, Constant, Instance, Value, force
 
 ARITHMETIC = {
     "Add": "add",

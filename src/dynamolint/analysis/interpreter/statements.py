@@ -8,6 +8,11 @@ from typing import Any
 
 import libcst as cst
 
+from dynamolint.analysis.domain.frames import Block, Frame
+from dynamolint.analysis.domain.joins import join, options_of
+from dynamolint.analysis.domain.kinds import defines
+from dynamolint.analysis.domain.run import OutOfBudgetError
+from dynamolint.analysis.domain.values import NONE, UNKNOWN, Series, Table, Value
 from dynamolint.analysis.interpreter import (
     assignments,
     attributes,
@@ -22,11 +27,7 @@ from dynamolint.analysis.interpreter import (
     modules,
     patterns,
 )
-from dynamolint.analysis.joins import join, options_of
-from dynamolint.analysis.kinds import defines
-from dynamolint.analysis.locating import may_fall_back
-from dynamolint.analysis.state import Block, Frame, OutOfBudgetError
-from dynamolint.analysis.values import NONE, UNKNOWN, Compiled, Series, Table, Value
+from dynamolint.analysis.syntax.locating import may_fall_back
 from dynamolint.project.trees import dotted_name, walk
 
 Variables = dict[str, Value]
@@ -49,9 +50,10 @@ def run_statement(frame: Frame, node: cst.CSTNode) -> bool:
         if len(node.body) > 1:
             return run_suite(frame, node)
         node = node.body[0]
-    run = frame.run
-    run.budget -= 1
-    if run.budget < run.stop_at:
+    budget = frame.run.budget
+    budget.left -= 1
+    budget.allowance -= 1
+    if budget.left < 0 or budget.allowance < 0:
         raise OutOfBudgetError
     kind = type(node)
     continues = (_RUNNERS.get(kind) or _runner(kind))(frame, node)
@@ -77,7 +79,7 @@ def run_alternatives(frame: Frame, paths: Iterable[Callable[[], bool]]) -> bool:
     outcomes, switched = [], dict(switches)
     for path in paths:
         scope.variables, run.switches = dict(before), switches
-        with run.perhaps():
+        with run.timeline.perhaps():
             if path():
                 outcomes.append(scope.variables)
                 switched |= {k: v for k, v in run.switches.items() if switches.get(k) is not v}
@@ -132,7 +134,7 @@ def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
             frame.scope.variables = dict(before)
             if handler.name is not None:
                 assignments.assign(frame, handler.name.name, UNKNOWN)
-            with frame.run.perhaps():
+            with frame.run.timeline.perhaps():
                 if run_suite(frame, handler.body):
                     outcomes.append(frame.scope.variables)
     frame.scope.variables = joined_variables(outcomes) if outcomes else before
@@ -140,15 +142,11 @@ def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
 
 
 def _run_expression(frame: Frame, node: cst.Expr) -> bool:
-    run = frame.run
     if type(node.value) is not cst.Call:
         expressions.evaluate(frame, node.value)
         return type(node.value) is not cst.Yield or generators.is_resumed(frame)
-    made = len(run.wrappers)
     frame.discarded = node.value
-    value = expressions.evaluate(frame, node.value)
-    for wrapper in options_of(value, Compiled) if len(run.wrappers) > made else ():
-        wrapper.is_discarded = wrapper.site.node is node.value
+    expressions.evaluate(frame, node.value)
     return dotted_name(node.value.func) not in ("sys.exit", "exit", "quit")
 
 

@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import libcst as cst
 
-from dynamolint.analysis.interpreter import classes, expressions
-from dynamolint.analysis.joins import is_none, is_unknown, join_all
-from dynamolint.analysis.kinds import library_name
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.tables.names import DICT_CLASSES
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import is_none, is_unknown, join_all
+from dynamolint.analysis.domain.kinds import DICT_CLASSES, library_name
+from dynamolint.analysis.domain.values import (
     BOOL,
     FLOAT,
     INT,
     NONE,
-    PARAMETER,
-    SHAPE,
     STR,
-    TENSOR,
     UNKNOWN,
-    Array,
     Class,
+    Data,
     Either,
+    Function,
     Opaque,
+    Scope,
     Table,
-    Tensor,
     Value,
 )
+from dynamolint.analysis.interpreter import attributes, classes, expressions
 from dynamolint.project.trees import dotted_name
 
 _PLAIN: dict[str, Value] = {
@@ -34,19 +33,9 @@ _PLAIN: dict[str, Value] = {
     "builtins.float": FLOAT,
     "builtins.int": INT,
     "builtins.str": STR,
-    "numpy.ndarray": Array(),
-    "torch.BoolTensor": Tensor("bool"),
-    "torch.FloatTensor": TENSOR,
-    "torch.IntTensor": TENSOR,
-    "torch.LongTensor": TENSOR,
-    "torch.Size": SHAPE,
-    "torch.Tensor": TENSOR,
-    "torch.nn.Parameter": PARAMETER,
 }
 _SERIES = frozenset({"list", "List", "Sequence", "Iterable", "Iterator", "Collection"})
 _TABLES = frozenset({"dict", "Dict", "Mapping", "MutableMapping", "OrderedDict"})
-_SHAPED = frozenset({"Float", "Int", "Shaped", "Num", "Float32", "Int64", "Integer"})
-_TYPED_OBJECTS = ("torch.optim.", "torch.Generator", "logging.Logger")
 
 
 def promised(frame: Frame, node: cst.BaseExpression) -> Value:
@@ -64,27 +53,23 @@ def promised(frame: Frame, node: cst.BaseExpression) -> Value:
 
 
 def instance_of(frame: Frame, cls: Value) -> Value:
-    if isinstance(cls, Class) and cls.definition is not None:
-        return TENSOR if "torch.Tensor" in cls.external_bases else classes.unseen(frame, cls)
-    name = library_name(cls) or ""
-    if name == "torch.nn.Module":
-        return Opaque(frame.run.tick(), is_module=True)
+    if known := frame.run.models.instance_of(frame, cls):
+        return known
     if isinstance(cls, Class):
         return classes.unseen(frame, cls)
-    if name.startswith(_TYPED_OBJECTS):
-        return frame.unknown(made_by=name)
+    name = library_name(cls) or ""
     if name in ("builtins.list", "builtins.tuple"):
         return frame.list_of(rest=UNKNOWN)
     if name in DICT_CLASSES:
-        return Table(frame.run.tick(), {}, UNKNOWN)
+        return Table(frame.run.timeline.tick(), {}, UNKNOWN)
     return NONE if is_none(cls) else _PLAIN.get(name, UNKNOWN)
 
 
 def _union(members: list[Value]) -> Value:
-    """What may be a tensor or may be something else is not known to be either."""
+    """What may be data or may be something else is not known to be either."""
     options = join_all(members).options
     given = [option for option in options if not is_none(option)]
-    has_data = any(isinstance(option, Tensor | Array) for option in given)
+    has_data = any(isinstance(option, Data) for option in given)
     if len(given) > 1 and (has_data or any(map(is_unknown, given))):
         return UNKNOWN if len(given) == len(options) else Either((NONE, UNKNOWN))
     return join_all(options)
@@ -97,10 +82,10 @@ def _generic(frame: Frame, node: cst.Subscript) -> Value:
         return UNKNOWN
     if head == "Literal":
         return join_all(expressions.evaluate(frame, part) for part in written)
-    if head in ("Annotated", "Final", "ClassVar") or head in _SHAPED:
+    if head in ("Annotated", "Final", "ClassVar"):
         return promised(frame, written[0])
-    if head == "Bool":
-        return Tensor("bool")
+    if known := frame.run.models.generic(head, partial(promised, frame, written[0])):
+        return known
     parts = [promised(frame, part) for part in written]
     if head in ("Optional", "Union"):
         return _union([*parts, NONE] if head == "Optional" else parts)
@@ -110,7 +95,7 @@ def _generic(frame: Frame, node: cst.Subscript) -> Value:
     if head in _SERIES:
         return frame.list_of(rest=parts[0])
     if head in _TABLES:
-        return Table(frame.run.tick(), {}, parts[-1])
+        return Table(frame.run.timeline.tick(), {}, parts[-1])
     return promised(frame, node.value)
 
 
@@ -122,8 +107,10 @@ def refined(frame: Frame, value: Value, annotation: cst.Annotation | None) -> Va
     if all(is_unknown(option) or is_none(option) for option in known.options):
         for option in value.options:
             if isinstance(option, Opaque) and isinstance(known, Opaque):
-                option.is_module |= known.is_module
-                option.made_by = option.made_by or known.made_by
+                attributes.learn_base(frame, option, known.base)
+                if known.made_by and not option.made_by:
+                    frame.run.change(option)
+                    option.made_by = known.made_by
         return known if value is UNKNOWN else value
     return join_all(known if _says_nothing(option) else option for option in value.options)
 
@@ -132,5 +119,13 @@ def _says_nothing(value: Value) -> bool:
     if isinstance(value, Opaque):
         if value.made_by.startswith("logging."):
             return False
-        return not (value.hooks or value.compiled or value.is_written or value.wraps)
+        return not (value.is_written or value.wraps)
     return value is UNKNOWN
+
+
+def promised_result(frame: Frame, function: Value, otherwise: Value = UNKNOWN) -> Value:
+    """Return what the annotation of a function that is not walked says of its result."""
+    if isinstance(function, Function) and isinstance(function.node, cst.FunctionDef):
+        inside = Frame(frame.run, function.module, function.source, Scope())
+        return refined(inside, otherwise, function.node.returns)
+    return otherwise

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from dynamolint.analysis.interpreter import type_hints
-from dynamolint.analysis.joins import agreed, join_all
-from dynamolint.analysis.kinds import is_module, library_name
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.tables.names import DICT_CLASSES, is_module_class
-from dynamolint.analysis.values import (
-    TENSOR,
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import agreed, join_all
+from dynamolint.analysis.domain.kinds import DICT_CLASSES, library_name
+from dynamolint.analysis.domain.machine import Models
+from dynamolint.analysis.domain.values import (
     Class,
-    Compiled,
     Constant,
     EnumMember,
     Function,
     Instance,
+    Modelled,
     Scalar,
     Series,
     Table,
-    Tensor,
     Value,
 )
+from dynamolint.analysis.interpreter import type_hints
 
 _PYTHON_KINDS = {
     "bool": {"builtins.bool", "builtins.int"},
@@ -29,10 +27,10 @@ _PYTHON_KINDS = {
     "str": {"builtins.str"},
     "NoneType": set(),
 }
-_DISJOINT = frozenset(
-    {"torch.Tensor", "torch.nn.Module", "numpy.ndarray", "builtins.dict", "torch.nn.Parameter"}
-    | {f"builtins.{name}" for name in ("bool", "int", "float", "str", "list", "tuple", "set")}
+DISJOINT = frozenset(
+    f"builtins.{name}" for name in ("bool", "int", "float", "str", "list", "tuple", "set", "dict")
 )
+"""No value is an instance of one of these without that being known."""
 
 
 def classes_in(wanted: Value) -> list[Value]:
@@ -41,9 +39,9 @@ def classes_in(wanted: Value) -> list[Value]:
     return list(wanted.options)
 
 
-def is_instance(value: Value, wanted: Value) -> bool | None:
+def is_instance(frame: Frame, value: Value, wanted: Value) -> bool | None:
     def of_option(option: Value) -> bool | None:
-        verdicts = [_is_of_class(option, cls) for cls in classes_in(wanted)]
+        verdicts = [_is_of_class(frame.run.models, option, cls) for cls in classes_in(wanted)]
         return True if True in verdicts else agreed(verdicts)
 
     return agreed(map(of_option, value.options))
@@ -53,28 +51,20 @@ def typical_instance(frame: Frame, wanted: Value) -> Value | None:
     return join_all(type_hints.instance_of(frame, cls) for cls in classes_in(wanted))
 
 
-def _is_of_class(value: Value, cls: Value) -> bool | None:
+def _is_of_class(models: Models, value: Value, cls: Value) -> bool | None:
     name = library_name(cls)
     if isinstance(value, Instance):
-        return _is_instance_of(value, cls, name)
+        return _is_instance_of(models, value, cls, name)
     if isinstance(value, Constant) and isinstance(value.value, EnumMember):
         return cls in value.value.cls.ancestors if isinstance(cls, Class) else None
-    if isinstance(value, Compiled):
-        is_wrapper = name is not None and name.endswith((".OptimizedModule", "torch.nn.Module"))
-        return True if is_wrapper and is_module(value) else None
-    if isinstance(value, Tensor):
-        # A tensor that is known only from an annotation or from its use may be something else.
-        if value == TENSOR or name == "torch.nn.Parameter":
-            return None
-        if isinstance(cls, Class) and cls.definition is not None:
-            return None if "torch.Tensor" in cls.external_bases else False
-        return name == "torch.Tensor" if name in _DISJOINT else None
+    if isinstance(value, Modelled):
+        return models.is_instance(value, cls)
     kinds = _python_classes(value)
     if kinds is None:
         return None
     if isinstance(cls, Class) and cls.definition is not None:
         return False
-    return True if name in kinds else False if name in _DISJOINT else None
+    return True if name in kinds else False if models.rules_out((), name or "") else None
 
 
 def _python_classes(value: Value) -> set[str] | None:
@@ -89,7 +79,7 @@ def _python_classes(value: Value) -> set[str] | None:
     return set() if isinstance(value, Function) else None
 
 
-def _is_instance_of(value: Instance, cls: Value, name: str | None) -> bool | None:
+def _is_instance_of(models: Models, value: Instance, cls: Value, name: str | None) -> bool | None:
     bases = value.cls.external_bases
     if name is None:
         if not isinstance(cls, Class):
@@ -97,10 +87,8 @@ def _is_instance_of(value: Instance, cls: Value, name: str | None) -> bool | Non
         if cls in value.cls.ancestors:
             return True
         return None if value.is_unseen and value.cls in cls.ancestors else False
-    if name in bases or (name == "torch.nn.Module" and is_module(value)):
+    if name in bases or name == value.known_base:
         return True
     if name == "builtins.dict" and DICT_CLASSES.intersection(bases):
         return True
-    is_readable = all(is_module_class(base) for base in bases)
-    is_plain = name in _DISJOINT or (is_module_class(name) and bases in ((), ("torch.nn.Module",)))
-    return False if is_readable and is_plain else None
+    return False if models.rules_out(bases, name) else None

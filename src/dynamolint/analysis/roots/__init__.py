@@ -1,12 +1,13 @@
 """Walking one root."""
 
 from dynamolint.analysis import policy
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.interpreter import modules
-from dynamolint.analysis.plans import Root
+from dynamolint.analysis.planning.plans import Root
 from dynamolint.analysis.roots.assumed import walk_assumed
 from dynamolint.analysis.roots.declared import walk_declared
 from dynamolint.analysis.roots.units import walk_unit
-from dynamolint.analysis.state import Frame, Run
 
 
 def walk_root(run: Run, root: Root) -> None:
@@ -17,7 +18,7 @@ def walk_root(run: Run, root: Root) -> None:
         module = modules.load(run, path)
         if module.source is not None:
             frame = Frame(run, module, module.source, module.scope)
-            run.budget, run.extensions = policy.STATEMENT_BUDGET, 0
+            run.budget.left, run.budget.extensions = policy.STATEMENT_BUDGET, 0
             if root.kind == "assumed":
                 walk_assumed(frame)
             else:

@@ -7,42 +7,33 @@ from functools import partial
 import libcst as cst
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.events import AssumedUse
-from dynamolint.analysis.interpreter import (
-    calls,
-    classes,
-    module_calls,
-    modules,
-)
-from dynamolint.analysis.kinds import (
-    defining_class,
-    is_dict_subclass,
-    is_module_subclass,
-)
+from dynamolint.analysis.domain.events import AssumedUse
+from dynamolint.analysis.domain.frames import Entry, Frame, Mode
+from dynamolint.analysis.domain.kinds import defining_class, is_dict_subclass
+from dynamolint.analysis.domain.tensors import TENSOR
+from dynamolint.analysis.domain.values import Arguments, Class
+from dynamolint.analysis.domain.wrappers import MODULE
+from dynamolint.analysis.interpreter import calls, classes, modules
+from dynamolint.analysis.models.torch import module_calls
 from dynamolint.analysis.roots.budget import within_budget
 from dynamolint.analysis.roots.methods import walk_methods
-from dynamolint.analysis.state import Entry, Frame, Mode
-from dynamolint.analysis.syntax import TopStatement
-from dynamolint.analysis.values import (
-    TENSOR,
-    Arguments,
-    Class,
-)
+from dynamolint.analysis.syntax.top_level import TopStatement
 
 _HOOK_WORDS = frozenset({"register_forward_hook", "register_forward_pre_hook"})
 
 
 def walk_assumed(frame: Frame) -> None:
     run = frame.run
-    run.is_assuming, run.assumed_source = True, frame.source
-    run.eager_calls.clear()
+    run.compiling.assumed_source = frame.source
+    # What the other files of a batch have used up must not count against this one.
+    run.calls.walks.clear()
     for statement in frame.source.syntax.top_level.definitions:
         within_budget(run, partial(_assume_definition, frame, statement))
-        run.budget = max(run.budget, policy.STATEMENT_BUDGET // 10)
-    for hook in run.hooks[:]:
+        run.budget.left = max(run.budget.left, policy.EXTENSION)
+    for hook in run.compiling.hooks[:]:
         if not hook.was_traced and hook.made_in.entry is None and hook.site.source is frame.source:
             given = [hook.module, frame.tuple_of(rest=TENSOR), TENSOR][: 2 + (hook.kind != "pre")]
-            with run.in_mode(Mode(Entry(hook.site, "hook", None, began=run.tick()))):
+            with run.in_mode(Mode(Entry(hook.site, "hook", None, began=run.timeline.tick()))):
                 inside = hook.made_in.at(hook.site.node)
                 within_budget(
                     run, partial(module_calls.run_hook, inside, hook.site.node, hook, given)
@@ -64,14 +55,14 @@ def _assume_definition(frame: Frame, statement: TopStatement) -> None:
     if registers_hook:
         walk_methods(frame, classes.unseen(frame, value), _HOOK_WORDS)
         classes.ensure_constructed(classes.unseen(frame, value))
-    if run.assumed_entry is None:
-        run.assumed_entry = Entry(frame.site(node.name), "assumed", None, run.switches)
-    entry = run.assumed_entry
-    entry.site, entry.began = frame.site(node.name), run.tick()
+    if run.compiling.assumed_entry is None:
+        run.compiling.assumed_entry = Entry(frame.site(node.name), "assumed", None, run.switches)
+    entry = run.compiling.assumed_entry
+    entry.site, entry.began = frame.site(node.name), run.timeline.tick()
     with run.in_mode(Mode(entry)):
         inside = frame.at(node.name)
         if is_dict_subclass(value):
             inside.emit(node.name, AssumedUse, value)
-        elif is_module_subclass(value) and defining_class(value, "forward"):
+        elif value.base == MODULE and defining_class(value, "forward"):
             instance = classes.unseen(frame, value)
             calls.call(inside, node.name, instance, Arguments.unseen())

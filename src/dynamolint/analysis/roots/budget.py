@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.state import OutOfBudgetError, Run
+from dynamolint.analysis.domain.run import OutOfBudgetError, Run
 
 
 def within_budget(run: Run, walk: Callable[[], object]) -> None:
@@ -13,6 +13,7 @@ def within_budget(run: Run, walk: Callable[[], object]) -> None:
     try:
         walk()
     except OutOfBudgetError:
-        run.is_incomplete, run.switches = True, switches
-        run.budget = policy.STATEMENT_BUDGET // 10 if run.extensions < 10 else 0
-        run.extensions += 1
+        budget = run.budget
+        budget.was_exceeded, run.switches = True, switches
+        budget.left = policy.EXTENSION if budget.extensions < policy.EXTENSIONS else 0
+        budget.extensions += 1

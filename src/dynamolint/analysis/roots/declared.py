@@ -4,19 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from dynamolint.analysis.interpreter import (
-    attributes,
-    calls,
-    classes,
-    modules,
-)
-from dynamolint.analysis.kinds import (
-    underlying,
-)
-from dynamolint.analysis.library import compiling
-from dynamolint.analysis.roots.budget import within_budget
-from dynamolint.analysis.state import Frame, Run
-from dynamolint.analysis.values import (
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.kinds import underlying
+from dynamolint.analysis.domain.run import Run
+from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
     Class,
@@ -25,6 +16,14 @@ from dynamolint.analysis.values import (
     Instance,
     Value,
 )
+from dynamolint.analysis.interpreter import (
+    attributes,
+    calls,
+    classes,
+    modules,
+)
+from dynamolint.analysis.models.torch import compiling
+from dynamolint.analysis.roots.budget import within_budget
 from dynamolint.project.errors import UsageError, nearest
 
 

@@ -8,25 +8,18 @@ from functools import partial
 import libcst as cst
 
 from dynamolint.analysis import policy
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import options_of
+from dynamolint.analysis.domain.kinds import defining_class
+from dynamolint.analysis.domain.values import Arguments, Bound, Class, Instance
+from dynamolint.analysis.domain.wrappers import Compiled
 from dynamolint.analysis.interpreter import (
     attributes,
     calls,
     classes,
 )
-from dynamolint.analysis.joins import options_of
-from dynamolint.analysis.kinds import (
-    defining_class,
-)
 from dynamolint.analysis.roots.budget import within_budget
-from dynamolint.analysis.state import Frame
-from dynamolint.analysis.syntax import statements_of
-from dynamolint.analysis.values import (
-    Arguments,
-    Bound,
-    Class,
-    Compiled,
-    Instance,
-)
+from dynamolint.analysis.syntax.nodes import statements_of
 
 
 def walk_methods(frame: Frame, instance: Instance, words: frozenset[str]) -> None:
@@ -37,17 +30,20 @@ def walk_methods(frame: Frame, instance: Instance, words: frozenset[str]) -> Non
         chosen = _methods_leading_to(instance.cls, words | held)
         for owner, node in chosen:
             assert owner.definition is not None
-            if (owner.definition.source.path, f"{owner.name}.{node.name.value}") in run.entered:
+            if (
+                owner.definition.source.path,
+                f"{owner.name}.{node.name.value}",
+            ) in run.calls.entered:
                 continue
-            made = len(run.wrappers)
+            made = len(run.compiling.wrappers)
             method = attributes.get(frame, node, instance, node.name.value)
-            run.pending += run.wrappers[made:]
+            run.compiling.pending += run.compiling.wrappers[made:]
             inside = classes.frame_of(run, owner)
             if isinstance(method, Bound) and isinstance(method.function, Compiled):
                 method.function.receiver = instance
             elif not isinstance(method, Compiled) and node.name.value != "__init__":
                 within_budget(run, partial(calls.call, inside, node, method, Arguments.unseen()))
-            run.entered.add((owner.definition.source.path, f"{owner.name}.{node.name.value}"))
+            run.calls.entered.add((owner.definition.source.path, f"{owner.name}.{node.name.value}"))
 
 
 def _methods_leading_to(cls: Class, words: frozenset[str]) -> list[tuple[Class, cst.FunctionDef]]:

@@ -7,7 +7,11 @@ from functools import partial
 import libcst as cst
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.events import WrapperFate
+from dynamolint.analysis.domain.events import WrapperFate
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.run import Run
+from dynamolint.analysis.domain.values import Arguments, Class
+from dynamolint.analysis.domain.wrappers import Compiled, Transform
 from dynamolint.analysis.interpreter import (
     calls,
     classes,
@@ -15,17 +19,10 @@ from dynamolint.analysis.interpreter import (
     modules,
     statements,
 )
-from dynamolint.analysis.outlines import MODULE_BODY
-from dynamolint.analysis.plans import Root
+from dynamolint.analysis.planning.plans import Root
 from dynamolint.analysis.roots.budget import within_budget
 from dynamolint.analysis.roots.methods import walk_methods
-from dynamolint.analysis.state import Frame, Run
-from dynamolint.analysis.values import (
-    Arguments,
-    Class,
-    Compiled,
-    Transform,
-)
+from dynamolint.analysis.syntax.outlines import MODULE_BODY
 
 
 def walk_unit(frame: Frame, root: Root) -> None:
@@ -49,50 +46,50 @@ def _walk_definition(frame: Frame, name: str, words: frozenset[str]) -> None:
     run, source = frame.run, frame.source
     for statement in source.syntax.top_level.binders.get(name, ()):
         node = statement.node
-        if not source.syntax.uses(node, words) or (source.path, name) in run.entered:
+        if not source.syntax.uses(node, words) or (source.path, name) in run.calls.entered:
             continue
-        made = len(run.wrappers)
+        made = len(run.compiling.wrappers)
         value = modules.definition(run, frame.module, statement, name)
-        run.pending += run.wrappers[made:]
+        run.compiling.pending += run.compiling.wrappers[made:]
         import_effects.change_imported(run, frame.module)
         for option in value.options:
             if isinstance(option, Class):
                 _walk_class(frame, node, option, words)
             elif not isinstance(option, Compiled):
-                calls.escape(frame, [calls.call(frame, node, option, Arguments.unseen())])
+                run.models.escape(frame, [calls.call(frame, node, option, Arguments.unseen())])
 
 
 def _walk_class(frame: Frame, node: cst.CSTNode, cls: Class, words: frozenset[str]) -> None:
     run = frame.run
-    made = len(run.wrappers)
+    made = len(run.compiling.wrappers)
     instance = classes.unseen(frame, cls)
     classes.ensure_constructed(instance)
-    run.pending += run.wrappers[made:]
-    run.instances.append(instance)
+    run.compiling.pending += run.compiling.wrappers[made:]
+    run.imports.instances.append(instance)
     walk_methods(frame, instance, words)
 
 
 def _finish(frame: Frame, words: frozenset[str]) -> None:
     run = frame.run
     words |= run.sources.project.compile_words
-    for instance in run.instances[:] if run.wrappers or words else ():
+    for instance in run.imports.instances[:] if run.compiling.wrappers or words else ():
         walk_methods(frame, instance, words)
-    for wrapper in run.wrappers:
+    for wrapper in run.compiling.wrappers:
         wrapper.made_in.emit(wrapper.site.node, WrapperFate, wrapper)
     _guess_calls(run)
 
 
 def _guess_calls(run: Run) -> None:
     """Assume that a wrapper is called, unless all its uses are visible and none is a call."""
-    run.is_guessing = True
-    run.budget = max(run.budget, policy.STATEMENT_BUDGET // 2)
+    run.compiling.is_guessing = True
+    run.budget.left = max(run.budget.left, policy.STATEMENT_BUDGET // 2)
     # A transform goes first, since it may be what calls a wrapper.
-    for pending in sorted(run.pending, key=lambda one: not isinstance(one, Transform)):
+    for pending in sorted(run.compiling.pending, key=lambda one: not isinstance(one, Transform)):
         is_dead = isinstance(pending, Compiled) and pending.is_unused
         if (
             not pending.is_called
             and not is_dead
-            and (run.wrappers or isinstance(pending, Compiled))
+            and (run.compiling.wrappers or isinstance(pending, Compiled))
         ):
             arguments = Arguments.unseen()
             if isinstance(pending, Compiled) and pending.receiver is not None:

@@ -1,0 +1,1 @@
+"""What a walk knows and notes: values, facts, events, its state, and what it asks of models."""

@@ -1,0 +1,209 @@
+"""What the program does, as rules see it. One event stands for every spelling of an operation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import libcst as cst
+
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Arguments,
+    Class,
+    Instance,
+    Object,
+    Scalar,
+    Scope,
+    Value,
+)
+from dynamolint.analysis.domain.wrappers import (
+    Compiled,
+    Functional,
+    Hook,
+    Invocation,
+    Transform,
+    Untraced,
+)
+
+
+class Event:
+    __slots__ = ()
+
+
+@dataclass(slots=True)
+class LibraryCall(Event):
+    """A call of something without source.
+
+    Its name is like `builtins.print`, `torch.Tensor.item`, `torch.nn.Module.state_dict` or
+    `list.append`. A method of an unknown object is `?.step`, or, if a known call made the object,
+    `logging.getLogger().info`.
+    """
+
+    name: str
+    receiver: Value | None
+    arguments: Arguments
+    result: Value
+
+    @property
+    def verb(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def operands(self) -> list[Value]:
+        """The receiver and all the arguments."""
+        given = self.arguments.values()
+        return [self.receiver, *given] if self.receiver else given
+
+    def argument(self, position: int | None, keyword: str = "") -> Value:
+        return self.arguments.get(position, keyword) or UNKNOWN
+
+
+@dataclass(slots=True)
+class AttributeLoad(Event):
+    owner: Value
+    name: str
+    value: Value
+
+
+@dataclass(slots=True)
+class AttributeStore(Event):
+    owner: Value
+    name: str
+    value: Value
+    is_update: bool = False
+    """The new value was computed from the old one, as by `+=`."""
+
+
+@dataclass(slots=True)
+class ItemLoad(Event):
+    owner: Value
+    indices: list[Value]
+    """A slice is a tuple of its bounds."""
+    is_update: bool = False
+
+
+@dataclass(slots=True)
+class ItemStore(Event):
+    owner: Value
+    index: Value
+    value: Value
+    is_update: bool = False
+
+
+@dataclass(slots=True)
+class VariableStore(Event):
+    """A `global` or `nonlocal` variable is assigned."""
+
+    owner: Scope
+    name: str
+    value: Value
+    is_global: bool
+    is_update: bool = False
+
+
+@dataclass(slots=True)
+class TruthTest(Event):
+    """Python takes the truth of a value."""
+
+    value: Value
+    statement: cst.CSTNode | None = None
+    """The `if`, `while` or `assert` that the value alone decides."""
+
+
+@dataclass(slots=True)
+class Comparing(Event):
+    left: Value
+    operator: cst.BaseCompOp
+    right: Value
+
+
+@dataclass(slots=True)
+class Iteration(Event):
+    iterable: Value
+
+
+@dataclass(slots=True)
+class VaryingUse(Event):
+    """Traced code reads a value that an eager loop changes."""
+
+    value: Scalar
+
+
+@dataclass(slots=True)
+class Construction(Event):
+    instance: Instance
+    arguments: Arguments
+
+
+@dataclass(slots=True)
+class ModuleCall(Event):
+    module: Object
+    arguments: Arguments
+
+
+@dataclass(slots=True)
+class AutogradFunctionCall(Event):
+    cls: Class
+    arguments: Arguments
+
+
+@dataclass(slots=True)
+class UntracedCall(Event):
+    function: Untraced
+
+
+@dataclass(slots=True)
+class Compilation(Event):
+    """A compiled object is made."""
+
+    wrapper: Compiled
+
+
+@dataclass(slots=True)
+class CompiledCall(Event):
+    """Eager code calls a compiled object, so tracing begins."""
+
+    invocation: Invocation
+    arguments: Arguments
+    under: tuple[Transform, ...]
+    """The transforms that the call is made under, the outermost first."""
+
+
+@dataclass(slots=True)
+class TransformCall(Event):
+    """A function is called through `vmap`, `grad` or one of their kin."""
+
+    transform: Transform
+
+
+@dataclass(slots=True)
+class FunctionalCall(Event):
+    functional: Functional
+
+
+@dataclass(slots=True)
+class HookRegistration(Event):
+    hook: Hook
+
+
+@dataclass(slots=True)
+class HookCall(Event):
+    """Traced code calls a module that has this hook."""
+
+    hook: Hook
+    is_late: bool
+    """It was added after the module was traced, or while it was, and so it does not run."""
+
+
+@dataclass(slots=True)
+class AssumedUse(Event):
+    """In the `modules` scope, compiled code is assumed to use instances of a dict subclass."""
+
+    cls: Class
+
+
+@dataclass(slots=True)
+class WrapperFate(Event):
+    """All uses of a compiled object that one root can see have been walked."""
+
+    wrapper: Compiled

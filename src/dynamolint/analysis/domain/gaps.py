@@ -1,0 +1,71 @@
+"""Noting where a walk lost sight of compiled code, so that the report can say so."""
+
+from __future__ import annotations
+
+import sys
+
+import libcst as cst
+
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.observations import Gap, GapCause
+from dynamolint.analysis.domain.paths import Route, last_stretch, make_report, quoted, route_to
+from dynamolint.analysis.domain.values import Instance, Opaque, Reason
+from dynamolint.analysis.syntax.sources import Site
+
+# What these do in compiled code is in the shipped tables.
+_DESCRIBED = frozenset(
+    {"torch", "numpy", "einops", "einx", *sys.stdlib_module_names, "list", "dict", "str"}
+)
+# How the call of a method is named that a class of the project has from a base without source.
+_INHERITED = ("class.", "object.")
+
+
+def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") -> None:
+    """Record a gap at the last line of the project's own code, if a real compile site leads there.
+
+    The subject is the expression that is called, unless one is given.
+    """
+    run, wrapper = frame.run, frame.entry.wrapper if frame.entry else None
+    if wrapper is None or wrapper.site.source.is_foreign:
+        return
+    is_guess = run.compiling.is_guessing
+
+    def deliver(route: Route) -> None:
+        inside = (step.site for step in reversed(last_stretch(route)) if step.function is not None)
+        site = next((one for one in inside if not one.source.is_foreign), wrapper.site)
+        key = (site, cause, subject, wrapper.site, is_guess)
+        if key not in run.gaps:
+            callee = getattr(site.node, "func", None) if site is not wrapper.site else None
+            named = subject or (quoted(Site(site.source, callee)) if callee else "")
+            run.gaps[key] = Gap(site.place, cause, named, wrapper.site.place, is_guess)
+
+    make_report(run, (cause, subject), deliver, route_to(frame, node))
+
+
+def is_unread(name: str) -> bool:
+    """Whether a dotted name is in a package of which nothing is known."""
+    return name.partition(".")[0] not in _DESCRIBED and name[:1].isidentifier()
+
+
+def note_call_of(frame: Frame, node: cst.CSTNode, callee: Opaque) -> None:
+    """Record the call of an unknown object, unless it is a mere method of an unknown value."""
+    if frame.entry is None or frame.entry.wrapper is None:
+        return
+    is_member = isinstance(callee.parent, Opaque) and callee.name != "[]"
+    match callee.reason:
+        case Reason("unread", maker) if maker.startswith(_INHERITED):
+            note(frame, node, "unknown")
+        case Reason("unread", maker):
+            # What compiled code has just made is a result, and not a part of the model.
+            if is_unread(maker) and callee.origin.born < frame.entry.began:
+                note(frame, node, "unread", maker.partition("(")[0])
+        case Reason("merge"):
+            note(frame, node, "choices")
+        case Reason("limit", function) if not is_member:
+            note(frame, node, "distant", function)
+        case _ if not is_member and (callee.parent is None or _is_part(callee)):
+            note(frame, node, "unknown")
+
+
+def _is_part(callee: Opaque) -> bool:
+    return callee.name == "[]" or isinstance(callee.parent, Instance)

@@ -1,0 +1,63 @@
+"""Questions about classes and objects that need no walk."""
+
+from __future__ import annotations
+
+from dynamolint.analysis.domain.values import (
+    Bound,
+    Class,
+    Descriptor,
+    Dispatcher,
+    External,
+    Function,
+    Instance,
+    Method,
+    Opaque,
+    Partial,
+    Value,
+    Wrapper,
+)
+
+_CALLABLES = (Function, Bound, Partial, Method, Class, Dispatcher)
+DICT_CLASSES = frozenset(
+    {"builtins.dict", "collections.OrderedDict", "collections.defaultdict", "collections.Counter"}
+)
+
+
+def defining_class(cls: Class, name: str) -> Class | None:
+    for ancestor in cls.ancestors:
+        if name in ancestor.attributes:
+            return ancestor
+    return None
+
+
+def defines(value: Value, method: str) -> bool:
+    """Whether it is an instance of a class that has the source of this method."""
+    return type(value) is Instance and defining_class(value.cls, method) is not None
+
+
+def is_dict_subclass(cls: Class) -> bool:
+    return not DICT_CLASSES.isdisjoint(cls.external_bases)
+
+
+def is_callable(value: Value) -> bool:
+    """Whether it can surely be called."""
+    if type(value) is Instance:
+        return bool(value.cls.main_method) or defining_class(value.cls, "__call__") is not None
+    return isinstance(value, _CALLABLES) or (isinstance(value, Wrapper) and bool(value.inner))
+
+
+def underlying(value: Value) -> Value:
+    """Return the function or module inside all wrappers."""
+    match value:
+        case Wrapper(inner=inner) | Opaque(wraps=inner) if inner is not None:
+            return underlying(inner)
+        case Bound() | Dispatcher() | Partial() | Descriptor():
+            return underlying(value.function)
+    return value
+
+
+def library_name(value: Value) -> str | None:
+    """Return the dotted name of a function or class that has no source."""
+    if type(value) is External:
+        return value.name
+    return value.name if type(value) is Class and value.definition is None else None

@@ -1,0 +1,135 @@
+"""What a walk finds, as plain data that can cross processes and be cached."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from dynamolint.analysis.syntax.places import Place
+
+SKIPS_FRAME = "a break in"
+"""How a note begins that holds only where the effect is a graph break."""
+
+
+def fact_of_call(site: Place) -> str:
+    return f"what is compiled at {site.path}:{site.line}:{site.column} is called"
+
+
+class Hop(NamedTuple):
+    path: str
+    line: int
+    name: str
+
+
+class Rewrite(NamedTuple):
+    title: str
+    is_safe: bool
+    edits: tuple[tuple[Place, str], ...]
+    since: str
+    """The oldest release that has all that the new code uses."""
+
+
+class Sighting(NamedTuple):
+    """One rule saw one form of its fault. The releases that it harms are looked up later."""
+
+    rule: str
+    place: Place
+    message: str
+    help: str = ""
+    witness: str = ""
+    trace: tuple[Hop, ...] = ()
+    notes: tuple[str, ...] = ()
+    fullgraph: bool = False
+    assumed: bool = False
+    is_accepted: bool = False
+    """A graph break here is normally put up with."""
+    warns_on_old_releases: bool = False
+    unless: str | None = None
+    """A fact. The sighting is void if any root of the project establishes it."""
+    rewrite: Rewrite | None = None
+    inductor: bool = False
+    """The compile site is known to use Inductor."""
+    in_sibling: Place | None = None
+    """Where the fault itself is, if that is in another project of the repository."""
+
+
+class SiteVisit(NamedTuple):
+    """A compile site, as one root saw it."""
+
+    place: Place
+    label: str
+    target: str | None
+    fullgraph: bool
+    calls: tuple[tuple[Hop | None, Hop], ...]
+    """Each caller and callee in its traced code. The outermost have no caller."""
+
+
+GapCause = Literal["unread", "unknown", "choices", "depth", "distant", "repeated"]
+
+
+class Gap(NamedTuple):
+    """A call in compiled code that the walk could not follow."""
+
+    place: Place
+    cause: GapCause
+    subject: str
+    """What is called: its expression, or the dotted name of what is unread or distant."""
+    site: Place
+    is_guess: bool
+    """This root saw no call of the compiled object, so another may know its arguments."""
+
+
+@dataclass
+class Observations:
+    sightings: list[Sighting] = field(default_factory=list)
+    visits: list[SiteVisit] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    entered: list[tuple[str, str]] = field(default_factory=list)
+    """The top-level functions and classes that were walked, by path and name."""
+    compiled_in: list[tuple[str, str]] = field(default_factory=list)
+    """Those of them in which the walk reached a compile site."""
+    facts: list[str] = field(default_factory=list)
+    is_incomplete: bool = False
+    failure: str | None = None
+    """What went wrong inside dynamolint."""
+    read: list[str] = field(default_factory=list)
+    skimmed: list[str] = field(default_factory=list)
+    """The files of which only the exports were read, for a star import."""
+    listed: list[str] = field(default_factory=list)
+    """The folders in which imports were looked for."""
+    searched: list[tuple[str, int]] = field(default_factory=list)
+    """Each text that the whole project was searched for, and how many files held it."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if v and k not in ("read", "skimmed", "listed")}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Observations:
+        loaded = cls(**stored)
+        loaded.sightings = list(map(_sighting, loaded.sightings))
+        loaded.visits = list(map(_visit, loaded.visits))
+        loaded.gaps = [_gap(row) for row in loaded.gaps]
+        loaded.entered = [(path, name) for path, name in loaded.entered]
+        loaded.compiled_in = [(path, name) for path, name in loaded.compiled_in]
+        return loaded
+
+
+def _sighting(row: Any) -> Sighting:
+    raw = Sighting(*row)
+    rewrite = Rewrite(*raw.rewrite) if raw.rewrite else None
+    if rewrite is not None:
+        rewrite = rewrite._replace(edits=tuple((Place(*at), text) for at, text in rewrite.edits))
+    trace = tuple(Hop(*hop) for hop in raw.trace)
+    raw = raw._replace(in_sibling=raw.in_sibling and Place(*raw.in_sibling))
+    return raw._replace(place=Place(*raw.place), trace=trace, rewrite=rewrite)
+
+
+def _gap(row: Any) -> Gap:
+    raw = Gap(*row)
+    return raw._replace(place=Place(*raw.place), site=Place(*raw.site))
+
+
+def _visit(row: Any) -> SiteVisit:
+    raw = SiteVisit(*row)
+    calls = tuple((Hop(*caller) if caller else None, Hop(*callee)) for caller, callee in raw.calls)
+    return raw._replace(place=Place(*raw.place), calls=calls)

@@ -1,0 +1,139 @@
+"""Where the policy ends a walk. Each cut leaves a gap, or an unknown that says why it is one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+
+import libcst as cst
+
+from dynamolint.analysis import policy
+from dynamolint.analysis.domain import gaps
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.machine import Relevance
+from dynamolint.analysis.domain.run import OutOfBudgetError, Run
+from dynamolint.analysis.domain.values import Arguments, Function, Opaque, Reason, Value, Wrapper
+from dynamolint.analysis.interpreter import functions, type_hints
+from dynamolint.analysis.syntax.sources import Source
+
+
+def is_too_deep(frame: Frame, node: cst.CSTNode) -> bool:
+    """Whether calls nest deeper than is followed."""
+    run = frame.run
+    if run.calls.depth <= policy.CALL_DEPTH:
+        return False
+    run.budget.was_exceeded |= frame.entry is None or frame.entry.wrapper is None
+    gaps.note(frame, node, "depth")
+    run.footprint.lose_track()
+    return True
+
+
+def is_recursion(frame: Frame, marks: Mapping[Hashable, int]) -> bool:
+    """Whether more calls with one of these marks are under way than the number given for it."""
+    for mark, allowed in marks.items():
+        beginnings = frame.run.calls.active.get(mark, [])
+        if len(beginnings) > allowed:
+            frame.run.footprint.lose_track(beginnings[0])
+            return True
+    return False
+
+
+class UnderWay:
+    """Counts a call under its marks while it is walked."""
+
+    __slots__ = ("_depth", "_marks", "_run")
+
+    def __init__(self, run: Run, marks: Iterable[Hashable], depth: int = 1) -> None:
+        self._run, self._marks, self._depth = run, marks, depth
+
+    def __enter__(self) -> None:
+        state, began = self._run.calls, self._run.timeline.tick()
+        state.depth += self._depth
+        for mark in self._marks:
+            state.active.setdefault(mark, []).append(began)
+
+    def __exit__(self, *error: object) -> None:
+        state = self._run.calls
+        state.depth -= self._depth
+        for mark in self._marks:
+            state.active[mark].pop()
+
+
+def is_too_far(frame: Frame, node: cst.CSTNode, function: Function, distance: int) -> bool:
+    """Eager code is followed only a few calls away from where modules and wrappers are handled."""
+    run = frame.run
+    return (
+        distance > policy.EAGER_DISTANCE
+        or id(function.node) in run.budget.given_up
+        # Deep in an unseen constructor, a call without a result checks or initialises weights.
+        or (run.timeline.is_earlier and distance > 1 and node is frame.discarded)
+    )
+
+
+def is_walked_too_often(frame: Frame, function: Function, relevance: Relevance | None) -> bool:
+    """Count a walk of a function, and return whether that is one too many."""
+    walks, key = frame.run.calls.walks, (id(function.node), frame.entry)
+    walks[key] += 1
+    if frame.entry is not None:
+        return walks[key] > policy.TRACED_WALKS
+    return walks[key] > (policy.BUILDING_WALKS if relevance == "builds" else policy.EAGER_WALKS)
+
+
+def unfollowed(frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments) -> Value:
+    """Return the result of a call that a limit keeps from being walked."""
+    gaps.note(frame, node, "repeated", function.name)
+    frame.run.models.escape(frame, arguments.values())
+    unknown = Opaque(frame.run.timeline.tick(), cut=Reason("limit", function.name))
+    return type_hints.promised_result(frame, function, unknown)
+
+
+def _is_assumed(frame: Frame, source: Source) -> bool:
+    return source is frame.run.compiling.assumed_source
+
+
+def _is_inherited(frame: Frame, function: Function) -> bool:
+    """Whether a function is from another file than the one whose modules are assumed."""
+    frame.run.footprint.probes[_is_assumed, function.source] = None
+    return not _is_assumed(frame, function.source)
+
+
+def allowance_for(frame: Frame, node: cst.CSTNode, function: Function, distance: int) -> int | None:
+    """Return the statements that a distant call may take, or None if it has no limit of its own."""
+    run = frame.run
+    if distance != (1 if run.timeline.is_earlier else 2):
+        return None
+    if run.is_assuming and node is frame.discarded and _is_inherited(frame, function):
+        return policy.INHERITED_STATEMENTS
+    return policy.STATEMENTS_AT_IMPORT if run.timeline.is_earlier else policy.DISTANT_STATEMENTS
+
+
+def within(
+    allowance: int, frame: Frame, node: cst.CSTNode, function: Function, walk: Callable[[], Value]
+) -> Value:
+    """Give up on a long eager call that builds no module: it is validation or documentation."""
+    budget = frame.run.budget
+    outer, budget.allowance = budget.allowance, allowance
+    try:
+        return walk()
+    except OutOfBudgetError:
+        if budget.left < 0:
+            raise
+        budget.given_up.add(id(function.node))
+        return unfollowed(frame, node, function, Arguments())
+    finally:
+        budget.allowance = outer - (allowance - budget.allowance)
+
+
+def stepped_over(frame: Frame, function: Function) -> Value | None:
+    """In the `modules` scope, return what another file's decorator wraps, if it has been seen."""
+    signature = function.node.params
+    is_forwarding = signature.star_kwarg is not None and isinstance(signature.star_arg, cst.Param)
+    if not (is_forwarding and function.closure and _is_inherited(frame, function)):
+        return None
+    held = functions.captured_by(function).values()
+    inner = [value for value in held if isinstance(value, Function | Wrapper)]
+    if len(inner) != 1:
+        return None
+    frame.run.footprint.lose_track(function.closure.born)
+    walks = frame.run.calls.walks
+    walks[id(function.node)] += 1
+    return inner[0] if walks[id(function.node)] > policy.WRAPPER_WALKS else None

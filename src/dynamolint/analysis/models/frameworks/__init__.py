@@ -1,0 +1,1 @@
+"""Models of the libraries around torch, one file for each."""

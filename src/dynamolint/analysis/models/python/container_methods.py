@@ -1,0 +1,161 @@
+"""The methods of lists, sets, dicts and strings."""
+
+from __future__ import annotations
+
+import contextlib
+
+from dynamolint.analysis.domain.events import TruthTest
+from dynamolint.analysis.domain.joins import constant_of, is_unknown, join, join_all, text_from
+from dynamolint.analysis.domain.values import (
+    BOOL,
+    INT,
+    NONE,
+    RECENT_VERSION,
+    SHAPE,
+    SHAPE_INT,
+    STR,
+    UNKNOWN,
+    Constant,
+    Module,
+    Series,
+    Table,
+    Value,
+)
+from dynamolint.analysis.interpreter import containers, import_effects
+from dynamolint.analysis.models.registry import Call, models
+
+_FOLDED_TEXT = frozenset({"lower", "upper", "strip", "startswith", "endswith"})
+
+
+@models("list", "*")
+@models("dict", "*")
+def _of_container(call: Call) -> Value | None:
+    held = containers.contents_of(call.receiver or UNKNOWN)
+    return apply(call, held) if isinstance(held, Series | Table) else None
+
+
+def apply(call: Call, held: Series | Table) -> Value:
+    if call.verb == "__getitem__":
+        return containers.stored_item(call.frame, call.node, held, call.argument(0))
+    if call.verb == "__setitem__":
+        containers.store_item(call.frame, held, call.argument(0), call.argument(1), is_only=True)
+        return NONE
+    if call.verb == "__iter__":
+        return call.machine.iterate(held)
+    return _of_series(call, held) if isinstance(held, Series) else _of_table(call, held)
+
+
+def _of_series(call: Call, series: Series) -> Value:
+    frame, verb = call.frame, call.verb
+    if series is SHAPE:
+        return SHAPE_INT
+    if verb in ("append", "add", "insert", "appendleft"):
+        is_certain = frame.run.change(series) and verb == "append"
+        containers.extend(series, call.arguments.positional[-1:], None, is_certain=is_certain)
+    elif verb in ("extend", "update", "__init__") and call.arguments.positional:
+        more = call.machine.iterate(call.argument(0))
+        containers.extend(series, list(more.items), more.rest, is_certain=frame.run.change(series))
+    elif verb in ("pop", "popleft", "remove", "clear", "sort", "reverse", "discard"):
+        if verb == "sort" and "key" not in call.arguments.keywords:
+            frame.emit(call.node, TruthTest, containers.element(series))
+        frame.run.change(series)
+        series.is_emptied |= verb not in ("sort", "reverse")
+        series.items, series.rest = [], containers.element(series)
+        return series.rest
+    elif verb == "copy":
+        return Series(frame.run.timeline.tick(), series.kind, list(series.items), series.rest)
+    return {"index": INT, "count": INT}.get(verb, UNKNOWN)
+
+
+def _of_table(call: Call, table: Table) -> Value:
+    frame, verb = call.frame, call.verb
+    if verb in ("get", "pop", "setdefault"):
+        return _look_up(call, table)
+    if verb in ("keys", "values", "items"):
+        rows = [(Constant(key), value) for key, value in table.entries.items()]
+        shown = [_view(call, key, value) for key, value in rows]
+        rest = (
+            None
+            if table.is_exact
+            else _view(call, UNKNOWN, table.rest or containers.any_value(table))
+        )
+        return frame.list_of(*shown, rest=rest)
+    if verb in ("update", "__init__"):
+        is_certain = frame.run.change(table)
+        named = Table(0, dict(call.arguments.keywords.items()), is_exact=True)
+        for source in (*call.arguments.positional[:1], named):
+            containers.update(frame, table, source, is_certain=is_certain)
+        if call.arguments.more_keywords or call.arguments.more_positional:
+            containers.put(table, UNKNOWN, UNKNOWN, is_certain=False)
+        return NONE
+    if verb in ("__delitem__", "clear", "popitem"):
+        containers.remove(frame, table, call.argument(0))
+    if verb == "copy":
+        return Table(frame.run.timeline.tick(), dict(table.entries), table.rest, table.is_exact)
+    return UNKNOWN
+
+
+def _view(call: Call, key: Value, value: Value) -> Value:
+    return {"keys": key, "values": value}.get(call.verb) or call.frame.tuple_of(key, value)
+
+
+def _look_up(call: Call, table: Table) -> Value:
+    key, default = call.argument(0), call.arguments.get(1, "default") or NONE
+    if call.verb == "get" and isinstance(key, Constant) and not table.entries:
+        import_effects.fill_registry(call.frame.run, table, key.value)
+    is_closed = table.is_exact and table.is_keywords
+    if isinstance(key, Constant) and type(table.owner) is Module:
+        return containers.stored_item(call.frame, call.node, table, key)
+    if isinstance(key, Constant) and key.value in table.entries:
+        found = table.entries[key.value]
+        found = found if table.is_exact or table.is_keywords else join(found, default)
+        if call.verb == "pop" and table.is_keywords and call.frame.run.change(table):
+            del table.entries[key.value]
+        elif call.verb == "pop" and not table.is_keywords:
+            containers.remove(call.frame, table, key)
+    elif isinstance(key, Constant):
+        found = default if is_closed else join(table.rest or UNKNOWN, default)
+    else:
+        found = join(containers.any_value(table), default)
+    if call.verb == "setdefault" and not isinstance(key, Constant):
+        call.frame.run.change(table)
+        table.rest, table.is_exact = join_all([table.rest, found]), False
+    elif call.verb == "setdefault":
+        containers.store_item(call.frame, table, key, found, is_only=True)
+    return found
+
+
+@models("str", "*")
+def _of_text(call: Call) -> Value:
+    text, given = constant_of(call.receiver), [constant_of(one) for one in call.arguments.values()]
+    is_known = all(isinstance(one, str) for one in (text, *given))
+    if call.verb in _FOLDED_TEXT and is_known and len(given) == call.verb.endswith("with"):
+        return Constant(getattr(text, call.verb)(*given))
+    if call.verb.startswith("is") or call.verb.endswith("with"):
+        return BOOL
+    if call.verb in ("split", "rsplit", "partition", "rpartition", "splitlines"):
+        if isinstance(text, str) and given and None not in given and not call.arguments.keywords:
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                return call.frame.list_of(*map(Constant, getattr(text, call.verb)(*given)))
+        return call.frame.list_of(rest=STR)
+    if call.verb == "format" and is_known and not call.arguments.keywords:
+        pieces = str(text).split("{}")
+        if len(pieces) == len(given) + 1 and not {"{", "}"} & set("".join(pieces)):
+            return Constant(str(text).format(*given))
+    if call.verb in ("count", "find", "index", "rfind"):
+        return INT
+    return text_from(call.operands)
+
+
+@models("number", "*")
+def _of_number(call: Call) -> Value:
+    if call.receiver is RECENT_VERSION:
+        return BOOL if call.verb.endswith("with") else RECENT_VERSION
+    return UNKNOWN
+
+
+@models("?", "get pop")
+@models("object", "get pop")
+def _of_unknown_table(call: Call) -> Value:
+    default = call.argument(1)
+    return UNKNOWN if is_unknown(default) else join_all([call.frame.unknown(), default])

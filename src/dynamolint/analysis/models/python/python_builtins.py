@@ -1,0 +1,354 @@
+"""Python's built-in functions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dynamolint.analysis.domain.events import TruthTest
+from dynamolint.analysis.domain.joins import (
+    agreed,
+    constant_of,
+    is_none,
+    is_unknown,
+    join,
+    join_all,
+    options_of,
+    text_from,
+    truth,
+    widened,
+)
+from dynamolint.analysis.domain.kinds import defining_class, is_callable
+from dynamolint.analysis.domain.tensors import Array, Dtype, MemberName, StateDict, Tensor
+from dynamolint.analysis.domain.values import (
+    BOOL,
+    COMPILING,
+    INT,
+    NONE,
+    NOT_COMPILING,
+    RECENT_VERSION,
+    SHAPE_INT,
+    STR,
+    UNKNOWN,
+    Arguments,
+    Class,
+    Constant,
+    External,
+    Instance,
+    Scalar,
+    Series,
+    Slice,
+    Super,
+    Table,
+    Value,
+)
+from dynamolint.analysis.domain.wrappers import Compiled
+from dynamolint.analysis.interpreter import (
+    attributes,
+    classes,
+    containers,
+    operators,
+    special_methods,
+    type_tests,
+)
+from dynamolint.analysis.models.python import container_methods
+from dynamolint.analysis.models.registry import Call, models
+from dynamolint.analysis.models.torch import tensors
+
+_NUMBER_KINDS: dict[str, Dtype] = {"int": "int", "float": "float", "bool": "bool", "round": "int"}
+
+
+def _verdict(known: bool | None) -> Value:
+    return BOOL if known is None else Constant(known)
+
+
+def _own_answer(call: Call) -> Value | None:
+    """Return what the argument's method of the same name gives, such as `__len__` for `len`."""
+    return special_methods.call(call.frame, call.node, call.argument(0), f"__{call.verb}__")
+
+
+def _series(call: Call, position: int = 0) -> Series:
+    return call.machine.iterate(call.argument(position))
+
+
+@models("builtins", "isinstance")
+def _isinstance(call: Call) -> Value:
+    return _verdict(type_tests.is_instance(call.frame, call.argument(0), call.argument(1)))
+
+
+@models("builtins", "callable")
+def _callable(call: Call) -> Value:
+    def verdict(value: Value) -> bool | None:
+        return False if isinstance(value, Constant | Scalar) else is_callable(value) or None
+
+    return _verdict(agreed(map(verdict, call.argument(0).options)))
+
+
+@models("builtins", "issubclass print id hash format repr input ord chr dir delattr")
+def _uninformative(call: Call) -> Value:
+    known = {"issubclass": BOOL, "print": NONE, "format": STR, "repr": STR, "id": INT, "ord": INT}
+    return known.get(call.verb, UNKNOWN)
+
+
+@models("builtins", "type")
+def _type(call: Call) -> Value:
+    return join_all(
+        call.machine.get(one, "__class__")
+        if isinstance(one, Instance | Compiled)
+        else _builtin_class(one)
+        for one in call.argument(0).options
+    )
+
+
+def _builtin_class(value: Value) -> Value:
+    held = constant_of(value)
+    return (
+        External(f"builtins.{type(held).__name__}")
+        if isinstance(held, int | float | str)
+        else UNKNOWN
+    )
+
+
+@models("builtins", "super")
+def _super(call: Call) -> Value:
+    frame = call.frame
+    if isinstance(cls := call.argument(0), Class):
+        return Super(cls, call.argument(1))
+    if frame.function is None or frame.function.owner is None or frame.facts is None:
+        return UNKNOWN
+    first = [parameter.name.value for parameter in frame.facts.positional[:1]]
+    return Super(frame.function.owner, frame.scope.variables.get("".join(first), UNKNOWN))
+
+
+@models("builtins", "getattr")
+def _getattr(call: Call) -> Value:
+    owner, default = call.argument(0), call.arguments.get(2)
+    names = [constant_of(name) for name in call.argument(1).options]
+    if not all(isinstance(name, str) for name in names):
+        return join_all([call.frame.unknown(owner, "[]"), default])
+    if names == ["_orig_mod"] and default is not None:
+        return join_all(one.target if isinstance(one, Compiled) else one for one in owner.options)
+    found = join_all(attributes.load(call.frame, call.node, owner, str(name)) for name in names)
+    return join_all(
+        one if default is None or not is_unknown(one) else join(one, default)
+        for one in found.options
+    )
+
+
+@models("builtins", "hasattr")
+def _hasattr(call: Call) -> Value:
+    name = constant_of(call.argument(1))
+
+    def verdict(owner: Value) -> bool | None:
+        if name == "_orig_mod" and isinstance(owner, Instance | Compiled):
+            return isinstance(owner, Compiled)
+        if isinstance(owner, Instance):
+            classes.ensure_constructed(owner)
+            held = owner.attributes.get(str(name))
+            call.frame.run.footprint.read(owner, str(name), held)
+            is_there = (held and not is_unknown(held)) or defining_class(owner.cls, str(name))
+            return True if is_there else None
+        if isinstance(owner, External) and owner.name.partition(".")[0] == "torch":
+            return True if str(name) in ("compile", "compiler", "is_compiling", "_dynamo") else None
+        return False if is_none(owner) else None
+
+    return (
+        _verdict(agreed(map(verdict, call.argument(0).options))) if isinstance(name, str) else BOOL
+    )
+
+
+@models("builtins", "len")
+def _len(call: Call) -> Value:
+    given = call.argument(0)
+    if own := _own_answer(call):
+        return own if type(own) is Scalar else INT
+    if isinstance(given, Series) and given.kind == "tuple" and given.rest is None:
+        return Constant(len(given.items))
+    if isinstance(given, Table) and given.is_keywords and given.is_exact:
+        return Constant(len(given.entries))
+    return (
+        Scalar("int", "length")
+        if options_of(given, Table)
+        else SHAPE_INT
+        if options_of(given, Tensor)
+        else INT
+    )
+
+
+@models("builtins", "int float bool round")
+def _number(call: Call) -> Value:
+    kind = _NUMBER_KINDS[call.verb]
+    assert kind is not None
+
+    def convert(value: Value) -> Value:
+        if isinstance(value, Tensor | Array):
+            return value if call.verb == "round" else tensors.number_from(call.frame, kind)
+        if value is RECENT_VERSION or value is COMPILING or value is NOT_COMPILING:
+            return value
+        if kind == "bool" and truth(value) is not None:
+            return Constant(truth(value))
+        if isinstance(value, Scalar) and value.origin != "comparison":
+            return replace(value, kind=kind)
+        return Scalar(kind)
+
+    return join_all(map(convert, (_own_answer(call) or call.argument(0)).options))
+
+
+@models("builtins", "str")
+def _text(call: Call) -> Value:
+    given = _own_answer(call) or call.argument(0)
+    if given is RECENT_VERSION or isinstance(constant_of(given), str):
+        return given
+    return text_from([given])
+
+
+@models("builtins", "abs")
+def _abs(call: Call) -> Value:
+    return _own_answer(call) or join_all(map(widened, call.argument(0).options))
+
+
+@models("builtins", "min max sum pow")
+def _aggregate(call: Call) -> Value:
+    given = call.arguments.positional
+    if len(given) == 1 or call.verb == "sum":
+        given = [containers.element(_series(call)), *given[1:]]
+    if "key" in call.arguments.keywords:
+        _compare_keys(call, join_all(given))
+        return join_all(given)
+    result = widened(given[0]) if given else UNKNOWN
+    for operand in given[1:] or [Constant(0)]:
+        result = operators.arithmetic(
+            call.frame, call.node, "Add", result, join_all(map(widened, operand.options))
+        )
+    return result
+
+
+def _compare_keys(call: Call, item: Value) -> None:
+    key = call.arguments.keywords.get("key")
+    compared = call.machine.call(key, Arguments([item])) if key else item
+    call.frame.emit(call.node, TruthTest, compared)
+
+
+@models("builtins", "any all")
+def _any(call: Call) -> Value:
+    series = _series(call)
+    call.frame.emit(call.node, TruthTest, containers.element(series))
+    verdicts = [truth(item) for item in series.items]
+    decisive = call.verb == "any"
+    if decisive in verdicts:
+        return Constant(decisive)
+    return (
+        Constant(not decisive)
+        if series.rest is None and verdicts and None not in verdicts
+        else BOOL
+    )
+
+
+@models("builtins", "sorted")
+def _sorted(call: Call) -> Value:
+    item = containers.element(_series(call))
+    _compare_keys(call, item)
+    return call.frame.list_of(rest=item)
+
+
+@models("builtins", "list tuple set frozenset iter reversed")
+@models("collections", "deque")
+def _collect(call: Call) -> Value:
+    if call.argument(0) is RECENT_VERSION:
+        return RECENT_VERSION
+    series = _series(call) if call.arguments.positional else call.frame.list_of()
+    copy = replace(series, born=call.frame.run.timeline.tick(), items=list(series.items))
+    if call.verb == "reversed":
+        is_exact = series.rest is None
+        copy.items, copy.rest = (
+            (copy.items[::-1], None) if is_exact else ([], containers.element(copy))
+        )
+    elif call.verb != "iter":
+        copy.kind = "tuple" if call.verb == "tuple" else "set" if "set" in call.verb else "list"
+    return copy
+
+
+@models("builtins", "dict")
+@models("collections", "OrderedDict defaultdict")
+def _dict(call: Call) -> Value:
+    pairs = call.argument(0)
+    pair = pairs.rest if isinstance(pairs, Series) else None
+    if isinstance(pair, Series) and isinstance(name := containers.item_at(pair, 0), MemberName):
+        return StateDict(name.owner, call.frame.site(call.node))
+    table = Table(call.frame.run.timeline.tick(), {}, is_exact=True)
+    if call.verb == "defaultdict":
+        table.rest = call.machine.call(call.argument(0), Arguments())
+        table.is_exact = False
+    else:
+        container_methods.apply(replace(call, name="dict.update"), table)
+    return table
+
+
+@models("builtins", "next")
+def _next(call: Call) -> Value:
+    return join_all([_own_answer(call) or containers.element(_series(call)), call.arguments.get(1)])
+
+
+@models("builtins", "range")
+@models("tqdm", "trange")
+def _range(call: Call) -> Value:
+    bounds = [constant_of(bound) for bound in call.arguments.positional]
+    counter = Series(call.frame.run.timeline.tick(), "iterator", [], INT)
+    numbers = [bound for bound in bounds if isinstance(bound, int)]
+    if numbers == bounds and 0 < len(numbers) <= 3 and numbers[2:] != [0]:
+        counted = range(*numbers)
+        counter.length = len(counted)
+        if len(counted) <= 2:
+            counter.items, counter.rest = [Constant(number) for number in counted], None
+    return counter
+
+
+@models("builtins", "enumerate")
+def _enumerate(call: Call) -> Value:
+    frame, series = call.frame, _series(call)
+    if series.rest is None and len(call.arguments.values()) == 1:
+        return frame.list_of(*(frame.tuple_of(Constant(i), v) for i, v in enumerate(series.items)))
+    pair = frame.tuple_of(INT, containers.element(series))
+    return Series(frame.run.timeline.tick(), "iterator", [], pair, length=series.length)
+
+
+@models("builtins", "zip")
+def _zip(call: Call) -> Value:
+    frame = call.frame
+    columns = [_series(call, position) for position in range(len(call.arguments.positional))]
+    if call.arguments.more_positional is not None:
+        rows = call.machine.iterate(call.arguments.more_positional)
+        if rows.rest is None and not columns:
+            return frame.list_of(*(frame.tuple_of(rest=item) for item in rows.items))
+        return frame.list_of(rest=frame.tuple_of(rest=containers.element(rows)))
+    lengths = [len(column.items) for column in columns if column.rest is None]
+    if lengths:
+        rows_of = ([containers.item_at(c, row) for c in columns] for row in range(min(lengths)))
+        return frame.list_of(*(frame.tuple_of(*row) for row in rows_of))
+    return frame.list_of(rest=frame.tuple_of(*map(containers.element, columns)))
+
+
+@models("builtins", "map")
+def _map(call: Call) -> Value:
+    frame, function = call.frame, call.argument(0)
+    if call.argument(1) is RECENT_VERSION:
+        return RECENT_VERSION
+    columns = [_series(call, position) for position in range(1, len(call.arguments.positional))]
+    if len(columns) == 1 and columns[0].rest is None:
+        given = (Arguments([item]) for item in columns[0].items)
+        return frame.list_of(*(call.machine.call(function, each) for each in given))
+    typical = Arguments(list(map(containers.element, columns)))
+    return frame.list_of(rest=call.machine.call(function, typical))
+
+
+@models("builtins", "filter")
+def _filter(call: Call) -> Value:
+    item, test = containers.element(_series(call, 1)), call.argument(0)
+    verdict = item if is_none(test) else call.machine.call(test, Arguments([item]))
+    call.frame.emit(call.node, TruthTest, verdict)
+    return call.frame.list_of(rest=item)
+
+
+@models("builtins", "slice")
+def _slice(call: Call) -> Value:
+    bounds = [NONE] * (len(call.arguments.positional) == 1) + call.arguments.positional
+    return Slice(0, "tuple", [*bounds, NONE, NONE, NONE][:3])

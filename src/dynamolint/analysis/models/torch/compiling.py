@@ -1,0 +1,198 @@
+"""`torch.compile` and the calls that steer it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+
+import libcst as cst
+
+from dynamolint.analysis.domain.events import Compilation
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import constant_of, is_none, join_all, truth
+from dynamolint.analysis.domain.kinds import underlying
+from dynamolint.analysis.domain.run import DEFINITIONS
+from dynamolint.analysis.domain.values import (
+    COMPILING,
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Arguments,
+    Class,
+    Decorator,
+    Function,
+    Object,
+    Opaque,
+    Series,
+    Value,
+)
+from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE, MODULE, Compiled, Untraced
+from dynamolint.analysis.interpreter import attributes
+from dynamolint.analysis.models.registry import Call, models
+
+COMPILE_OPTIONS = frozenset({"fullgraph", "dynamic", "backend", "mode", "options", "disable"})
+
+
+def _options(arguments: Arguments) -> dict[str, Value]:
+    given = {k: v for k, v in arguments.keywords.items() if k in COMPILE_OPTIONS}
+    # A `**settings` that cannot be read may name any backend.
+    return {"backend": UNKNOWN, **given} if arguments.more_keywords else given
+
+
+def make_wrapper(
+    label: str, keywords: Mapping[str, Value], frame: Frame, node: cst.CSTNode, target: Value
+) -> Value:
+    if truth(keywords.get("disable", FALSE)):
+        return target
+    if isinstance(target, Class) and target.definition is not None:
+        return _compile_class(label, keywords, frame, node, target)
+    given = join_all(one for one in target.options if not is_none(one))
+    run = frame.run
+    if isinstance(given, Opaque) and given.name not in ("forward", "step"):
+        attributes.learn_base(frame, given, MODULE)
+    wrapper = Compiled(given, frame.site(node), label, keywords, frame)
+    wrapper.is_in_loop = run.timeline.loop_depth > 0
+    wrapper.is_discarded = frame.discarded is node and frame.entry is None
+    if frame.entry is None:
+        run.footprint.lose_track()
+        run.compiling.wrappers.append(wrapper)
+        if not run.timeline.is_earlier:
+            run.compiling.pending.append(wrapper)
+        frame.emit(node, Compilation, wrapper)
+    return wrapper
+
+
+def _compile_class(
+    label: str, keywords: Mapping[str, Value], frame: Frame, node: cst.CSTNode, cls: Class
+) -> Value:
+    """A decorator that is declared to compile may be put on a whole module class."""
+    forward = cls.attributes.get("forward")
+    if isinstance(forward, Function):
+        cls.attributes["forward"] = make_wrapper(label, keywords, frame, node, forward)
+    return cls
+
+
+def _now_or_as_decorator(
+    frame: Frame, node: cst.CSTNode, label: str, keywords: Mapping[str, Value], target: Value | None
+) -> Value:
+    if target is None or is_none(target):
+        return Decorator(partial(make_wrapper, label, keywords))
+    return make_wrapper(label, keywords, frame, node, target)
+
+
+@models("torch", "compile")
+def _compile(call: Call) -> Value:
+    arguments = call.arguments
+    target = arguments.get(0, "model") or arguments.more_positional
+    keywords = _options(arguments)
+    return _now_or_as_decorator(call.frame, call.node, "torch.compile", keywords, target)
+
+
+@models("torch._dynamo", "optimize optimize_assert")
+@models("torchdynamo", "optimize")
+def _optimize(call: Call) -> Value:
+    keywords = _options(call.arguments)
+    if backend := call.arguments.get(0):
+        keywords["backend"] = backend
+    if strict := TRUE if call.verb == "optimize_assert" else call.arguments.get(None, "nopython"):
+        keywords["fullgraph"] = strict
+    return Decorator(partial(make_wrapper, call.name, keywords))
+
+
+def is_declared_name(frame: Frame, name: str) -> bool:
+    declared = frame.run.sources.project.settings.compile_functions
+    name = name.replace("()", "")
+    return any(f".{name}".endswith(f".{written}") for written in declared)
+
+
+def is_declared_compiler(frame: Frame, function: Function) -> bool:
+    sources = frame.run.sources
+    if function.name.rpartition(".")[2] not in sources.project.compile_words:
+        return False
+    modules = sources.imports.module_names(function.source.path)
+    return any(is_declared_name(frame, f"{module}.{function.name}") for module in modules)
+
+
+def compile_as_declared(frame: Frame, node: cst.CSTNode, name: str, arguments: Arguments) -> Value:
+    keywords = _options(arguments)
+    candidates = [v for v in arguments.positional if constant_of(v, UNKNOWN) is UNKNOWN]
+    is_method = "." in name and len(candidates) > 1
+    target = candidates[is_method] if candidates else None
+    return _now_or_as_decorator(frame, node, name, keywords, target)
+
+
+@models("torch.nn.Module", "compile")
+def _compile_in_place(call: Call) -> Value:
+    assert call.receiver is not None
+    module = underlying(call.receiver) if isinstance(call.receiver, Compiled) else call.receiver
+    keywords = _options(call.arguments)
+    wrapper = make_wrapper("Module.compile", keywords, call.frame, call.node, module)
+    if isinstance(wrapper, Compiled) and isinstance(module, Object):
+        wrapper.is_in_place, wrapper.is_discarded = True, False
+        call.frame.run.change(module)
+        COMPILED_IN_PLACE.set(module, wrapper)
+        attributes.mark_written(call.frame, module)
+    return NONE
+
+
+@models("torch.compiler", "is_compiling")
+def _is_compiling(call: Call) -> Value:
+    return FALSE if call.frame.entry is None else COMPILING
+
+
+@models("torch.jit", "is_scripting is_tracing")
+@models("torch.compiler", "is_exporting")
+@models("torch.onnx", "is_in_onnx_export")
+@models("torch._C", "_get_tracing_state")
+def _is_another_tracer(call: Call) -> Value:
+    return FALSE
+
+
+@models("torch.compiler", "disable")
+def _disable(call: Call) -> Value:
+    is_shallow = truth(call.argument(1, "recursive")) is False
+
+    def wrap(frame: Frame, node: cst.CSTNode, function: Value) -> Value:
+        return function if isinstance(function, Class) else Untraced(function, not is_shallow)
+
+    function = call.arguments.get(0, "fn")
+    return wrap(call.frame, call.node, function) if function else Decorator(wrap)
+
+
+@models("torch.compiler", "allow_in_graph assume_constant_result")
+@models("torch._dynamo", "nonstrict_trace")
+def _keep_out(call: Call) -> Value:
+    """These mark the function itself, so that every name for it is affected."""
+    given = call.argument(0, "fn")
+    for value in given.items if isinstance(given, Series) else given.options:
+        functions = value.attributes.values() if isinstance(value, Class) else [value]
+        for function in map(underlying, functions):
+            if isinstance(function, Function):
+                function.is_untraced = True
+    call.frame.run.revise(DEFINITIONS)
+    return given
+
+
+@models("torch.library", "custom_op triton_op")
+@models("torch._library", "custom_op triton_op")
+@models("triton", "jit")
+def _custom_operator(call: Call) -> Value:
+    given = [one for one in call.arguments.values() if isinstance(one, Function)]
+    return Untraced(given[0]) if given else Decorator(lambda frame, node, body: Untraced(body))
+
+
+@models("torch.compiler", "cudagraph_mark_step_begin")
+def _mark_step(call: Call) -> Value:
+    call.frame.run.footprint.lose_track()
+    return NONE
+
+
+@models("torch.compiler", "reset")
+def _reset(call: Call) -> Value:
+    run = call.frame.run
+    for hook in run.compiling.hooks:
+        hook.missed_modes = frozenset()
+    run.compiling.traced_modes.clear()
+    run.revise(DEFINITIONS)  # everything is traced anew
+    return NONE

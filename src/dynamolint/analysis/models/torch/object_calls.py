@@ -1,0 +1,75 @@
+"""Calling modules and torch's wrappers, and which calls of functions concern compiling."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from dynamolint.analysis.domain.events import UntracedCall
+from dynamolint.analysis.domain.frames import EAGER, Frame
+from dynamolint.analysis.domain.kinds import underlying
+from dynamolint.analysis.domain.machine import Relevance
+from dynamolint.analysis.domain.tensors import Tensor
+from dynamolint.analysis.domain.values import UNKNOWN, Arguments, Function, Instance, Opaque, Value
+from dynamolint.analysis.domain.wrappers import Compiled, Functional, Switcher, Transform, Untraced
+from dynamolint.analysis.interpreter import calls, type_hints
+from dynamolint.analysis.models.torch import compiling, module_calls, switches, tracing, transforms
+from dynamolint.analysis.models.torch.kinds import is_module
+from dynamolint.analysis.models.torch.tensors import new_tensor
+
+
+def call_object(frame: Frame, node: cst.CSTNode, callee: Value, given: Arguments) -> Value | None:
+    """Call a modelled value, an unknown object, or an instance that has no `__call__`."""
+    match callee:
+        case Instance():
+            is_known = is_module(callee)
+            return module_calls.call_module(frame, node, callee, given) if is_known else UNKNOWN
+        case Opaque():
+            return module_calls.call_opaque(frame, node, callee, given)
+        case Compiled():
+            return tracing.call_compiled(frame, node, callee, given)
+        case Untraced():
+            return _call_untraced(frame, node, callee, given)
+        case Transform():
+            return transforms.call_transform(frame, node, callee, given)
+        case Functional():
+            return transforms.call_functional(frame, node, callee, given)
+        case Switcher():
+            return switches.call_switcher(frame, node, callee, given)
+        case Tensor():
+            return new_tensor(frame)
+    return None
+
+
+def _call_untraced(frame: Frame, node: cst.CSTNode, callee: Untraced, given: Arguments) -> Value:
+    if frame.entry is None:
+        return calls.call(frame, node, callee.function, given)
+    frame.emit(node, UntracedCall, callee)
+    if callee.breaks:
+        with frame.run.in_mode(EAGER):
+            return calls.call(frame.at(node), node, callee.function, given)
+    return type_hints.promised_result(frame, underlying(callee))
+
+
+def intercept(
+    frame: Frame, node: cst.CSTNode, function: Function, given: Arguments
+) -> Value | None:
+    """Answer for a function that the settings say compiles, or that Dynamo keeps out of."""
+    if compiling.is_declared_compiler(frame, function):
+        return compiling.compile_as_declared(frame, node, function.name, given)
+    if function.is_untraced and frame.entry is not None:
+        return type_hints.promised_result(frame, function)
+    return None
+
+
+def relevance(function: Function, given: Arguments) -> Relevance | None:
+    """Say whether an eager call builds or runs a module, or has to do with a compiled object."""
+    options = [option for value in given.values() for option in value.options]
+    is_forward = function.name.endswith(".forward")
+    is_own = is_forward or function.name.endswith("__init__")
+    if (
+        (is_own and options and is_module(options[0]))
+        or any(isinstance(option, Compiled | Transform) for option in options)
+        or function.source.syntax.may_compile(function.node)
+    ):
+        return "uses" if is_forward else "builds"
+    return None

@@ -1,0 +1,184 @@
+"""The attributes and items of tensors, modules, compiled objects and what may be one of them."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import is_none, is_text, join
+from dynamolint.analysis.domain.kinds import underlying
+from dynamolint.analysis.domain.tensor_facts import WEIGHT
+from dynamolint.analysis.domain.tensors import Array, MemberName, StateDict, Tensor
+from dynamolint.analysis.domain.values import (
+    BOOL,
+    COMPARISON,
+    NONE,
+    SHAPE,
+    SHAPE_INT,
+    STR,
+    UNKNOWN,
+    Bound,
+    External,
+    Function,
+    Instance,
+    Method,
+    Modelled,
+    Opaque,
+    Partial,
+    Scalar,
+    Series,
+    Slice,
+    Table,
+    Value,
+)
+from dynamolint.analysis.domain.wrappers import (
+    COMPILED_IN_PLACE,
+    MODULE,
+    Compiled,
+    Switcher,
+    Untraced,
+)
+from dynamolint.analysis.interpreter import attributes, calls, containers
+from dynamolint.analysis.interpreter.machine import At
+from dynamolint.analysis.models.escapes import escape
+from dynamolint.analysis.models.torch import switches, tensors
+from dynamolint.analysis.models.torch.kinds import is_module
+from dynamolint.analysis.models.torch.tables.tensors import MODULE_ATTRIBUTES
+from dynamolint.analysis.models.torch.tensors import new_tensor
+
+_WEIGHTS = frozenset({"weight", "bias", "running_mean", "running_var", "in_proj_weight"})
+_METADATA: dict[str, Value] = {"shape": SHAPE, "ndim": SHAPE_INT, "__name__": STR}
+
+
+def attribute(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value | None:
+    """Read an attribute that no source defines."""
+    match owner:
+        case Tensor():
+            return tensors.attribute(frame, owner, name)
+        case Instance():
+            return _of_module(owner, name) if is_module(owner) else None
+        case Compiled():
+            return _of_wrapper(frame, node, owner, name)
+        case Untraced():
+            return None
+        case Opaque(wraps=Value() as wrapped) if name == "module":
+            return wrapped
+        case Series(kind="tuple") if name in ("values", "indices"):
+            return containers.element(owner)
+        case Array() if name in ("size", "T", "dtype"):
+            return {"size": SHAPE_INT, "T": owner}.get(name, UNKNOWN)
+        case Scalar() if owner == COMPARISON:
+            return tensors.attribute(frame, new_tensor(frame, "bool"), name)
+    return _METADATA.get(name)
+
+
+def _of_module(module: Instance, name: str) -> Value | None:
+    if name == "training":
+        return BOOL
+    if name == "_modules" and module.contents is not None:
+        held = module.contents
+        return Table(0, {}, containers.element(held)) if isinstance(held, Series) else held
+    if name in MODULE_ATTRIBUTES and (name[0] != "_" or name.endswith("__")):
+        return Method(module, name)
+    if name in _WEIGHTS and module.cls.external_bases != (MODULE,):
+        return join(WEIGHT, NONE) if name == "bias" else WEIGHT
+    return None
+
+
+def _of_wrapper(frame: Frame, node: cst.CSTNode, wrapper: Compiled, name: str) -> Value:
+    if name in ("_orig_mod", "__wrapped__"):
+        return wrapper.target
+    if name in ("forward", "__call__"):
+        return Partial(wrapper, calls.NO_ARGUMENTS)
+    if name == "__class__":
+        return frame.unknown(wrapper, name)
+    if name in MODULE_ATTRIBUTES and name != "training":
+        return Method(wrapper, name)
+    value = attributes.get(frame, node, wrapper.target, name)
+    for option in value.options:
+        is_own_method = isinstance(option, Bound) and isinstance(underlying(option), Function)
+        is_generation = isinstance(option, Opaque) and name == "generate"
+        if wrapper.bypass is None and (is_generation or (is_own_method and is_module(wrapper))):
+            wrapper.bypass = (name, frame.site(node))
+    return value
+
+
+def note_read(frame: Frame, node: cst.CSTNode, owner: Instance, name: str) -> None:
+    """Eager code that takes `forward` from a module goes around what `module.compile()` made."""
+    wrapper = COMPILED_IN_PLACE.of(owner)
+    if name == "forward" and wrapper and frame.entry is None:
+        wrapper.bypass = (name, frame.site(node))
+
+
+def set_attribute(
+    frame: Frame, node: cst.CSTNode, owner: Modelled | External, name: str, value: Value
+) -> None:
+    """Set an attribute of a tensor, a compiled object or one of torch's config modules."""
+    match owner:
+        case Compiled(target=target):
+            for option in target.options:
+                attributes.write(frame, option, name, value, is_only=False)
+        case Tensor():
+            tensors.attach(frame, node, owner, name, value)
+        case External():
+            switches.set_flag(frame, node, f"{owner.name}.{name}", value)
+        case _:
+            escape(frame, [value])
+
+
+def iterate(frame: Frame, node: cst.CSTNode, value: Modelled) -> Series | None:
+    """Return what iterating yields."""
+    match value:
+        case Compiled():
+            return containers.iterate(frame, node, value.target)
+        case Tensor():
+            return frame.list_of(rest=tensors.view_of(frame, value))
+        case Array():
+            return frame.list_of(rest=value)
+    return None
+
+
+def item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value | None:
+    """Index a modelled or an unknown value."""
+    match owner:
+        case Tensor():
+            return UNKNOWN if is_text(index) else _part_of(frame, owner, index)  # a dict after all
+        case Compiled():
+            return At(frame, node).item(owner.target, index)
+        case Array():
+            return owner
+    # Only an array takes several indices of which one is a slice.
+    is_several = isinstance(index, Series) and any(isinstance(one, Slice) for one in index.items)
+    return new_tensor(frame) if is_several else None
+
+
+def _part_of(frame: Frame, tensor: Tensor, index: Value) -> Tensor:
+    view = tensors.view_of(frame, tensor)
+    if frame.entry is not None or not isinstance(index, Series):
+        return view
+    # Only a slice from the start is sure to change its length with its bound.
+    parts = [part for part in (index, *index.items) if isinstance(part, Slice)]
+    return tensors.sized_by(view, [part.items[1] for part in parts if is_none(part.items[0])])
+
+
+def set_item(frame: Frame, owner: Modelled, value: Value) -> None:
+    """Store under any index."""
+    if isinstance(owner, StateDict):
+        owner.is_edited = True
+    else:
+        escape(frame, [value])
+
+
+def dict_under(frame: Frame, node: cst.CSTNode, key: Modelled) -> Value | None:
+    """A dict under the names of a module's weights is a state dict."""
+    return StateDict(key.owner, frame.site(node)) if isinstance(key, MemberName) else None
+
+
+def enter(frame: Frame, node: cst.CSTNode, manager: Value) -> Value | None:
+    """Enter one of torch's context managers."""
+    if isinstance(manager, Switcher):
+        frame.run.switches = {**frame.run.switches, **manager.switches}
+        return UNKNOWN
+    if isinstance(manager, Opaque) and manager.made_by == "torch.device":
+        switches.set_default_device(frame, node)
+    return None

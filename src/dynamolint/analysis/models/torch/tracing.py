@@ -1,0 +1,114 @@
+"""The boundary between eager and traced code."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import count
+
+import libcst as cst
+
+from dynamolint.analysis import policy
+from dynamolint.analysis.domain.events import CompiledCall
+from dynamolint.analysis.domain.frames import Entry, Frame, Mode
+from dynamolint.analysis.domain.joins import join_all
+from dynamolint.analysis.domain.tensor_facts import (
+    DEVICE,
+    HISTORY,
+    INTERMEDIATE,
+    WITHOUT_GRADIENT,
+    History,
+    common_device,
+)
+from dynamolint.analysis.domain.tensors import TENSOR, Tensor
+from dynamolint.analysis.domain.values import Arguments, Constant, Object, Series, Table, Value
+from dynamolint.analysis.domain.wrappers import Compiled, Invocation
+from dynamolint.analysis.interpreter import calls
+from dynamolint.analysis.models.torch import gradients, module_calls
+from dynamolint.analysis.models.torch.kinds import uses_cuda_graphs
+
+
+def call_compiled(
+    frame: Frame, node: cst.CSTNode, wrapper: Compiled, arguments: Arguments
+) -> Value:
+    run = frame.run
+    if frame.entry is not None:
+        # Dynamo inlines it, under the options of the outer compile.
+        wrapper.is_called |= frame.entry.wrapper is not None
+        return _call_target(frame, node, wrapper, arguments)
+    if run.is_assuming:
+        return _call_target(frame, node, replace(wrapper, is_in_place=False), arguments)
+    wrapper.is_called |= not run.compiling.is_guessing
+    run.compiling.invocations += 1
+    run.footprint.lose_track()
+    invocation = Invocation(
+        wrapper, frame.site(node), run.compiling.invocations, tuple(run.timeline.loops)
+    )
+    if wrapper.first_switches is None:
+        wrapper.first_switches = run.switches
+    if uses_cuda_graphs(wrapper):
+        invocation.device = common_device(arguments.values())
+        invocation.is_inference = gradients.is_inference(frame, wrapper, arguments)
+    frame.emit(node, CompiledCall, invocation, arguments, run.mode.transforms)
+    inputs = replace(
+        arguments,
+        positional=list(map(_as_input, arguments.positional)),
+        keywords={name: _as_input(value) for name, value in arguments.keywords.items()},
+    )
+    entry = _entry_for(frame, wrapper)
+    entry.began, entry.loops = run.timeline.tick(), invocation.loops
+    entry.device = invocation.device
+    loop_depth, run.timeline.loop_depth = run.timeline.loop_depth, 0
+    try:
+        with run.in_mode(Mode(entry)):
+            result = _call_target(frame.at(node), node, wrapper, inputs)
+    finally:
+        run.timeline.loop_depth = loop_depth
+    return _as_output(frame, result, invocation, count())
+
+
+def _entry_for(frame: Frame, wrapper: Compiled) -> Entry:
+    run = frame.run
+    flags = {name: s for name, s in run.switches.items() if name.startswith("torch._")}
+    settings = [*wrapper.keywords.items(), *((name, s.value) for name, s in flags.items())]
+    constants = tuple((name, v.value) for name, v in settings if isinstance(v, Constant))
+    key = (wrapper.site, wrapper.target.key(), constants, run.compiling.is_guessing)
+    if key not in run.compiling.entries:
+        run.compiling.entries[key] = Entry(
+            wrapper.site, wrapper.label, wrapper, flags, run.compiling.is_guessing
+        )
+    return run.compiling.entries[key]
+
+
+def _call_target(frame: Frame, node: cst.CSTNode, wrapper: Compiled, arguments: Arguments) -> Value:
+    if wrapper.is_in_place and isinstance(wrapper.target, Object):
+        return module_calls.call_module(frame, node, wrapper.target, arguments)
+    return calls.call(frame, node, wrapper.target, arguments)
+
+
+def _as_input(value: Value) -> Value:
+    return join_all(
+        Tensor(one.dtype, one.facts.kept_by("compiled input")) if type(one) is Tensor else one
+        for one in value.options
+    )
+
+
+def _as_output(
+    frame: Frame, value: Value, invocation: Invocation, numbers: count[int], depth: int = 0
+) -> Value:
+    def convert(part: Value) -> Value:
+        return _as_output(frame, part, invocation, numbers, depth + 1)
+
+    if isinstance(value, Tensor):
+        # An input or a weight is handed back as it is. `TENSOR` is known only from an annotation.
+        is_made = INTERMEDIATE.of(value) or value is TENSOR
+        history = History(frozenset({(invocation, next(numbers))}), is_output=is_made)
+        output = HISTORY.on(Tensor(value.dtype), history)
+        output = DEVICE.on(output, DEVICE.of(value) or invocation.device)
+        return WITHOUT_GRADIENT.on(output, is_made and invocation.is_inference)
+    if depth < policy.TUPLE_DEPTH and isinstance(value, Series) and value.born > 0:
+        rest = value.rest and convert(value.rest)
+        return Series(frame.run.timeline.tick(), value.kind, list(map(convert, value.items)), rest)
+    if depth < policy.TUPLE_DEPTH and isinstance(value, Table) and value.born > 0:
+        entries = {key: convert(held) for key, held in value.entries.items()}
+        return Table(frame.run.timeline.tick(), entries, value.rest, value.is_exact)
+    return join_all(map(convert, value.options)) if len(value.options) > 1 else value

@@ -1,0 +1,1 @@
+"""Which roots to walk."""

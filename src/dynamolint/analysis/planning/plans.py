@@ -1,0 +1,62 @@
+"""Where the walks of a project begin, as plain data that can be cached."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from dynamolint.analysis.syntax.outlines import MODULE_BODY
+
+
+class Root(NamedTuple):
+    kind: Literal["unit", "declared", "assumed", "syntax"]
+    path: Path
+    name: str = MODULE_BODY
+    """A top-level function or class, or the dotted name of a declared entry point."""
+    words: frozenset[str] = frozenset()
+    """The names in it that lead to a compile site."""
+    calls_compile: bool = False
+    """It calls `compile` in its body, and not only in a decorator."""
+    companions: tuple[Path, ...] = ()
+    """More files to treat as `path` is. They share one walk of the helpers that they all use."""
+
+    @property
+    def key(self) -> str:
+        return "\n".join(
+            [self.kind, str(self.path), self.name, *sorted(self.words), *map(str, self.companions)]
+        )
+
+    def to_json(self) -> list[Any]:
+        others = [*map(str, self.companions)]
+        return [
+            self.kind,
+            str(self.path),
+            self.name,
+            sorted(self.words),
+            self.calls_compile,
+            others,
+        ]
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> Root:
+        kind, path, name, words, calls_compile, others = stored
+        return cls(kind, Path(path), name, frozenset(words), calls_compile, (*map(Path, others),))
+
+
+class Plan(NamedTuple):
+    waves: list[list[Root]]
+    """The declared entry points and the units that lead to a compile site, callers first."""
+    assumed: list[Root]
+    studied: list[str]
+    """The files whose code it depends on, beyond their outlines."""
+    searches: list[tuple[str, str]]
+    """Each name whose users were looked for, and the file that defines it."""
+
+    def to_json(self) -> list[Any]:
+        lists = [[root.to_json() for root in roots] for roots in (*self.waves, self.assumed)]
+        return [lists, self.studied, self.searches]
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> Plan:
+        *waves, assumed = ([*map(Root.from_json, rows)] for rows in stored[0])
+        return cls(waves, assumed, *stored[1:])

@@ -1,0 +1,1 @@
+"""What one file's text and tree say, without following the program."""

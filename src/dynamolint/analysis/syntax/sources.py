@@ -1,0 +1,183 @@
+"""The files that the analysis reads, parsed on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import libcst as cst
+
+from dynamolint.analysis.syntax.outlines import exported_names, star_imports
+from dynamolint.analysis.syntax.places import Place
+from dynamolint.analysis.syntax.search_path import MAY_EDIT_PATH, AddedFolders, PathReader
+from dynamolint.analysis.syntax.trees import Syntax
+from dynamolint.project.errors import UnreadableSourceError
+from dynamolint.project.notebook_imports import resolver_for
+from dynamolint.project.parsing import check_syntax, parse
+from dynamolint.project.project import Project
+
+# A tree takes up to fifty times the memory of its text.
+_CHARACTERS_KEPT_PARSED = 5_000_000
+_NO_FOLDERS = AddedFolders()
+
+
+@dataclass(eq=False)
+class Source:
+    path: Path
+    text: str
+    syntax: Syntax
+    is_foreign: bool
+    """Third-party code: it is followed, but nothing is reported in it."""
+    used_words: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Whether it is one of the files that dynamolint ships in place of a package's source."""
+        return self.path.suffix == ".pyi"
+
+
+@dataclass(frozen=True)
+class Site:
+    """A node, and the file that it is in."""
+
+    source: Source
+    node: cst.CSTNode = field(repr=False)
+
+    @property
+    def place(self) -> Place:
+        return Place(str(self.source.path), *self.source.syntax.positions.span(self.node))
+
+
+class Sources:
+    def __init__(self, project: Project) -> None:
+        self._begin(project)
+
+    def _begin(self, project: Project) -> None:
+        self.project = project
+        self.read: set[Path] = set()
+        self.skimmed: dict[Path, set[Path]] = {}
+        """For each module that was imported with a star, the files whose exports were read."""
+        self.searched: dict[str, int] = {}
+        self._holders: dict[str, list[Path]] = {}
+        self.imports = resolver_for(project)
+        self.unreadable: dict[Path, UnreadableSourceError] = {}
+        self._resolved: dict[tuple[str, Path, bool, AddedFolders], list[Path]] = {}
+        self._added: dict[Path, AddedFolders] = {}
+        self._own_files = frozenset(project.modules)
+        self._starred: dict[Path, tuple[frozenset[str], set[Path]]] = {}
+        self._texts: dict[Path, str] = {}
+        self._parsed: dict[Path, Source] = {}
+
+    def absolute(
+        self, name: str, importer: Path, *, may_be_script: bool, added: AddedFolders = _NO_FOLDERS
+    ) -> list[Path]:
+        """Return the modules that `name` may mean in `importer`, the likeliest first."""
+        key = (name, importer, may_be_script, added)
+        if key not in self._resolved:
+            found = self.imports.absolute(
+                name, importer, may_be_script=may_be_script, first=added.first, last=added.last
+            )
+            self._resolved[key] = list(dict.fromkeys(found))
+        return self._resolved[key]
+
+    def added_folders(self, path: Path) -> AddedFolders:
+        """Return what a file puts on `sys.path`."""
+        text = self.text(path)
+        if path not in self._added:
+            self._added[path] = _NO_FOLDERS
+            may_edit = ("sys" in text or "addsitedir" in text) and MAY_EDIT_PATH.search(text)
+            if may_edit and (source := self.parsed(path)):
+                reader = PathReader(source.syntax.tree, path, self.project.root)
+                self._added[path] = reader.added_folders()
+        return self._added[path]
+
+    def is_own(self, path: Path) -> bool:
+        """Whether this is a module of the project."""
+        return path in self._own_files
+
+    def is_of_sibling(self, path: Path) -> bool:
+        """Whether this file may belong to another project of the repository."""
+        is_inside = path.is_relative_to
+        return any(map(is_inside, self.project.siblings)) and not (
+            self.is_own(path) or any(map(is_inside, self.project.search_paths))
+        )
+
+    def refresh(self, project: Project, is_changed: Callable[[Path, str], bool]) -> None:
+        """Go on with a later state of the project, keeping the trees of unchanged files."""
+        kept = {p: source for p, source in self._parsed.items() if not is_changed(p, source.text)}
+        is_same_layout = project.modules == self.project.modules
+        self._begin(project)
+        self._parsed = kept if is_same_layout else {}
+        self._texts = {path: source.text for path, source in self._parsed.items()}
+
+    def text(self, path: Path) -> str:
+        """Return a file's text, which is empty if the file cannot be read."""
+        self.read.add(path)
+        return self._text(path)
+
+    def _text(self, path: Path) -> str:
+        if path not in self._texts:
+            try:
+                self._texts[path] = self.project.text(path)
+            except UnreadableSourceError as error:
+                self.unreadable[path] = error
+                self._texts[path] = ""
+        return self._texts[path]
+
+    def parsed(self, path: Path) -> Source | None:
+        self.read.add(path)
+        source = self._parsed.pop(path, None)
+        if source is None:
+            text = self.text(path)
+            if path in self.unreadable:
+                return None
+            try:
+                syntax = Syntax(*parse(text))
+            except UnreadableSourceError as error:
+                self.unreadable[path] = error.with_traceback(None)
+                return None
+            source = Source(path, text, syntax, is_foreign=path not in self._own_files)
+        self._parsed[path] = source
+        return source
+
+    def starred(self, path: Path) -> frozenset[str]:
+        """Return what `import *` may take from a module, without parsing a thousand files."""
+        if path not in self._starred:
+            names: set[str] = set()
+            pending, seen = [path], {path}
+            for module in pending:
+                text = self._text(module) if module.suffix == ".py" else ""
+                names |= exported_names(text)
+                for dots, dotted in star_imports(text):
+                    relative = self.imports.relative(dotted, dots, module) if dots else None
+                    found = [] if dots else self.absolute(dotted, module, may_be_script=True)[:1]
+                    pending += [new for new in (relative, *found) if new and new not in seen]
+                    seen.update(pending[len(seen) :])
+            self._starred[path] = (frozenset(names), seen)
+        exported, self.skimmed[path] = self._starred[path]
+        return exported
+
+    def check_syntax(self, path: Path) -> None:
+        """Find out whether a file is unreadable, without the cost of its tree."""
+        text = self.text(path)
+        if path not in self._parsed and path not in self.unreadable:
+            try:
+                check_syntax(text)
+            except UnreadableSourceError as error:
+                self.unreadable[path] = error.with_traceback(None)
+
+    def files_with(self, text: str) -> list[Path]:
+        """Return the files whose text holds this, which are all that can use it, and more."""
+        if text not in self._holders:
+            self._holders[text] = [
+                path for path in self.project.modules if text in self._text(path)
+            ]
+        self.searched[text] = len(self._holders[text])
+        return self._holders[text]
+
+    def trim(self) -> None:
+        """Drop the trees that were used longest ago. Call it only between roots."""
+        size = sum(len(source.text) for source in self._parsed.values())
+        while size > _CHARACTERS_KEPT_PARSED and len(self._parsed) > 1:
+            size -= len(self._parsed.pop(next(iter(self._parsed))).text)

@@ -1,0 +1,113 @@
+"""What can be read off a tree without following the program. Each fact is computed once."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+import libcst as cst
+
+from dynamolint.analysis import policy
+from dynamolint.analysis.syntax.function_facts import FunctionFacts, FunctionNode
+from dynamolint.analysis.syntax.nodes import statements_of
+from dynamolint.analysis.syntax.outlines import import_aliases, names_compile
+from dynamolint.analysis.syntax.top_level import TopLevel
+from dynamolint.project.positions import Positions
+from dynamolint.project.trees import children, walk
+
+_CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__set_name__"})
+
+
+class Syntax:
+    def __init__(self, tree: cst.Module, positions: Positions) -> None:
+        self.tree = tree
+        self.positions = positions
+        self.literals: dict[int, Any] = {}
+        self._functions: dict[int, FunctionFacts] = {}
+        self._identifiers: dict[int, frozenset[str]] = {}
+        self._quoted: dict[int, cst.BaseExpression | None] = {}
+        self._reassigned: dict[tuple[int, str], bool] = {}
+        self._compiling: dict[int, bool] = {}
+        self._written: dict[int, str] = {}
+        self._parents: dict[int, dict[int, cst.CSTNode]] = {}
+
+    @cached_property
+    def top_level(self) -> TopLevel:
+        top_level = TopLevel()
+        top_level.add_suite(self.tree, ())
+        return top_level
+
+    def parents(self, top: cst.CSTNode) -> dict[int, cst.CSTNode]:
+        """Return the parent of each node below `top`."""
+        if id(top) not in self._parents:
+            self._parents[id(top)] = {id(c): node for node in walk(top) for c in children(node)}
+        return self._parents[id(top)]
+
+    def function(self, node: FunctionNode) -> FunctionFacts:
+        facts = self._functions.get(id(node))
+        if facts is None:
+            facts = self._functions[id(node)] = FunctionFacts(node)
+        return facts
+
+    def identifiers(self, node: cst.CSTNode) -> frozenset[str]:
+        """Return every name and attribute name that is written in `node`."""
+        if id(node) not in self._identifiers:
+            names = (below.value for below in walk(node) if type(below) is cst.Name)
+            self._identifiers[id(node)] = frozenset(names)
+        return self._identifiers[id(node)]
+
+    def uses(self, node: cst.CSTNode, names: Collection[str]) -> bool:
+        """Whether one of these is among a node's identifiers. The text mostly says no at once."""
+        text = self._lines_of(node)
+        return any(name in text for name in names) and not self.identifiers(node).isdisjoint(names)
+
+    def may_compile(self, node: cst.CSTNode) -> bool:
+        """Whether this code names `compile`, under that name or one that the file gives it."""
+        if id(node) not in self._compiling:
+            is_named = names_compile(self._lines_of(node))
+            self._compiling[id(node)] = is_named or self.uses(node, self._compile_aliases)
+        return self._compiling[id(node)]
+
+    @cached_property
+    def _compile_aliases(self) -> set[str]:
+        text = "\n".join(self.positions.lines)
+        if "compile" not in text:
+            return set()
+        # An import may be in any function, and the outline finds those without building bodies.
+        imported = {alias for name, alias in import_aliases(text) if name == "compile"}
+        assigned = self.top_level.aliases.items()
+        return imported | {alias for alias, name in assigned if name == "torch.compile"}
+
+    def _lines_of(self, node: cst.CSTNode) -> str:
+        if id(node) not in self._written:
+            first = next(iter(getattr(node, "decorators", ())), node)
+            start, end = self.positions.span(first).line, self.positions.span(node).end_line
+            self._written[id(node)] = "\n".join(self.positions.lines[start - 1 : end])
+        return self._written[id(node)]
+
+    def quoted(self, node: cst.SimpleString) -> cst.BaseExpression | None:
+        """Return the annotation that is written in a string."""
+        if id(node) not in self._quoted:
+            text = node.raw_value.strip()
+            try:
+                self._quoted[id(node)] = (
+                    cst.parse_expression(text) if len(text) < policy.TEXT else None
+                )
+            except (cst.ParserSyntaxError, cst.CSTValidationError):
+                self._quoted[id(node)] = None
+        return self._quoted[id(node)]
+
+    def reassigns(self, node: cst.CSTNode, attribute: str) -> bool:
+        """Whether a method of this class sets the attribute outside its constructor."""
+        key = (id(node), attribute)
+        if key not in self._reassigned:
+            assert isinstance(node, cst.ClassDef)
+            self._reassigned[key] = any(
+                isinstance(target, cst.Attribute) and target.attr.value == attribute
+                for method in statements_of(node.body)
+                if isinstance(method, cst.FunctionDef) and method.name.value not in _CONSTRUCTORS
+                if attribute in self._lines_of(method)
+                for target in self.function(method).targets
+            )
+        return self._reassigned[key]

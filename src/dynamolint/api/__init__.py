@@ -1,0 +1,91 @@
+"""All that a rule may use, beside LibCST. docs/writing-a-rule.md shows how."""
+
+from dynamolint.analysis.domain import events
+from dynamolint.analysis.domain.joins import (
+    constant_of,
+    is_none,
+    is_unknown,
+    number_kind,
+    options_of,
+    surely,
+    truth,
+)
+from dynamolint.analysis.domain.kinds import (
+    defining_class,
+    is_callable,
+    is_dict_subclass,
+    library_name,
+    underlying,
+)
+from dynamolint.analysis.domain.observations import Rewrite
+from dynamolint.analysis.domain.tensor_facts import merged_history, tensors_in
+from dynamolint.analysis.domain.values import Slice
+from dynamolint.analysis.interpreter.functions import captured_by
+from dynamolint.analysis.models.torch.kinds import (
+    inductor_option,
+    is_module,
+    stock_layers,
+    uses_autograd_of_backend,
+    uses_cuda_graphs,
+)
+from dynamolint.analysis.models.torch.switches import ANOMALY_MODE, GRADIENT_MODE
+from dynamolint.analysis.models.torch.tables.tensors import (
+    TENSOR_ATTRIBUTES,
+    TRACEABLE_NUMPY,
+    operator,
+)
+from dynamolint.analysis.models.torch.tensors import arguments_at, is_single_draw
+from dynamolint.analysis.syntax.sources import Site
+from dynamolint.api import facts, values
+from dynamolint.api.context import Context
+from dynamolint.api.fixes.editor import CannotFixError, Editor, require
+from dynamolint.api.fixes.shared import compile_in_place, without_numpy
+from dynamolint.api.questions import module_wrappers
+from dynamolint.api.rule import Rule
+from dynamolint.project.trees import dotted_name, walk
+
+__all__ = [
+    "ANOMALY_MODE",
+    "GRADIENT_MODE",
+    "TENSOR_ATTRIBUTES",
+    "TRACEABLE_NUMPY",
+    "CannotFixError",
+    "Context",
+    "Editor",
+    "Rewrite",
+    "Rule",
+    "Site",
+    "Slice",
+    "arguments_at",
+    "captured_by",
+    "compile_in_place",
+    "constant_of",
+    "defining_class",
+    "dotted_name",
+    "events",
+    "facts",
+    "inductor_option",
+    "is_callable",
+    "is_dict_subclass",
+    "is_module",
+    "is_none",
+    "is_single_draw",
+    "is_unknown",
+    "library_name",
+    "merged_history",
+    "module_wrappers",
+    "number_kind",
+    "operator",
+    "options_of",
+    "require",
+    "stock_layers",
+    "surely",
+    "tensors_in",
+    "truth",
+    "underlying",
+    "uses_autograd_of_backend",
+    "uses_cuda_graphs",
+    "values",
+    "walk",
+    "without_numpy",
+]

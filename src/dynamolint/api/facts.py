@@ -1,0 +1,25 @@
+"""What may be known of a value beside its kind. Ask as in `facts.PARAMETER.of(tensor)`."""
+
+from dynamolint.analysis.domain.tensor_facts import (
+    BUFFER,
+    DEVICE,
+    HISTORY,
+    INTERMEDIATE,
+    PARAMETER,
+    REMEMBERED,
+    WITHOUT_GRADIENT,
+)
+from dynamolint.analysis.domain.values import DRAWN_AT
+from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE
+
+__all__ = [
+    "BUFFER",
+    "COMPILED_IN_PLACE",
+    "DEVICE",
+    "DRAWN_AT",
+    "HISTORY",
+    "INTERMEDIATE",
+    "PARAMETER",
+    "REMEMBERED",
+    "WITHOUT_GRADIENT",
+]

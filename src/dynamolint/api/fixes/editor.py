@@ -1,0 +1,270 @@
+"""What a rule needs to describe a fix as edits to the text of one file."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import libcst as cst
+
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.kinds import library_name
+from dynamolint.analysis.domain.observations import Rewrite
+from dynamolint.analysis.domain.paths import quoted
+from dynamolint.analysis.domain.tensors import Dtype
+from dynamolint.analysis.interpreter import names
+from dynamolint.analysis.syntax.import_statements import alias_name, imported_aliases, is_import
+from dynamolint.analysis.syntax.nodes import statements_of
+from dynamolint.analysis.syntax.places import Place
+from dynamolint.api.fixes.callers import callers_of
+from dynamolint.api.fixes.forms import Doubt, Form
+from dynamolint.api.fixes.operands import Operands
+from dynamolint.api.fixes.results import uses_of_result
+from dynamolint.api.fixes.scopes import Scopes, scopes_of
+from dynamolint.project.text import strings_and_comments
+from dynamolint.project.trees import dotted_name, walk
+
+_ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.Integer, cst.Float)
+_CATCHING = ("suppress", "raises", "assertRaises", "assertRaisesRegex")
+
+
+class CannotFixError(Exception):
+    """A precondition of the fix cannot be shown, so the finding gets only its help."""
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise CannotFixError
+
+
+class Operand(NamedTuple):
+    """What holds for a tensor on every way to the code."""
+
+    dtypes: frozenset[Dtype]
+    """It includes None where the source does not say."""
+    is_scalar: bool
+    is_on_default_device: bool
+    may_overlap: bool
+    """Its elements may share memory, as after `expand`."""
+    may_change: bool
+    """A variable that it has come through is written in place somewhere."""
+
+
+class Editor:
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._source = frame.source
+        self._lines = frame.source.syntax.positions.lines
+        self._imports: list[str] = []
+        self._assumed: dict[str, None] = {}
+
+    @property
+    def scopes(self) -> Scopes:
+        return scopes_of(self._source.syntax)
+
+    def _forms(
+        self, node: cst.CSTNode, *, of_elements: bool = False
+    ) -> tuple[frozenset[Form], Operands]:
+        self.parent(node)
+        walked_calls = {id(frame.call_node) for frame in self._frames()}
+        operands = Operands(self._frame.run.sources, walked_calls)
+        return operands.of(self._frame.site(node), of_elements=of_elements), operands
+
+    def kinds(self, node: cst.CSTNode, *, of_elements: bool = False) -> set[str]:
+        """Return what an expression may be for any caller, such as `float`, `shape` or `tensor`."""
+        forms, _ = self._forms(node, of_elements=of_elements)
+        return {(form.kind == "number" and form.dtype) or form.kind for form in forms}
+
+    def tensor(self, node: cst.CSTNode) -> Operand:
+        """Require a dense tensor for every caller. If that is only assumed, the fix is unsafe."""
+        forms, operands = self._forms(node)
+        require(forms and all(one.kind == "tensor" and one.doubt < Doubt.STRONG for one in forms))
+        if any(one.doubt or one.layout is None for one in forms):
+            self._assumed[f"`{quoted(self._frame.site(node))}`"] = None
+        return Operand(
+            frozenset(one.dtype for one in forms),
+            all(one.is_scalar for one in forms),
+            all(one.is_on_default_device for one in forms),
+            any(one.layout == "overlapping" for one in forms),
+            any(scopes_of(at.syntax).is_changed_in_place(name) for at, name in operands.names),
+        )
+
+    def has_one_caller(self, node: cst.CSTNode) -> bool:
+        """Whether the project calls the function around a node from one place at most."""
+        self.parent(node)
+        function = self.scopes.scope(node)
+        if not isinstance(function, cst.FunctionDef | cst.Lambda):
+            return True
+        callers = callers_of(self._frame.run.sources, self._frame.site(function))
+        return len(callers.calls) <= 1 and not callers.is_handed_on
+
+    def is_caught(self, exception: str | None) -> bool:
+        """Whether code on the way here may tell it from a RuntimeError with another message."""
+        raised = _built_in_exception(exception)
+        if raised and (raised is StopIteration or not issubclass(raised, Exception)):
+            return True  # Python itself catches these
+        for kind, is_read in (one for scopes in self._near() for one in _catchers(scopes)):
+            for name in filter(None, map(dotted_name, walk(kind))):
+                caught = _built_in_exception(name)
+                if caught in (Exception, BaseException) and not is_read:
+                    continue
+                if raised is None or (caught and issubclass(raised, caught)):
+                    return True
+        return False
+
+    def needs_identity(self, node: cst.CSTNode) -> bool:
+        """Whether later code writes to what an expression gives, or tests it with `is`."""
+        for use in uses_of_result(self._frame.run.sources, self._frame.site(node)):
+            scopes = scopes_of(use.source.syntax)
+            if scopes.is_written(use.node) or _is_tested_for_identity(use.node, scopes):
+                return True
+        return False
+
+    def _frames(self) -> Iterator[Frame]:
+        frame: Frame | None = self._frame
+        while frame is not None:
+            yield frame
+            frame = frame.caller
+
+    def caller_uses(self, *words: str) -> bool:
+        """Whether this file, or one that the call comes through, has one of these words."""
+        return any(scopes.has(word) for scopes in self._near() for word in words)
+
+    def _near(self) -> set[Scopes]:
+        return {scopes_of(frame.source.syntax) for frame in self._frames()}
+
+    def project_uses(self, *words: str) -> bool:
+        """Whether any file has one of these in a name or a string. A comment does not count."""
+        sources = self._frame.run.sources
+        for path in {path for word in words for path in sources.files_with(word)}:
+            source = sources.parsed(path)
+            if source is None or any(scopes_of(source.syntax).has(word) for word in words):
+                return True
+        return False
+
+    def parent(self, node: cst.CSTNode) -> cst.CSTNode:
+        syntax, function = self._source.syntax, self._frame.function
+        for top in (*([function.node] if function else []), syntax.tree):
+            if parent := syntax.parents(top).get(id(node)):
+                return parent
+        raise CannotFixError  # it is in another file
+
+    def _place(self, node: cst.CSTNode) -> Place:
+        self.parent(node)
+        return self._frame.site(node).place
+
+    def text(self, node: cst.CSTNode) -> str:
+        """Return a node as it is written, without parentheses of its own."""
+        self.parent(node)
+        return self._source.syntax.positions.text(node)
+
+    def operand(self, node: cst.CSTNode) -> str:
+        """Return a node's text in a form that can take an attribute or an operator."""
+        text = self.text(node)
+        return text if isinstance(node, _ATOMS) and "\n" not in text else f"({text})"
+
+    def indent_of(self, statement: cst.CSTNode) -> str:
+        """Return the indentation of a statement, which must have its line to itself."""
+        line = self.parent(statement)
+        require(isinstance(line, cst.SimpleStatementLine) and len(line.body) == 1)
+        at = self._place(statement)
+        return self._lines[at.line - 1][: at.column - 1].rpartition("\f")[2]
+
+    @property
+    def indent_unit(self) -> str:
+        return self._source.syntax.tree.default_indent
+
+    def module(self, name: str) -> str:
+        """Return the name of a top-level module, and import it if the file does not."""
+        if names.holder(self._frame.scope, name) in (None, self._frame.module.scope):
+            # An import under `TYPE_CHECKING`, or one further down this function, has not run.
+            binders = self._source.syntax.top_level.binders.get(name, ())
+            function = self._frame.function
+            local = [part for part in walk(function.node) if is_import(part)] if function else []
+            require(not any(binder.guards for binder in binders))
+            require(
+                all(alias_name(one) != name for part in local for one in imported_aliases(part))
+            )
+        if library_name(names.load(self._frame, cst.Name(name))) != name:
+            tree = self._source.syntax.tree
+            used = (
+                part for part in walk(tree) if isinstance(part, cst.Name) and part.value == name
+            )
+            require(not any(self._is_variable(part) for part in used))
+            self._imports.append(name)
+        return name
+
+    def _is_variable(self, name: cst.Name) -> bool:
+        part: cst.CSTNode = name
+        holder = self.parent(part)
+        while isinstance(holder, cst.Attribute) and holder.attr is not part:
+            part, holder = holder, self.parent(holder)
+        return not isinstance(holder, cst.ImportFrom | cst.Attribute)
+
+    def rewrite(
+        self,
+        title: str,
+        changes: Mapping[cst.CSTNode | tuple[cst.CSTNode, cst.CSTNode], str],
+        *,
+        is_safe: bool,
+        since: str = "2.0",
+    ) -> Rewrite:
+        """Replace each node, or each stretch from one node to another, by a text."""
+        edits = []
+        for target, text in changes.items():
+            first, last = map(
+                self._place, target if isinstance(target, tuple) else (target, target)
+            )
+            at = first._replace(end_line=last.end_line, end_column=last.end_column)
+            old = "\n".join(self._lines[at.line - 1 : at.end_line - 1])
+            comments = [found[0] for found in strings_and_comments(old) if found[0].startswith("#")]
+            require(all(comment in text for comment in comments))
+            # In `return(x)` and `x[0]if y`, only the brackets keep the words apart.
+            before = self._lines[at.line - 1][: at.column - 1][-1:]
+            after = self._lines[at.end_line - 1][at.end_column - 1 :][:1]
+            edits.append((at, " " * before.isalnum() + text + " " * after.isalnum()))
+        edits += [
+            (self._place_for_imports(), f"import {name}\n") for name in dict.fromkeys(self._imports)
+        ]
+        if self._assumed:
+            title += (
+                f" (this needs a dense tensor for {' and '.join(self._assumed)} from every caller)"
+            )
+        return Rewrite(title, is_safe and not self._assumed, tuple(edits), since)
+
+    def _place_for_imports(self) -> Place:
+        """Return the start of the first statement after the docstring and `__future__` imports."""
+        for node in statements_of(self._source.syntax.tree):
+            is_docstring = isinstance(node, cst.Expr) and isinstance(node.value, cst.BaseString)
+            is_future = (
+                is_import(node) and dotted_name(getattr(node, "module", None)) == "__future__"
+            )
+            if not is_docstring and not is_future:
+                at = self._place(next(iter(getattr(node, "decorators", ())), node))
+                require(self._lines[at.line - 1][: at.column - 1].strip() in ("", "@"))
+                return Place(at.path, at.line, 1, at.line, 1)
+        raise CannotFixError
+
+
+def _built_in_exception(name: str | None) -> type[BaseException] | None:
+    found = getattr(builtins, name or "", None)
+    return found if isinstance(found, type) and issubclass(found, BaseException) else None
+
+
+def _catchers(scopes: Scopes) -> Iterator[tuple[cst.CSTNode, bool]]:
+    """Yield each expression that names what to catch, and whether the exception is looked at."""
+    yield from ((one.type, one.name is not None) for one in scopes.handlers if one.type)
+    for word in _CATCHING:
+        for use in (*scopes.variables[word], *scopes.attributes[word]):
+            yield from ((one.value, False) for one in getattr(scopes.parent(use), "args", ()))
+
+
+def _is_tested_for_identity(node: cst.CSTNode, scopes: Scopes) -> bool:
+    holder = scopes.parent(node)
+    link = holder.comparisons[0] if isinstance(holder, cst.Comparison) else holder
+    return (
+        isinstance(link, cst.ComparisonTarget)
+        and isinstance(link.operator, cst.Is | cst.IsNot)
+        and dotted_name(link.comparator) != "None"
+    )

@@ -1,0 +1,218 @@
+"""Where the names of one file are bound and used, from its tree alone."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import libcst as cst
+
+from dynamolint.analysis.syntax.import_statements import is_import
+from dynamolint.analysis.syntax.nodes import root_name
+from dynamolint.analysis.syntax.trees import Syntax
+from dynamolint.project.trees import children, dotted_name, walk
+
+_SCOPES = (cst.FunctionDef, cst.Lambda, cst.ClassDef, cst.Module)
+_COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
+_UNPACKING = (cst.Element, cst.StarredElement, cst.Tuple, cst.List)
+_ASSIGNMENTS = (cst.Assign, cst.AnnAssign, cst.AugAssign)
+_BINDING_FIELDS = ("target", "name", "rest")
+
+_of_syntax: WeakKeyDictionary[Syntax, Scopes] = WeakKeyDictionary()
+
+
+def scopes_of(syntax: Syntax) -> Scopes:
+    if syntax not in _of_syntax:
+        _of_syntax[syntax] = Scopes(syntax.tree)
+    return _of_syntax[syntax]
+
+
+class Scopes:
+    def __init__(self, tree: cst.Module) -> None:
+        self._parents: dict[int, cst.CSTNode] = {}
+        self._order: dict[int, int] = {}
+        self._shared: set[str] = set()
+        self._homes: dict[str, dict[int, list[cst.Name]]] = {}
+        self._binders: dict[int, cst.CSTNode | None] = {}
+        self.variables: dict[str, list[cst.Name]] = defaultdict(list)
+        self.attributes: dict[str, list[cst.Attribute]] = defaultdict(list)
+        self.keywords: dict[str, list[cst.Arg]] = defaultdict(list)
+        self.strings: set[str] = set()
+        self.handlers: list[cst.ExceptHandler] = []
+        for node in walk(tree):
+            self._order[id(node)] = len(self._order)
+            self._parents.update((id(child), node) for child in children(node))
+            if isinstance(node, cst.Name):
+                self._add_name(node)
+            elif isinstance(node, cst.SimpleString):
+                self.strings.add(node.raw_value)
+            elif isinstance(node, cst.FormattedStringText):
+                self.strings.add(node.value)
+            elif isinstance(node, cst.ExceptHandler):
+                self.handlers.append(node)
+
+    def _add_name(self, name: cst.Name) -> None:
+        holder = self.parent(name)
+        if isinstance(holder, cst.Attribute) and holder.attr is name:
+            self.attributes[name.value].append(holder)
+        elif isinstance(holder, cst.Arg) and holder.keyword is name:
+            self.keywords[name.value].append(holder)
+        elif isinstance(holder, cst.NameItem):  # of `global` or `nonlocal`
+            self._shared.add(name.value)
+        elif not isinstance(holder, cst.MatchKeywordElement):  # whose key names an attribute
+            self.variables[name.value].append(name)
+
+    def has(self, word: str) -> bool:
+        """Whether it is a name, an attribute, a keyword or a part of a string."""
+        is_name = self.variables.get(word) or self.attributes.get(word) or self.keywords.get(word)
+        return bool(is_name) or any(word in text for text in self.strings)
+
+    def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
+        return self._parents.get(id(node))
+
+    def ancestors(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+        while (holder := self.parent(node)) is not None:
+            yield (node := holder)
+
+    def is_inside(self, node: cst.CSTNode, outer: cst.CSTNode | None) -> bool:
+        return any(holder is outer for holder in self.ancestors(node))
+
+    def is_before(self, first: cst.CSTNode, second: cst.CSTNode) -> bool:
+        return self._order[id(first)] < self._order[id(second)]
+
+    def binder(self, target: cst.CSTNode) -> cst.CSTNode | None:
+        """Return the statement, parameter or clause that binds this, or None if it is read."""
+        if id(target) not in self._binders:
+            self._binders[id(target)] = self._find_binder(target)
+        return self._binders[id(target)]
+
+    def _find_binder(self, target: cst.CSTNode) -> cst.CSTNode | None:
+        holder = self.parent(target)
+        while isinstance(holder, _UNPACKING):
+            target, holder = holder, self.parent(holder)
+        if isinstance(holder, cst.AssignTarget):
+            return self.parent(holder)
+        if isinstance(holder, cst.ImportAlias):
+            return None if holder.asname else holder
+        if isinstance(holder, cst.AsName):
+            return self.parent(holder)
+        if isinstance(holder, cst.Attribute):  # `import a.b` binds `a`
+            aliases = (up for up in self.ancestors(holder) if isinstance(up, cst.ImportAlias))
+            return next((alias for alias in aliases if not alias.asname), None)
+        is_bound = any(getattr(holder, field, None) is target for field in _BINDING_FIELDS)
+        return holder if is_bound else None
+
+    def _scopes_around(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+        """Yield the scopes that can be seen from a node, innermost first."""
+        is_parameter = isinstance(self.binder(node), cst.Param)
+        is_first = True
+        for holder in self.ancestors(node):
+            is_own = getattr(holder, "body", None) is node or is_parameter
+            if isinstance(holder, (*_COMPREHENSIONS, cst.Module)):
+                yield holder
+            elif isinstance(holder, _SCOPES) and is_own:
+                if is_first or not isinstance(holder, cst.ClassDef):
+                    yield holder
+                is_first = is_parameter = False
+            node = holder
+
+    def scope(self, node: cst.CSTNode) -> cst.CSTNode:
+        is_walrus = isinstance(self.binder(node), cst.NamedExpr)
+        around = self._scopes_around(node)
+        return next(one for one in around if not is_walrus or isinstance(one, _SCOPES))
+
+    def bindings(self, name: cst.Name) -> list[cst.Name]:
+        """Return every place that binds the variable which this name stands for."""
+        bound = filter(self.binder, self.variables[name.value])
+        if name.value in self._shared:
+            return list(bound)
+        if name.value not in self._homes:
+            self._homes[name.value] = defaultdict(list)
+            for other in bound:
+                self._homes[name.value][id(self.scope(other))].append(other)
+        homes = self._homes[name.value]
+        return next((homes[id(s)] for s in self._scopes_around(name) if id(s) in homes), [])
+
+    def reads(self, name: cst.Name) -> list[cst.Name]:
+        """Return every place that reads the variable which this name binds."""
+        read = (other for other in self.variables[name.value] if not self.binder(other))
+        return [other for other in read if any(name is one for one in self.bindings(other))]
+
+    def reaching(self, name: cst.Name) -> list[cst.Name]:
+        """Return the bindings whose value a name may have where it is read."""
+        bound = self.bindings(name)
+        scope = next(s for s in self._scopes_around(name) if isinstance(s, _SCOPES))
+        if name.value in self._shared or (bound and self.scope(bound[0]) is not scope):
+            return bound
+        earlier = [other for other in bound if self._has_run(other, name)]
+        sure = next((other for other in earlier[::-1] if self._always_runs(other, name)), None)
+        loops = [
+            loop
+            for loop in self.ancestors(name)
+            if isinstance(loop, cst.For | cst.While) and not (sure and self.is_inside(sure, loop))
+        ]
+        since = [other for other in earlier if sure is None or not self.is_before(other, sure)]
+        return since + [one for one in bound if any(self.is_inside(one, loop) for loop in loops)]
+
+    def _has_run(self, target: cst.Name, read: cst.Name) -> bool:
+        binder = self.binder(target)
+        if isinstance(binder, _ASSIGNMENTS) and self.is_inside(read, binder):
+            return False
+        return isinstance(binder, cst.Param | cst.NamedExpr) or self.is_before(target, read)
+
+    def _always_runs(self, target: cst.Name, read: cst.Name) -> bool:
+        binder = self.binder(target)
+        line = self.parent(binder) if isinstance(binder, cst.Assign) else None
+        block = self.parent(line) if isinstance(line, cst.SimpleStatementLine) else None
+        return self.is_inside(read, block)
+
+    def qualified(self, node: cst.CSTNode) -> str | None:
+        """Return the dotted name of what is imported or built in, such as `numpy.prod`."""
+        written, root = dotted_name(node), root_name(node)
+        if written is None or root is None:
+            return None
+        origins = {self._imported(target) for target in self.bindings(root)}
+        origins = origins or {f"builtins.{root.value}"}
+        origin = origins.pop() if len(origins) == 1 else None
+        return origin and origin + written.removeprefix(root.value)
+
+    def _imported(self, target: cst.Name) -> str | None:
+        alias = self.binder(target)
+        statement = self.parent(alias) if isinstance(alias, cst.ImportAlias) else None
+        if statement is None or not is_import(statement):
+            return None
+        assert isinstance(alias, cst.ImportAlias)
+        if not hasattr(statement, "module"):
+            return dotted_name(alias.name) if alias.asname else target.value
+        dots = "." * len(getattr(statement, "relative", ()))
+        return f"{dots}{dotted_name(statement.module)}.{dotted_name(alias.name)}"
+
+    def is_changed_in_place(self, name: str) -> bool:
+        """Whether any variable or attribute of this name may have its elements written."""
+        return any(map(self.is_written, (*self.variables[name], *self.attributes[name])))
+
+    def is_written(self, node: cst.CSTNode) -> bool:
+        """Whether the code around an expression writes to its elements."""
+        part, holder = node, self.parent(node)
+        while isinstance(holder, cst.Subscript) or _is_attribute(holder, "data"):
+            assert holder is not None
+            part, holder = holder, self.parent(holder)
+        if isinstance(holder, cst.Attribute):
+            return is_in_place(holder.attr.value)
+        if isinstance(holder, cst.Arg) and isinstance(call := self.parent(holder), cst.Call):
+            verb = (dotted_name(call.func) or "").rpartition(".")[2]
+            writes = is_in_place(verb) or any(
+                dotted_name(a.keyword) == "inplace" for a in call.args
+            )
+            return dotted_name(holder.keyword) == "out" or (writes and holder is call.args[0])
+        binder = self.binder(part)
+        return isinstance(binder, cst.AugAssign) or (binder is not None and part is not node)
+
+
+def is_in_place(method: str) -> bool:
+    return method.endswith("_") and not method.endswith("__") and method != "requires_grad_"
+
+
+def _is_attribute(node: cst.CSTNode | None, name: str) -> bool:
+    return isinstance(node, cst.Attribute) and node.attr.value == name

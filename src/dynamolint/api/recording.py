@@ -1,0 +1,86 @@
+"""Keeping what a rule reports, by the plainest route that leads to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.observations import Rewrite, Sighting
+from dynamolint.analysis.domain.paths import Route, is_plainer, notes_on, own_site, trace_of
+from dynamolint.analysis.domain.run import Run
+from dynamolint.analysis.domain.values import Value
+from dynamolint.analysis.domain.wrappers import Compiled
+from dynamolint.analysis.syntax.sources import Site
+
+
+class Seen(NamedTuple):
+    """A sighting, with what is needed until its root has been walked."""
+
+    sighting: Sighting
+    route: Route
+    unless: Callable[[], bool] | None
+
+
+@dataclass(eq=False)
+class Recorder:
+    """One rule's side of one root's walk."""
+
+    name: str
+    warns_on_old_releases: bool
+    memory: dict[Any, Any] = field(default_factory=dict)
+    marks: dict[Value, dict[Hashable, Any]] = field(default_factory=dict)
+    seen: dict[Hashable, Seen] = field(default_factory=dict)
+
+    def sightings(self) -> list[Sighting]:
+        """Return those that still hold at the end of the walk."""
+        return [one.sighting for one in self.seen.values() if not (one.unless and one.unless())]
+
+    def mark(self, frame: Frame, value: Value, mark: tuple[Hashable, Any]) -> None:
+        """Put a label and its content on an object, unless it has that label."""
+        self.marks.setdefault(value, {}).setdefault(*mark)
+
+
+@dataclass(eq=False)
+class Claim:
+    """What a rule reports, apart from the route, which differs for each call that is replayed."""
+
+    run: Run
+    recorder: Recorder
+    site: Site
+    sighting: Sighting
+    wrapper: Compiled | None
+    via: tuple[Site, str] | None
+    has_notes: bool
+    unless: Callable[[], bool] | None
+    rewrite: Callable[[], Rewrite | None] | None
+
+    @property
+    def subject(self) -> Hashable:
+        """What is equal for claims that differ at most in their wording."""
+        about = self.sighting
+        details = (about.witness, about.fullgraph, about.inductor, about.unless)
+        return (self.recorder, self.site, about.unless and self.wrapper, *details)
+
+    def deliver(self, route: Route) -> None:
+        """Record it under a route, at the last of the project's own lines."""
+        site, in_sibling = self.site, None
+        if site.source.is_foreign:
+            in_sibling = site.place if self.run.sources.is_of_sibling(site.source.path) else None
+            site = own_site(route) or (self.wrapper.site if self.wrapper else site)
+        key = (self.subject, site)
+        known = self.recorder.seen.get(key)
+        if site.source.is_foreign or (known and not is_plainer(route, known.route)):
+            return
+        if self.rewrite is not None:
+            rewrite = known.sighting.rewrite if known else self.rewrite()
+            self.sighting, self.rewrite = self.sighting._replace(rewrite=rewrite), None
+        sighting = self.sighting._replace(
+            place=site.place,
+            trace=trace_of(route, self.wrapper, self.via),
+            notes=notes_on(route) if self.has_notes or site is not self.site else (),
+            in_sibling=in_sibling,
+            rewrite=known.sighting.rewrite if known else self.sighting.rewrite,
+        )
+        self.recorder.seen[key] = Seen(sighting, route, self.unless)
