@@ -12,6 +12,7 @@ from pathlib import Path
 from dynamolint.analysis import policy
 from dynamolint.analysis.planning.plans import Plan, Root
 from dynamolint.analysis.syntax.outlines import MODULE_BODY, Outline, importers_in, units_of
+from dynamolint.analysis.syntax.root_words import root_words
 from dynamolint.project.project import Project
 from dynamolint.project.text import code_only
 
@@ -58,7 +59,8 @@ class Planner:
         for path in (path for path, outline in self._outlines.items() if outline.may_compile):
             self._studied.add(path)
             is_old_style = "dynamo" in self._code(path)
-            for word in self._project.compile_words | (_DYNAMO_WORDS if is_old_style else set()):
+            known = self._project.compile_words | root_words()
+            for word in known | (_DYNAMO_WORDS if is_old_style else set()):
                 for unit, spelling in self._mentions_in(path, word):
                     words[unit].add(spelling)
             # Other files may import `compile` from this one, under the name that it has here.

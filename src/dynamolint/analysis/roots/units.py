@@ -23,6 +23,7 @@ from dynamolint.analysis.planning.plans import Root
 from dynamolint.analysis.roots.budget import within_budget
 from dynamolint.analysis.roots.methods import walk_methods
 from dynamolint.analysis.syntax.outlines import MODULE_BODY
+from dynamolint.analysis.syntax.root_words import root_words
 
 
 def walk_unit(frame: Frame, root: Root) -> None:
@@ -71,7 +72,7 @@ def _walk_class(frame: Frame, node: cst.CSTNode, cls: Class, words: frozenset[st
 
 def _finish(frame: Frame, words: frozenset[str]) -> None:
     run = frame.run
-    words |= run.sources.project.compile_words
+    words |= run.sources.project.compile_words | root_words()
     for instance in run.imports.instances[:] if run.compiling.wrappers or words else ():
         walk_methods(frame, instance, words)
     for wrapper in run.compiling.wrappers:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from dynamolint.analysis.syntax.root_words import root_words
 from dynamolint.project.text import code_only
 
 MODULE_BODY = ""
@@ -75,6 +76,7 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         has_forward = _FORWARD.search(code, header.end(), end) is not None
         classes.append((header[1], _WORD.findall(header[2] or "") + ["forward"] * has_forward))
     may_compile = _has_compile(code) or ("dynamo" in code and "optimize" in code)
+    may_compile = may_compile or any(word in text for word in root_words())
     outline = Outline(
         sorted(imported),
         aliases,
@@ -128,7 +130,12 @@ def exported_names(text: str) -> set[str]:
 
 def units_of(text: str) -> dict[str, str]:
     """Return the code of each top-level function and class, and of the rest of the module."""
-    code = _without_other_compiles(code_only(text).replace("\f", ""))
+    code = code_only(text)
+    for word in root_words():
+        for found in re.finditer(rf"""(["']){word}\1""", text):
+            if code[found.start()] == '"':
+                code = f'{code[: found.start()]}"{word} {code[found.end() :]}'
+    code = _without_other_compiles(code.replace("\f", ""))
     units: dict[str, str] = defaultdict(str)
     name, start, decorators = MODULE_BODY, 0, ""
     for match in (*_STATEMENT.finditer(code), None):

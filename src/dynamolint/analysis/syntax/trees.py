@@ -12,6 +12,7 @@ from dynamolint.analysis import policy
 from dynamolint.analysis.syntax.function_facts import FunctionFacts, FunctionNode
 from dynamolint.analysis.syntax.nodes import statements_of
 from dynamolint.analysis.syntax.outlines import import_aliases, names_compile
+from dynamolint.analysis.syntax.root_words import root_words
 from dynamolint.analysis.syntax.top_level import TopLevel
 from dynamolint.project.positions import Positions
 from dynamolint.project.trees import children, walk
@@ -58,15 +59,22 @@ class Syntax:
         return self._identifiers[id(node)]
 
     def uses(self, node: cst.CSTNode, names: Collection[str]) -> bool:
-        """Whether one of these is among a node's identifiers. The text mostly says no at once."""
+        """Whether one of these is among a node's identifiers. A root word may be a string too."""
         text = self._lines_of(node)
-        return any(name in text for name in names) and not self.identifiers(node).isdisjoint(names)
+        written = {name for name in names if name in text}  # it mostly says no at once
+        if written and not self.identifiers(node).isdisjoint(written):
+            return True
+        words = written & root_words()
+        return bool(words) and any(
+            type(below) is cst.SimpleString and below.raw_value in words for below in walk(node)
+        )
 
     def may_compile(self, node: cst.CSTNode) -> bool:
-        """Whether this code names `compile`, under that name or one that the file gives it."""
+        """Whether this code names `compile`, the file's alias of it, or a framework's root word."""
         if id(node) not in self._compiling:
             is_named = names_compile(self._lines_of(node))
-            self._compiling[id(node)] = is_named or self.uses(node, self._compile_aliases)
+            others = self._compile_aliases | root_words()
+            self._compiling[id(node)] = is_named or self.uses(node, others)
         return self._compiling[id(node)]
 
     @cached_property
