@@ -1,6 +1,6 @@
 import libcst as cst
 
-from dynamolint.api import Context, Rule, Site, events, values
+from dynamolint.api import Context, Rule, Site, events, facts, values
 
 rule = Rule()
 
@@ -31,27 +31,16 @@ def check_draw(call: events.LibraryCall, context: Context) -> None:
 
 @rule.traced("torch.Tensor.*[a-z]_")
 def check_mutation(call: events.LibraryCall, context: Context) -> None:
-    node = context.node
-    method = node.func if isinstance(node, cst.Call) else None
-    maker = method.value if isinstance(method, cst.Attribute) else None
-    cached = (
-        context.recall(dict[int, values.Function]).get(id(context.value(maker))) if maker else None
-    )
+    cached = facts.CACHED_BY.of(call.receiver) if isinstance(call.receiver, values.Tensor) else None
     if cached is not None:
         context.report(
-            node,
+            context.node,
             f"tracing ignores the cache of `{cached.name}`, so this change to its result is lost",
             help="call it outside the compiled code, and pass the result in",
             witness="mutated_result",
         )
 
 
-@rule.traced()
-def note_result(node: cst.Call, context: Context) -> None:
-    function = context.value(node.func)
-    if isinstance(function, values.Function) and function.is_cached:
-        context.memory(list[values.Value]).append(context.value(node))  # keeps its id its own
-        context.memory(dict[int, values.Function])[id(context.value(node))] = function
 
 
 @rule.traced("list.append")

@@ -9,6 +9,8 @@ from dynamolint.api import (
     events,
     facts,
     is_callable,
+    is_module,
+    is_unknown,
     library_name,
     values,
 )
@@ -76,7 +78,9 @@ def _note_change(key: _Key, value: values.Value, context: Context) -> None:
 def _may_be_baked_in(store: events.AttributeStore) -> bool:
     """Of an instance, only the methods are. Dynamo guards its other attributes."""
     if isinstance(store.owner, values.Instance):
-        return bool(defining_class(store.owner.cls, store.name)) or is_callable(store.value)
+        is_function = is_callable(store.value) and not is_module(store.value)
+        is_function |= is_unknown(store.value) and bool(defining_class(store.owner.cls, store.name))
+        return is_function and not store.owner.is_building
     return isinstance(store.owner, values.Class)
 
 

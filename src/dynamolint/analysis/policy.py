@@ -20,6 +20,8 @@ EAGER_DISTANCE = 5
 """Calls in a row, from the last one that handles a module or a compiled object."""
 EAGER_WALKS = 40
 """Walks of one function, such as a logging helper."""
+EAGER_STATEMENTS, SURE_WALKS = 200, 4
+"""The statements that these may take in all, and the walks that a long function gets even so."""
 BUILDING_WALKS = 400
 """The same for a module's constructor, or a function that handles a compiled object."""
 DISTANT_STATEMENTS = 2000
@@ -37,7 +39,7 @@ ESCAPE_DEPTH = 3
 
 # Limits on walking the same code again.
 
-SUMMARIES_KEPT = 4
+SUMMARIES_KEPT = 48
 """Summaries of calls whose arguments look alike. It changes no finding, and 0 ends all reuse."""
 WRAPPER_WALKS = 6
 """Walks of a decorator's wrapper in the `modules` scope, after which it is stepped over."""

@@ -9,11 +9,12 @@ from dynamolint.analysis.domain.tensor_facts import (
     REMEMBERED,
     WITHOUT_GRADIENT,
 )
-from dynamolint.analysis.domain.values import DRAWN_AT
+from dynamolint.analysis.domain.values import CACHED_BY, DRAWN_AT
 from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE
 
 __all__ = [
     "BUFFER",
+    "CACHED_BY",
     "COMPILED_IN_PLACE",
     "DEVICE",
     "DRAWN_AT",

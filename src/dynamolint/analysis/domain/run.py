@@ -114,6 +114,8 @@ class Calls:
     """For each function or receiver, when its calls that are under way began."""
     walks: Counter[Hashable] = field(default_factory=Counter)
     """How often each thing that has a limit has been walked."""
+    spent: Counter[int] = field(default_factory=Counter)
+    """The statements that the eager walks of each function have taken."""
     entered: set[tuple[Path, str]] = field(default_factory=set)
     summaries: dict[Hashable, list[Any]] = field(default_factory=dict)
     revisions: Counter[Hashable] = field(default_factory=Counter)
@@ -153,10 +155,11 @@ class Compiling:
     wrappers: list[Compiled] = field(default_factory=list)
     pending: list[Compiled | Transform] = field(default_factory=list)
     """Those that are taken to be called, if no call is seen."""
+    made_in_tracing: dict[tuple[Site, Value], Compiled] = field(default_factory=dict)
     entries: dict[Hashable, Entry] = field(default_factory=dict)
     invocations: int = 0
     hooks: list[Hook] = field(default_factory=list)
-    traced_modes: dict[Value, frozenset[bool]] = field(default_factory=dict)
+    traced_modes: dict[Value, set[bool]] = field(default_factory=dict)
     """For each module, whether gradients were on, for each time that compiled code called it."""
     attachments: dict[str, list[Attachment]] = field(default_factory=dict)
     saved: list[Value] = field(default_factory=list)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from dynamolint.analysis.domain.values import (
     SHAPE,
@@ -33,6 +33,7 @@ from dynamolint.analysis.domain.values import (
     Unknown,
     Value,
 )
+from dynamolint.analysis.domain.wrappers import Compiled
 
 _Value = TypeVar("_Value", bound=Value | None)
 _Anatomy = tuple[Hashable, Iterable[Value | None]]
@@ -90,6 +91,15 @@ _ANATOMIES: dict[type, Callable[[Any], _Anatomy]] = {
 }
 
 
+_NUMBERED = frozenset({Function, Instance, Opaque, Scope, Series, Slice, Table})
+# What stands for a value that does not compare by all that it says.
+_STAND_INS: dict[type, Callable[[Shapes, Any], Hashable]] = {
+    Constant: lambda shapes, constant: constant.key(),
+    Lazy: lambda shapes, lazy: lazy if lazy.evaluate else shapes.of(lazy.value),
+    Scalar: lambda shapes, scalar: (scalar, scalar.varies.is_running) if scalar.varies else scalar,
+}
+
+
 class Shapes:
     """Gives values equal shapes if code cannot tell them apart without reading an attribute.
 
@@ -112,29 +122,26 @@ class Shapes:
         while len(self.met) > count:
             del self._numbers[id(self.met.pop())]
 
-    def of(self, value: Value | None) -> Hashable:
-        """Return the shape of a value."""
-        anatomy = _ANATOMIES.get(type(value))
-        if anatomy is None or value is None or value is SHAPE:
-            if type(value) is Constant:
-                return value.key()
-            if type(value) is Lazy and value.evaluate is None:
-                return self.of(value.value)
-            if type(value) is Scalar and value.varies:
-                return value, value.varies.is_running
-            return value
+    def of(self, value: Any) -> Hashable:
+        """Return the shape of a value or of None. Most values are their own shape."""
+        kind = type(value)
+        anatomy = _ANATOMIES.get(kind)
+        if anatomy is None:
+            return _STAND_INS[kind](self, value) if kind in _STAND_INS else value
         age = None
-        if isinstance(value, Mutable | Function):
-            if type(value) is Function and value.closure is None:
-                return value
-            number = self._numbers.setdefault(id(value), len(self.met))
-            if number < len(self.met):
+        if kind in _NUMBERED:
+            number = self._numbers.get(id(value))
+            if number is not None:
                 return number
+            if value is SHAPE or (kind is Function and value.closure is None):
+                return cast(Value, value)
+            self._numbers[id(value)] = len(self.met)
             self.met.append(value)
-            if isinstance(value, Mutable) and not _is_tuple(value):
+            if kind is not Function and not (kind is Series and value.kind == "tuple"):
                 age = bisect_left(self._beginnings, value.born)
-        own, parts = anatomy(self.before.get(value, value) if self.before else value)
-        return (anatomy, own, age, *map(self.of, parts))
+            value = self.before.get(value, value)
+        own, parts = anatomy(value)
+        return (anatomy, own, age, *[part and self.of(part) for part in parts])
 
 
 def _is_tuple(value: Value) -> bool:
@@ -145,7 +152,7 @@ class CannotCopyError(Exception):
     """A value holds something that a call may have made, and whose making cannot be repeated."""
 
 
-_SHARED = (Constant, Scalar, Data, External, Unknown, Module, Lazy)
+_SHARED = (Constant, Scalar, Data, External, Unknown, Module, Lazy, Compiled)
 
 
 class Copier:

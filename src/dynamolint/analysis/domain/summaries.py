@@ -79,7 +79,7 @@ class Summary:
             held = cells_of(holder).get(name)
             if held is None and is_placeholder:
                 held = holder.attributes[name] = Opaque(holder.born, holder, name)
-            if shape_of(held) != shape:
+            if held is not shape and shape_of(held) != shape:
                 return False
         is_certain: Callable[[Any], bool] = frame.run.timeline.is_certain
         return all(is_certain(met[number]) is was for number, was in self._certainties)
@@ -157,8 +157,9 @@ def summarised(
     )
     known: list[Summary] = run.calls.summaries.setdefault(key, [])
     given = len(shapes.met)
-    for summary in known:
+    for position, summary in enumerate(known):
         if summary.fits(frame, shapes):
+            known.insert(0, known.pop(position))
             run.budget.allowance -= summary.cost
             if run.budget.allowance < 0:
                 raise OutOfBudgetError

@@ -60,6 +60,8 @@ class Data(Modelled):
 
     __slots__ = ()
 
+    facts: Facts
+
 
 class Wrapper(Modelled):
     """A callable around another. As the attribute of a class, it binds like a function."""
@@ -419,6 +421,9 @@ class Function(Value):
     is_untraced: bool = False
     is_cached: bool = False
     attributes: dict[str, Value] = field(default_factory=dict)
+
+
+CACHED_BY = Fact[Function]("the function under `lru_cache` that returned this very data")
 
 
 @dataclass(slots=True, unsafe_hash=True)

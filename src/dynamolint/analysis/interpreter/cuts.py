@@ -75,7 +75,20 @@ def is_walked_too_often(frame: Frame, function: Function, relevance: Relevance |
     walks[key] += 1
     if frame.entry is not None:
         return walks[key] > policy.TRACED_WALKS
-    return walks[key] > (policy.BUILDING_WALKS if relevance == "builds" else policy.EAGER_WALKS)
+    if relevance == "builds":
+        return walks[key] > policy.BUILDING_WALKS
+    is_costly = frame.run.calls.spent[id(function.node)] > policy.EAGER_STATEMENTS
+    return walks[key] > (policy.SURE_WALKS if is_costly else policy.EAGER_WALKS)
+
+
+def charged(frame: Frame, function: Function, walk: Callable[[], Value]) -> Value:
+    """Count the statements of an eager call against its function, unless it gives a module."""
+    run = frame.run
+    allowance = run.budget.allowance
+    result = walk()
+    if not any(one.known_base or one.starts_tracing for one in result.options):
+        run.calls.spent[id(function.node)] += allowance - run.budget.allowance
+    return result
 
 
 def unfollowed(frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments) -> Value:

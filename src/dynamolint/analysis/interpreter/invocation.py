@@ -11,9 +11,11 @@ from dynamolint.analysis.domain.frames import Frame, Region
 from dynamolint.analysis.domain.joins import join_all
 from dynamolint.analysis.domain.summaries import summarised
 from dynamolint.analysis.domain.values import (
+    CACHED_BY,
     NONE,
     UNKNOWN,
     Arguments,
+    Data,
     Function,
     Scope,
     Series,
@@ -54,10 +56,11 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     def walk() -> Value:
         if cuts.is_walked_too_often(frame, function, relevance):
             return cuts.unfollowed(frame, node, function, arguments)
+        body = partial(_walk_body, frame, node, function, arguments, distance)
         if frame.entry is None:
             run.calls.entered.add((function.source.path, function.name))
+            body = partial(cuts.charged, frame, function, body)
         with cuts.UnderWay(run, marks):
-            body = partial(_walk_body, frame, node, function, arguments, distance)
             if allowance is not None:
                 return cuts.within(allowance, frame, node, function, body)
             if distance:
@@ -101,4 +104,6 @@ def _walk_body(
     result = join_all(frame.results)
     if result is NONE and frame.facts.is_stub:
         result = UNKNOWN
-    return type_hints.refined(frame, result, function.node.returns)
+    result = type_hints.refined(frame, result, function.node.returns)
+    is_cached = function.is_cached and frame.entry is not None
+    return CACHED_BY.on(result, function) if is_cached and isinstance(result, Data) else result

@@ -177,6 +177,8 @@ def _evaluated_global(run: Run, module: Module, name: str, horizon: int) -> Valu
     if module.source is None:
         return None
     top_level = module.source.syntax.top_level
+    if name not in top_level.binders:
+        return _from_star_imports(run, module, name) or _special_global(run, module, name)
     binders = [binder for binder in top_level.binders.get(name, ()) if binder.index < horizon]
     value = None if module.is_main else _bound_by(run, module, name, binders)
     if value is None or _is_placeholder(value):
@@ -311,7 +313,7 @@ def _from_star_imports(
     run: Run, module: Module, name: str, only: TopStatement | None = None
 ) -> Value | None:
     key = (module, name)
-    if module.source is None or key in run.imports.searches or hasattr(builtins, name):
+    if module.source is None or hasattr(builtins, name) or key in run.imports.searches:
         return None
     run.imports.searches.add(key)
     try:

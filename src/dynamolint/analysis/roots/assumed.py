@@ -27,6 +27,7 @@ def walk_assumed(frame: Frame) -> None:
     run.compiling.assumed_source = frame.source
     # What the other files of a batch have used up must not count against this one.
     run.calls.walks.clear()
+    run.calls.spent.clear()
     for statement in frame.source.syntax.top_level.definitions:
         within_budget(run, partial(_assume_definition, frame, statement))
         run.budget.left = max(run.budget.left, policy.EXTENSION)

@@ -40,6 +40,7 @@ class _Copier:
     def _new_copy(self, value: Value) -> Value:
         born = self._born
         if isinstance(value, Compiled) and isinstance(value.target, Instance | Opaque):
+            self._footprint.lose_track()
             return replace(value, target=self._part(value.target), is_copy=True)
         if isinstance(value, Opaque):
             return Opaque(born, made_by=value.made_by, wraps=value.wraps, base=value.base)

@@ -60,7 +60,11 @@ def make_wrapper(
         if not run.timeline.is_earlier:
             run.compiling.pending.append(wrapper)
         frame.emit(node, Compilation, wrapper)
-    return wrapper
+        return wrapper
+    # Traced code inlines it, so one stands for all that this line makes of the target.
+    if not isinstance(given, Function) or given.closure is not None:
+        run.footprint.lose_track()
+    return run.compiling.made_in_tracing.setdefault((wrapper.site, given), wrapper)
 
 
 def _compile_class(

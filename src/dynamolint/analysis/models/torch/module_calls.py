@@ -43,7 +43,7 @@ def _note_traced(frame: Frame, module: Object, has_gradients: bool) -> None:
     # The hooks of the compiled module itself run before tracing begins, so a late one is seen.
     if not (wrapper and wrapper.target is module and type(module) is Instance):
         modes = frame.run.compiling.traced_modes
-        modes[module] = modes.get(module, frozenset()) | {has_gradients}
+        modes.setdefault(module, set()).add(has_gradients)
 
 
 def _call_with_hooks(
