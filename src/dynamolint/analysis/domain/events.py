@@ -27,6 +27,8 @@ from dynamolint.analysis.domain.wrappers import (
 
 
 class Event:
+    """The base of all events."""
+
     __slots__ = ()
 
 
@@ -46,6 +48,7 @@ class LibraryCall(Event):
 
     @property
     def verb(self) -> str:
+        """The last part of its name."""
         return self.name.rpartition(".")[2]
 
     @property
@@ -55,11 +58,14 @@ class LibraryCall(Event):
         return [self.receiver, *given] if self.receiver else given
 
     def argument(self, position: int | None, keyword: str = "") -> Value:
+        """Return an argument, or an unknown if it is not given."""
         return self.arguments.get(position, keyword) or UNKNOWN
 
 
 @dataclass(slots=True)
 class AttributeLoad(Event):
+    """An attribute has been read."""
+
     owner: Value
     name: str
     value: Value
@@ -67,6 +73,8 @@ class AttributeLoad(Event):
 
 @dataclass(slots=True)
 class AttributeStore(Event):
+    """An attribute is about to be set."""
+
     owner: Value
     name: str
     value: Value
@@ -76,6 +84,8 @@ class AttributeStore(Event):
 
 @dataclass(slots=True)
 class ItemLoad(Event):
+    """An item is about to be read."""
+
     owner: Value
     indices: list[Value]
     """A slice is a tuple of its bounds."""
@@ -84,6 +94,8 @@ class ItemLoad(Event):
 
 @dataclass(slots=True)
 class ItemStore(Event):
+    """An item is about to be set."""
+
     owner: Value
     index: Value
     value: Value
@@ -112,6 +124,8 @@ class TruthTest(Event):
 
 @dataclass(slots=True)
 class Comparing(Event):
+    """A comparison operator is applied."""
+
     left: Value
     operator: cst.BaseCompOp
     right: Value
@@ -119,6 +133,8 @@ class Comparing(Event):
 
 @dataclass(slots=True)
 class Iteration(Event):
+    """A value is iterated over."""
+
     iterable: Value
 
 
@@ -131,24 +147,32 @@ class VaryingUse(Event):
 
 @dataclass(slots=True)
 class Construction(Event):
+    """An instance has been made."""
+
     instance: Instance
     arguments: Arguments
 
 
 @dataclass(slots=True)
 class ModuleCall(Event):
+    """Traced code calls a module."""
+
     module: Object
     arguments: Arguments
 
 
 @dataclass(slots=True)
 class AutogradFunctionCall(Event):
+    """An `autograd.Function` is applied."""
+
     cls: Class
     arguments: Arguments
 
 
 @dataclass(slots=True)
 class UntracedCall(Event):
+    """Traced code calls a function that Dynamo does not look into."""
+
     function: Untraced
 
 
@@ -178,11 +202,15 @@ class TransformCall(Event):
 
 @dataclass(slots=True)
 class FunctionalCall(Event):
+    """What `functorch.make_functional` made is called."""
+
     functional: Functional
 
 
 @dataclass(slots=True)
 class HookRegistration(Event):
+    """A hook is added to a module."""
+
     hook: Hook
 
 

@@ -155,15 +155,19 @@ class Frame:
         return Frame(self.run, self.module, self.source, self.scope, self, node)
 
     def site(self, node: cst.CSTNode) -> Site:
+        """Return a node of this frame with its file."""
         return Site(self.source, node)
 
     def unknown(self, parent: Value | None = None, name: str = "", made_by: str = "") -> Opaque:
+        """Return a new unknown object."""
         return Opaque(self.run.timeline.tick(), parent, name, made_by)
 
     def tuple_of(self, *items: Value, rest: Value | None = None) -> Series:
+        """Return a new tuple."""
         return Series(self.run.timeline.tick(), "tuple", list(items), rest)
 
     def list_of(self, *items: Value, rest: Value | None = None) -> Series:
+        """Return a new list."""
         return Series(self.run.timeline.tick(), "list", list(items), rest)
 
     def emit(

@@ -125,6 +125,7 @@ def _partly_known(old: Tensor, new: Tensor) -> Dtype:
 
 
 def wider_number(first: Scalar, second: Scalar) -> Scalar:
+    """Return a number that stands for both, or for what arithmetic makes of them."""
     if first == second:
         return first
     kind = max(first.kind, second.kind, key=_KINDS.index)
@@ -163,6 +164,7 @@ def number_kind(value: Value) -> str | None:
 
 
 def is_text(value: Value) -> bool:
+    """Whether it is surely a string."""
     wide = widened(value)
     return isinstance(wide, Scalar) and wide.kind == "str"
 
@@ -177,6 +179,7 @@ def text_from(parts: Iterable[Value]) -> Scalar:
 
 
 def constant_of(value: Value | None, otherwise: object = None) -> object:
+    """Return the content of a constant, or `otherwise` for any other value."""
     return value.value if type(value) is Constant else otherwise
 
 
@@ -200,14 +203,17 @@ def surely(value: Value | None, kind: type[_Kind]) -> list[_Kind]:
 
 
 def is_unknown(value: Value) -> bool:
+    """Whether not even its kind is known."""
     return value is UNKNOWN or type(value) is Opaque
 
 
 def is_none(value: Value) -> bool:
+    """Whether it is surely None."""
     return type(value) is Constant and value.value is None
 
 
 def agreed(verdicts: Iterable[bool | None]) -> bool | None:
+    """Return the verdict that all share, or None."""
     distinct = set(verdicts)
     return distinct.pop() if len(distinct) == 1 else None
 

@@ -24,6 +24,7 @@ DICT_CLASSES = frozenset(
 
 
 def defining_class(cls: Class, name: str) -> Class | None:
+    """Return the first class with source, in the order of resolution, that binds a name."""
     for ancestor in cls.ancestors:
         if name in ancestor.attributes:
             return ancestor
@@ -36,6 +37,7 @@ def defines(value: Value, method: str) -> bool:
 
 
 def is_dict_subclass(cls: Class) -> bool:
+    """Whether it derives from `dict` or one of the dicts in `collections`."""
     return not DICT_CLASSES.isdisjoint(cls.external_bases)
 
 

@@ -12,16 +12,21 @@ SKIPS_FRAME = "a break in"
 
 
 def fact_of_call(site: Place) -> str:
+    """Return the fact that some root calls what a compile site makes."""
     return f"what is compiled at {site.path}:{site.line}:{site.column} is called"
 
 
 class Hop(NamedTuple):
+    """One step of a trace."""
+
     path: str
     line: int
     name: str
 
 
 class Rewrite(NamedTuple):
+    """A fix, as the new texts of some places."""
+
     title: str
     is_safe: bool
     edits: tuple[tuple[Place, str], ...]
@@ -81,6 +86,8 @@ class Gap(NamedTuple):
 
 @dataclass
 class Observations:
+    """All that the walk of one root found, and what it depended on."""
+
     sightings: list[Sighting] = field(default_factory=list)
     visits: list[SiteVisit] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
@@ -101,10 +108,12 @@ class Observations:
     """Each text that the whole project was searched for, and how many files held it."""
 
     def to_json(self) -> dict[str, Any]:
+        """Return what the cache keeps of it. The files that it read are kept apart."""
         return {k: v for k, v in vars(self).items() if v and k not in ("read", "skimmed", "listed")}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Observations:
+        """Undo `to_json`."""
         loaded = cls(**stored)
         loaded.sightings = list(map(_sighting, loaded.sightings))
         loaded.visits = list(map(_visit, loaded.visits))

@@ -174,9 +174,11 @@ class Observers(Protocol):
     """The checks of the rules, for traced or for eager code."""
 
     @property
-    def by_type(self) -> Mapping[Any, Sequence[Observer]]: ...
+    def by_type(self) -> Mapping[Any, Sequence[Observer]]:
+        """The checks of each kind of event or node."""
 
-    def of_call(self, name: str) -> Sequence[Observer]: ...
+    def of_call(self, name: str) -> Sequence[Observer]:
+        """Return the checks of a library call."""
 
 
 def _revision(frame: Frame, part: Hashable) -> int:

@@ -485,14 +485,17 @@ class Arguments:
         return cls(more_positional=UNKNOWN, more_keywords=True)
 
     def get(self, position: int | None, keyword: str = "") -> Value | None:
+        """Return the argument at a position or under a keyword, if it is given."""
         if position is not None and position < len(self.positional):
             return self.positional[position]
         return self.keywords.get(keyword)
 
     def values(self) -> list[Value]:
+        """Return all that can be listed."""
         return [*self.positional, *self.keywords.values()]
 
     def with_positional(self, positional: list[Value]) -> Arguments:
+        """Return the same with other positional arguments."""
         return Arguments(positional, self.keywords, self.more_positional, self.more_keywords)
 
 

@@ -30,6 +30,7 @@ from dynamolint.project.trees import dotted_name, walk
 
 
 def run_assign(frame: Frame, node: cst.Assign) -> bool:
+    """Run `a = b`."""
     value = expressions.evaluate(frame, node.value)
     for target in node.targets:
         is_update = type(node.value) is cst.BinaryOperation and _reads(node.value, target.target)
@@ -45,6 +46,7 @@ def _reads(expression: cst.CSTNode, target: cst.BaseExpression) -> bool:
 
 
 def run_annotated(frame: Frame, node: cst.AnnAssign) -> bool:
+    """Run `a: T = b`, where the annotation fills in what is unknown."""
     owner = frame.scope.owner
     if owner is not None and isinstance(node.target, cst.Name):
         owner.annotations[node.target.value] = node.annotation.annotation
@@ -65,6 +67,7 @@ def run_annotated(frame: Frame, node: cst.AnnAssign) -> bool:
 
 
 def run_augmented(frame: Frame, node: cst.AugAssign) -> bool:
+    """Run `a += b` and its kin."""
     if isinstance(node.target, cst.Subscript):
         old = containers.subscript(frame, node.target, is_update=True)
     else:
@@ -88,6 +91,7 @@ def assign(
     is_update: bool = False,
     is_evaluated: bool = False,
 ) -> None:
+    """Bind a target. With `is_evaluated`, its owner has been read already, as in `+=`."""
     if type(target) is cst.Name:
         if value is UNKNOWN or type(value) is Opaque:
             guess = frame.run.models.guess_variable(frame, target.value) if frame.entry else None

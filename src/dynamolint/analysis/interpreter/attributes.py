@@ -140,6 +140,7 @@ def store(
     *,
     is_update: bool = False,
 ) -> None:
+    """Set an attribute as the program does, through any setter."""
     frame.emit(node, AttributeStore, owner, name, value, is_update)
     for option in owner.options:
         if isinstance(option, Modelled | External):

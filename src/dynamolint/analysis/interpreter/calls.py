@@ -38,6 +38,7 @@ NO_ARGUMENTS = Arguments()
 
 
 def evaluate_call(frame: Frame, node: cst.Call) -> Value:
+    """Evaluate a call expression."""
     callee = expressions.evaluate(frame, node.func)
     arguments = Arguments([], {})
     for argument in node.args:
@@ -57,6 +58,7 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
 
 
 def add_positional(arguments: Arguments, items: list[Value], rest: Value | None) -> None:
+    """Append known items, and then any number of `rest`, to the positional arguments."""
     if arguments.more_positional is None:
         arguments.positional += items
         arguments.more_positional = rest

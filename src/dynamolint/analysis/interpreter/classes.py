@@ -48,6 +48,7 @@ from dynamolint.analysis.interpreter import (
 
 
 def define(frame: Frame, node: cst.ClassDef) -> bool:
+    """Run a `class` statement."""
     cls = Class(frame.run.timeline.tick(), node.name.value, frame.site(node), frame.module)
     written = [expressions.evaluate(frame, base.value) for base in node.bases]
     bases = [base.options[-1] for base in written]
@@ -106,6 +107,7 @@ def _resolution_order(cls: Class, bases: list[Class]) -> list[Class]:
 
 
 def library_class(run: Run, name: str) -> Class:
+    """Return the one class that stands for a class without source."""
     if name not in run.imports.library_classes:
         cls = run.imports.library_classes[name] = Class(0, name, None, external_bases=(name,))
         cls.ancestors = [cls]
@@ -114,6 +116,7 @@ def library_class(run: Run, name: str) -> Class:
 
 
 def frame_of(run: Run, cls: Class) -> Frame:
+    """Return a frame at the top level of the file that defines a class."""
     assert cls.module is not None
     assert cls.definition is not None
     return Frame(run, cls.module, cls.definition.source, Scope())
@@ -128,6 +131,7 @@ def declared(frame: Frame, owner: Class, name: str) -> Value:
 
 
 def attribute(frame: Frame, cls: Class, name: str) -> Value:
+    """Read an attribute of a class."""
     owner = defining_class(cls, name)
     if name == "__members__" and cls.members:
         return Table(frame.run.timeline.tick(), dict(cls.members.items()), is_exact=True)
@@ -230,6 +234,7 @@ def _construct_unseen(frame: Frame, instance: Instance) -> None:
 
 
 def ensure_constructed(instance: Instance) -> None:
+    """Run the constructor of an unseen instance, if it has not run."""
     if instance.construct is not None:
         construct_now, instance.construct = instance.construct, None
         construct_now()

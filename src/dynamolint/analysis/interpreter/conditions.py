@@ -71,6 +71,7 @@ def assuming(
 
 
 def negation(frame: Frame, node: cst.UnaryOperation) -> Value:
+    """Evaluate `not a`."""
     value = special_methods.tested(frame, node, expressions.evaluate(frame, node.expression))
     frame.emit(node.expression, TruthTest, value)
     if value is COMPILING or value is NOT_COMPILING:
@@ -80,6 +81,7 @@ def negation(frame: Frame, node: cst.UnaryOperation) -> Value:
 
 
 def boolean_operation(frame: Frame, node: cst.BooleanOperation) -> Value:
+    """Evaluate `a and b` or `a or b` for its value."""
     decisive = type(node.operator) is cst.Or
     left = expressions.evaluate(frame, node.left)
     tested = special_methods.tested(frame, node.left, left)
@@ -102,6 +104,7 @@ def _tested(value: Value) -> Value:
 
 
 def conditional(frame: Frame, node: cst.IfExp) -> Value:
+    """Evaluate `a if test else b`."""
     verdict = decide(frame, node.test)
     if verdict is not None and not is_setting_for_compile(frame, node, node.test):
         return expressions.evaluate(frame, node.body if verdict else node.orelse)

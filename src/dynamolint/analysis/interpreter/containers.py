@@ -57,10 +57,12 @@ from dynamolint.analysis.interpreter import (
 
 
 def element(series: Series) -> Value:
+    """Return what any one item may be."""
     return join_all([*series.items, series.rest])
 
 
 def item_at(series: Series, index: int) -> Value:
+    """Return the item at a known index."""
     if series.rest is None:
         return series.items[index] if -len(series.items) <= index < len(series.items) else UNKNOWN
     if 0 <= index < len(series.items):
@@ -69,10 +71,12 @@ def item_at(series: Series, index: int) -> Value:
 
 
 def any_value(table: Table) -> Value:
+    """Return what the value under any key may be."""
     return join_all([*table.entries.values(), table.rest])
 
 
 def extend(series: Series, items: list[Value], rest: Value | None, *, is_certain: bool) -> None:
+    """Append to a series. What is only perhaps appended has no position."""
     if is_certain and series.rest is None and len(series.items) + len(items) <= policy.ITEMS:
         series.items += items
         series.rest = rest
@@ -82,6 +86,7 @@ def extend(series: Series, items: list[Value], rest: Value | None, *, is_certain
 
 
 def display(frame: Frame, node: cst.List | cst.Tuple | cst.Set) -> Series:
+    """Evaluate a list, a tuple or a set that is written out."""
     series = frame.tuple_of() if type(node) is cst.Tuple else frame.list_of()
     if type(node) is cst.Set:
         series.kind = "set"
@@ -96,6 +101,7 @@ def display(frame: Frame, node: cst.List | cst.Tuple | cst.Set) -> Series:
 
 
 def dict_display(frame: Frame, node: cst.Dict) -> Table:
+    """Evaluate a dict that is written out."""
     table = Table(frame.run.timeline.tick(), {}, is_exact=True)
     for part in node.elements:
         if isinstance(part, cst.DictElement):
@@ -134,6 +140,7 @@ def remove(frame: Frame, table: Table, key: Value) -> None:
 
 
 def update(frame: Frame, table: Table, source: Value, *, is_certain: bool) -> None:
+    """Do what `dict.update` does."""
     for option in source.options:
         other = contents_of(option)
         is_sure = is_certain and option is source
@@ -161,6 +168,7 @@ def contents_of(value: Value) -> Value:
 
 
 def combined(frame: Frame, operation: str, left: Value, right: Value) -> Value:
+    """Apply an arithmetic operator where one side is a series."""
     series = left if isinstance(left, Series) else right
     assert isinstance(series, Series)
     if operation not in ("Add", "Multiply") and series.kind != "set":
@@ -178,6 +186,7 @@ def combined(frame: Frame, operation: str, left: Value, right: Value) -> Value:
 def call_method(
     frame: Frame, node: cst.CSTNode, owner: Value, name: str, arguments: list[Value]
 ) -> Value:
+    """Call a method of a container, or the override that a subclass has."""
     is_own = isinstance(owner, Instance)
     method = attributes.get(frame, node, owner, name) if is_own else Method(owner, name)
     return calls.call(frame, node, method, Arguments(arguments))
@@ -216,6 +225,7 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
 
 
 def indices(frame: Frame, node: cst.Subscript) -> list[Value]:
+    """Evaluate what stands between the brackets of a subscript."""
     found: list[Value] = []
     for part in node.slice:
         if type(part.slice) is cst.Slice:
@@ -235,10 +245,12 @@ def indices(frame: Frame, node: cst.Subscript) -> list[Value]:
 
 
 def index_of(frame: Frame, parts: list[Value]) -> Value:
+    """Return the one index that several parts make."""
     return parts[0] if len(parts) == 1 else frame.tuple_of(*parts)
 
 
 def subscript(frame: Frame, node: cst.Subscript, *, is_update: bool = False) -> Value:
+    """Evaluate `a[b]`."""
     owner = expressions.evaluate(frame, node.value)
     parts = indices(frame, node)
     frame.emit(node, ItemLoad, owner, parts, is_update)
@@ -261,6 +273,7 @@ def load(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
 
 
 def stored_item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value:
+    """Return what is held under an index, past any `__getitem__`."""
     if isinstance(owner, Series):
         if isinstance(index, Slice):
             return _sliced(frame, owner, index)
@@ -315,6 +328,7 @@ def store(
     *,
     is_update: bool = False,
 ) -> None:
+    """Run `owner[index] = value`."""
     frame.emit(node, ItemStore, owner, index, value, is_update)
     for option in owner.options:
         if defines(option, "__setitem__"):
@@ -324,6 +338,7 @@ def store(
 
 
 def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_only: bool) -> None:
+    """Store under an index, past any `__setitem__`."""
     if isinstance(owner, Table):
         put(owner, index, value, is_certain=frame.run.change(owner) and is_only)
     elif isinstance(owner, Series) and owner is not SHAPE:
@@ -343,6 +358,7 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_onl
 
 
 def contains(frame: Frame, node: cst.CSTNode, container: Value, item: Value) -> Value:
+    """Evaluate `item in container`."""
     if answer := special_methods.call(frame, node, container, "__contains__", item):
         frame.emit(node, TruthTest, answer)
         return BOOL if truth(answer) is None else Constant(truth(answer))

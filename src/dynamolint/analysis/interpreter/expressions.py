@@ -31,6 +31,7 @@ _EVALUATORS: dict[type, _Evaluator] = {}
 
 
 def evaluate(frame: Frame, node: cst.CSTNode) -> Value:
+    """Return the value of an expression, and show it to the rules that ask for its type."""
     kind = type(node)
     value = frame.values[id(node)] = (_EVALUATORS.get(kind) or _evaluator(kind))(frame, node)
     if type(value) is Scalar and value.varies and kind in _READS:

@@ -28,6 +28,7 @@ from dynamolint.analysis.syntax.nodes import root_name
 
 
 def make(frame: Frame, node: FunctionNode, name: str) -> Function:
+    """Return the function that a `def` or a lambda makes in this frame."""
     scope = frame.scope
     qualified = f"{scope.name}.{name}" if scope.name else name
     owner = scope.owner or (frame.function.owner if frame.function else None)
@@ -36,6 +37,7 @@ def make(frame: Frame, node: FunctionNode, name: str) -> Function:
 
 
 def define(frame: Frame, node: cst.FunctionDef) -> bool:
+    """Run a `def` statement. The decorators of a method wait until it is first read."""
     value: Value = make(frame, node, node.name.value)
     if node.decorators and (frame.scope.owner is None or _joins_sibling(frame, node)):
         value = _decorated(frame, node, value)

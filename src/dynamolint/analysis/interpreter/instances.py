@@ -39,6 +39,7 @@ _CONTAINER_METHODS = frozenset([*dir(dict), *dir(list), "_replace", "_asdict"])
 
 
 def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value:
+    """Read an attribute of an instance."""
     classes.ensure_constructed(instance)
     value = instance.attributes.get(name)
     if value is not None and name not in instance.cls.managed:
@@ -150,6 +151,8 @@ def set_by_descriptor(
 
 
 def inherited(frame: Frame, node: cst.CSTNode, proxy: Super, name: str) -> Value:
+    """Read an attribute through `super()`."""
+
     def for_receiver(receiver: Value) -> Value:
         cls = receiver.cls if isinstance(receiver, Instance) else receiver
         order = cls.ancestors if isinstance(cls, Class) else []

@@ -36,12 +36,15 @@ MANY_ROUNDS = 5
 
 
 def run_for(frame: Frame, node: cst.For) -> bool:
+    """Run a `for` statement."""
     body = partial(statements.run_suite, frame, node.body)
     walked = _iterate(frame, node, node.target, node.iter, body)
     return walked != "left" and _run_else(frame, node)
 
 
 def run_while(frame: Frame, node: cst.While) -> bool:
+    """Run a `while` statement."""
+
     def one_round(loop: Loop | None) -> bool:
         is_entered = conditions.decide(frame, node.test, node) is not False
         return is_entered and statements.run_suite(frame, node.body)
@@ -182,6 +185,7 @@ def _carry_over(frame: Frame, before: dict[str, Value], loop: Loop | None) -> bo
 
 
 def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Value:
+    """Evaluate a comprehension or a generator expression."""
     parts = [node.key, node.value] if isinstance(node, cst.DictComp) else [node.elt]
     made: list[list[Value]] = []
     is_exact = True

@@ -16,6 +16,7 @@ from dynamolint.analysis.interpreter import (
 
 
 def run_with(frame: Frame, node: cst.With) -> bool:
+    """Run the body under the switches that its managers hold."""
     run = frame.run
     before = run.switches
     managers = []

@@ -28,6 +28,7 @@ _BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
 
 
 def load(frame: Frame, node: cst.Name) -> Value:
+    """Return what a name stands for."""
     name = node.value
     scope: Scope | None = frame.scope
     while scope is not None:
@@ -45,6 +46,7 @@ def load(frame: Frame, node: cst.Name) -> Value:
 
 
 def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False) -> None:
+    """Bind a name, in the scope that `global` or `nonlocal` gives it."""
     name, facts = node.value, frame.facts
     if facts is None or not (name in facts.global_names or name in facts.nonlocal_names):
         frame.scope.variables[name] = value
@@ -58,6 +60,7 @@ def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False
 
 
 def holder(scope: Scope | None, name: str) -> Scope | None:
+    """Return the innermost scope that binds a name."""
     while scope is not None and name not in scope.variables:
         scope = scope.parent
     return scope

@@ -151,6 +151,7 @@ def _fold(name: str, left: object, right: object) -> Constant | None:
 
 
 def unary(frame: Frame, node: cst.UnaryOperation) -> Value:
+    """Evaluate a unary operation."""
     if isinstance(node.operator, cst.Not):
         return conditions.negation(frame, node)
     name = type(node.operator).__name__
@@ -170,6 +171,7 @@ def unary(frame: Frame, node: cst.UnaryOperation) -> Value:
 
 
 def comparison(frame: Frame, node: cst.Comparison) -> Value:
+    """Evaluate a comparison, or a chain of them."""
     left = expressions.evaluate(frame, node.left)
     results: list[Value] = []
     for link in node.comparisons:

@@ -23,6 +23,7 @@ from dynamolint.project.trees import dotted_name
 
 
 def bind(frame: Frame, arguments: Arguments) -> None:
+    """Give each parameter of a new frame its value."""
     facts, function = frame.facts, frame.function
     assert facts is not None
     assert function is not None

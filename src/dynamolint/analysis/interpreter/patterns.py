@@ -51,6 +51,7 @@ class _Outcome(NamedTuple):
 
 
 def run_match(frame: Frame, node: cst.Match) -> bool:
+    """Run a `match` statement."""
     subject = expressions.evaluate(frame, node.subject)
     if type(subject) is Constant and conditions.is_setting_for_compile(frame, node, node.subject):
         subject = UNKNOWN

@@ -39,6 +39,7 @@ _RAISED_IN_TRACING = frozenset({"KeyError", "AttributeError", "IndexError", "Sto
 
 
 def run_suite(frame: Frame, suite: cst.BaseSuite | cst.Module | cst.SimpleStatementLine) -> bool:
+    """Run statements in turn, until one does not go on."""
     for statement in suite.body:  # noqa: SIM110 (a generator would double the cost)
         if not run_statement(frame, statement):
             return False
@@ -46,6 +47,7 @@ def run_suite(frame: Frame, suite: cst.BaseSuite | cst.Module | cst.SimpleStatem
 
 
 def run_statement(frame: Frame, node: cst.CSTNode) -> bool:
+    """Run one statement, and charge it to the budget."""
     if type(node) is cst.SimpleStatementLine:
         if len(node.body) > 1:
             return run_suite(frame, node)
@@ -63,6 +65,7 @@ def run_statement(frame: Frame, node: cst.CSTNode) -> bool:
 
 
 def joined_variables(outcomes: list[Variables]) -> Variables:
+    """Return the variables as they are after any one of several paths."""
     merged = outcomes[0]
     for other in outcomes[1:]:
         for name, value in other.items():

@@ -39,6 +39,7 @@ _TABLES = frozenset({"dict", "Dict", "Mapping", "MutableMapping", "OrderedDict"}
 
 
 def promised(frame: Frame, node: cst.BaseExpression) -> Value:
+    """Return a value of the type that an annotation names."""
     if isinstance(node, cst.SimpleString):
         parsed = frame.source.syntax.quoted(node)
         return promised(frame, parsed) if parsed is not None else UNKNOWN
@@ -53,6 +54,7 @@ def promised(frame: Frame, node: cst.BaseExpression) -> Value:
 
 
 def instance_of(frame: Frame, cls: Value) -> Value:
+    """Return a typical instance of a class."""
     if known := frame.run.models.instance_of(frame, cls):
         return known
     if isinstance(cls, Class):

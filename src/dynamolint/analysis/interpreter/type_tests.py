@@ -34,12 +34,15 @@ DISJOINT = frozenset(
 
 
 def classes_in(wanted: Value) -> list[Value]:
+    """Return the classes in the second argument of `isinstance`."""
     if isinstance(wanted, Series) and wanted.rest is None:
         return [option for item in wanted.items for option in item.options]
     return list(wanted.options)
 
 
 def is_instance(frame: Frame, value: Value, wanted: Value) -> bool | None:
+    """Return the answer, or None if it may be either."""
+
     def of_option(option: Value) -> bool | None:
         verdicts = [_is_of_class(frame.run.models, option, cls) for cls in classes_in(wanted)]
         return True if True in verdicts else agreed(verdicts)
@@ -48,6 +51,7 @@ def is_instance(frame: Frame, value: Value, wanted: Value) -> bool | None:
 
 
 def typical_instance(frame: Frame, wanted: Value) -> Value | None:
+    """Return what an unknown value is once it has passed the test."""
     return join_all(type_hints.instance_of(frame, cls) for cls in classes_in(wanted))
 
 

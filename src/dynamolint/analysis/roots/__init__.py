@@ -11,6 +11,7 @@ from dynamolint.analysis.roots.units import walk_unit
 
 
 def walk_root(run: Run, root: Root) -> None:
+    """Walk a root, leaving all that is found in the run and with its observers."""
     if root.kind == "declared":
         walk_declared(run, root.name)
         return

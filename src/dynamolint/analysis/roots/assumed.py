@@ -23,6 +23,7 @@ _HOOK_WORDS = frozenset({"register_forward_hook", "register_forward_pre_hook"})
 
 
 def walk_assumed(frame: Frame) -> None:
+    """Walk the definitions of one file."""
     run = frame.run
     run.compiling.assumed_source = frame.source
     # What the other files of a batch have used up must not count against this one.

@@ -9,6 +9,7 @@ from dynamolint.analysis.domain.run import OutOfBudgetError, Run
 
 
 def within_budget(run: Run, walk: Callable[[], object]) -> None:
+    """Walk one part, and note it if the budget ends that early."""
     switches = run.switches
     try:
         walk()

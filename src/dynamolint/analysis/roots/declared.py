@@ -28,6 +28,7 @@ from dynamolint.project.errors import UsageError, nearest
 
 
 def walk_declared(run: Run, name: str) -> None:
+    """Compile and call what a dotted name stands for."""
     declared = next(e for e in run.sources.project.settings.entry_points if e.name == name)
     target = _resolve(run, name)
     origin = underlying(target.cls if isinstance(target, Instance) else target)

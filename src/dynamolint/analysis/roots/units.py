@@ -27,6 +27,7 @@ from dynamolint.analysis.syntax.root_words import root_words
 
 
 def walk_unit(frame: Frame, root: Root) -> None:
+    """Walk one unit of a file."""
     run, module = frame.run, frame.module
     if root.name == MODULE_BODY:
         module.is_main = True

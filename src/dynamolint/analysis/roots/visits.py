@@ -10,6 +10,7 @@ from dynamolint.analysis.models.torch.kinds import is_fullgraph
 
 
 def of_run(run: Run) -> list[SiteVisit]:
+    """Return each site with what it compiles, once for each target that has a name."""
     visits = []
     for wrapper in run.compiling.wrappers:
         if wrapper.site.source.is_foreign:
@@ -25,6 +26,7 @@ def of_run(run: Run) -> list[SiteVisit]:
 
 
 def facts_of(run: Run) -> list[str]:
+    """Return the facts that a walk has established for the whole project."""
     called = (wrapper.site for wrapper in run.compiling.wrappers if wrapper.is_called)
     return sorted({*run.facts, *(fact_of_call(site.place) for site in called)})
 

@@ -18,6 +18,8 @@ _ASSIGNING = frozenset({cst.Assign, cst.With, cst.MatchCase, *ONE_TARGET})
 
 
 class FunctionFacts:
+    """The parameters and variables of one `def` or lambda."""
+
     def __init__(self, node: FunctionNode) -> None:
         self.node = node
         parameters = node.params
@@ -48,6 +50,7 @@ class FunctionFacts:
 
     @cached_property
     def local_names(self) -> frozenset[str]:
+        """Its parameters, and the names that it assigns in its own scope."""
         names = {target.value for target in self.targets if isinstance(target, cst.Name)}
         names.update(p.name.value for p in children(self.node.params) if type(p) is cst.Param)
         return frozenset(names - self.global_names - self.nonlocal_names)
@@ -59,6 +62,7 @@ class FunctionFacts:
 
     @cached_property
     def assigned_once(self) -> frozenset[str]:
+        """The names that are bound in one place only."""
         counts = Counter(target.value for target in self.targets if isinstance(target, cst.Name))
         counts.update(parameter.name.value for parameter in self.named)
         return frozenset(name for name, count in counts.items() if count == 1)

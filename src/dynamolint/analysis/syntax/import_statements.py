@@ -15,11 +15,13 @@ _CATCHING_IMPORTS = frozenset({"ImportError", "ModuleNotFoundError", "Exception"
 
 
 def is_import(node: cst.CSTNode) -> bool:
+    """Whether a node is an import statement of any kind."""
     # Lazy imports have no class before LibCST 1.9.
     return type(node).__name__ in ("Import", "ImportFrom", "LazyImport", "LazyImportFrom")
 
 
 def imported_aliases(node: Any) -> Sequence[cst.ImportAlias]:
+    """Return the names that an import lists, which are none for a star."""
     return () if type(node.names) is cst.ImportStar else tuple(node.names)
 
 

@@ -10,6 +10,7 @@ from dynamolint.project.trees import captures
 
 
 def statements_of(suite: cst.BaseSuite | cst.Module) -> Iterator[cst.CSTNode]:
+    """Yield the statements of a block, those that share a line one by one."""
     for statement in suite.body:
         if type(statement) is cst.SimpleStatementLine:
             yield from statement.body

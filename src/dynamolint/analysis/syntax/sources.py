@@ -24,6 +24,8 @@ _NO_FOLDERS = AddedFolders()
 
 @dataclass(eq=False)
 class Source:
+    """A file that has been parsed."""
+
     path: Path
     text: str
     syntax: Syntax
@@ -46,10 +48,13 @@ class Site:
 
     @property
     def place(self) -> Place:
+        """Its path, lines and columns."""
         return Place(str(self.source.path), *self.source.syntax.positions.span(self.node))
 
 
 class Sources:
+    """The texts and trees of a project, and a record of which a walk has read."""
+
     def __init__(self, project: Project) -> None:
         self._begin(project)
 
@@ -126,6 +131,7 @@ class Sources:
         return self._texts[path]
 
     def parsed(self, path: Path) -> Source | None:
+        """Return a file with its tree, or None if it cannot be read."""
         self.read.add(path)
         source = self._parsed.pop(path, None)
         if source is None:

@@ -59,6 +59,8 @@ def may_set_switches(text: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class TopStatement:
+    """A statement that runs on import, with the tests around it and the names that it binds."""
+
     index: int
     node: cst.CSTNode
     guards: tuple[Guard, ...]
@@ -82,9 +84,11 @@ class TopLevel:
 
     @property
     def definitions(self) -> list[TopStatement]:
+        """The `def` and `class` statements."""
         return [s for s in self.statements if isinstance(s.node, cst.FunctionDef | cst.ClassDef)]
 
     def add_suite(self, suite: cst.BaseSuite | cst.Module, guards: tuple[Guard, ...]) -> None:
+        """Add the statements of a block that runs under these guards."""
         for node in statements_of(suite):
             if isinstance(node, cst.If):
                 self._add_branches(node, guards)

@@ -21,6 +21,8 @@ _CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__set_name__"})
 
 
 class Syntax:
+    """One file's tree, and what has been read off it."""
+
     def __init__(self, tree: cst.Module, positions: Positions) -> None:
         self.tree = tree
         self.positions = positions
@@ -35,6 +37,7 @@ class Syntax:
 
     @cached_property
     def top_level(self) -> TopLevel:
+        """The statements that run on import."""
         top_level = TopLevel()
         top_level.add_suite(self.tree, ())
         return top_level
@@ -46,6 +49,7 @@ class Syntax:
         return self._parents[id(top)]
 
     def function(self, node: FunctionNode) -> FunctionFacts:
+        """Return the facts of a function in this file."""
         facts = self._functions.get(id(node))
         if facts is None:
             facts = self._functions[id(node)] = FunctionFacts(node)

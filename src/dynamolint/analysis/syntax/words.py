@@ -29,5 +29,6 @@ def is_used_in(source: Source, word: str) -> bool:
 
 
 def is_used_in_project(sources: Sources, word: str) -> bool:
+    """Whether any file of the project uses it."""
     parsed = map(sources.parsed, sources.files_with(word))
     return any(source is not None and is_used_in(source, word) for source in parsed)

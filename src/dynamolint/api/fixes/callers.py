@@ -25,6 +25,8 @@ _CALLED_ON_THE_INSTANCE = ("forward", "__call__")
 
 
 class Caller(NamedTuple):
+    """One call of a function."""
+
     source: Source
     call: cst.Call
     implied: int
@@ -36,6 +38,8 @@ class Caller(NamedTuple):
 
 @dataclass
 class Callers:
+    """The calls of a function that the trees show."""
+
     calls: list[Caller] = field(default_factory=list)
     are_all: bool = True
     """No code outside the project's text can be expected to call it."""
@@ -44,6 +48,7 @@ class Callers:
 
 
 def callers_of(sources: Sources, function: Site) -> Callers:
+    """Search the project for the calls of a function."""
     return _Search(sources, function).found
 
 

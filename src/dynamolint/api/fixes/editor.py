@@ -34,6 +34,7 @@ class CannotFixError(Exception):
 
 
 def require(condition: object) -> None:
+    """Give up the fix unless a precondition holds."""
     if not condition:
         raise CannotFixError
 
@@ -52,6 +53,8 @@ class Operand(NamedTuple):
 
 
 class Editor:
+    """What a fix asks about the code around a finding, and builds its rewrite with."""
+
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self._source = frame.source
@@ -61,6 +64,7 @@ class Editor:
 
     @property
     def scopes(self) -> Scopes:
+        """Where the names of the present file are bound."""
         return scopes_of(self._source.syntax)
 
     def _forms(
@@ -144,6 +148,7 @@ class Editor:
         return False
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode:
+        """Return the node that holds this one."""
         syntax, function = self._source.syntax, self._frame.function
         for top in (*([function.node] if function else []), syntax.tree):
             if parent := syntax.parents(top).get(id(node)):
@@ -173,6 +178,7 @@ class Editor:
 
     @property
     def indent_unit(self) -> str:
+        """One level of this file's indentation."""
         return self._source.syntax.tree.default_indent
 
     def module(self, name: str) -> str:

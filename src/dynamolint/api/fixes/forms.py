@@ -10,6 +10,8 @@ from dynamolint.analysis.models.torch.tables import tensors as table
 
 
 class Doubt(IntEnum):
+    """How far the source falls short of showing what an operand is."""
+
     NONE = 0
     ASSUMED = 1
     """The source does not show that it is a tensor, and nothing speaks against that."""
@@ -18,6 +20,8 @@ class Doubt(IntEnum):
 
 
 class Form(NamedTuple):
+    """One thing that an operand may be."""
+
     kind: Literal["tensor", "number", "shape", "container", "none", "other"]
     """`other` includes NumPy's arrays, and tensors that are not dense."""
     dtype: Dtype = None
@@ -43,6 +47,7 @@ _MOVES = frozenset({"to", "cuda", "cpu", "type", "type_as", "as_tensor", "tensor
 
 
 def promoted(first: Dtype, second: Dtype) -> Dtype:
+    """Return the dtype of arithmetic on two, if it is known."""
     if "float" in (first, second):
         return "float"
     return max(first, second, key=_DTYPES.index) if first and second else None

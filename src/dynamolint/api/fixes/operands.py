@@ -32,6 +32,8 @@ _TYPED_BY_CONTENT = ("torch.tensor", "torch.as_tensor", "torch.arange", "torch.f
 
 
 class Operands:
+    """Finds the forms of expressions by following assignments and callers."""
+
     def __init__(self, sources: Sources, walked_calls: Collection[int]) -> None:
         """`walked_calls` holds the `id` of each call through which the finding was reached."""
         self._sources, self._walked_calls = sources, walked_calls

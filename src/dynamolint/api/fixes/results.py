@@ -12,6 +12,7 @@ from dynamolint.api.fixes.scopes import scopes_of
 
 
 def uses_of_result(sources: Sources, start: Site) -> Iterator[Site]:
+    """Yield the expressions that the value of this one goes on into."""
     pending, seen = [start], set[int]()
     while pending:
         site = pending.pop()

@@ -23,12 +23,15 @@ _of_syntax: WeakKeyDictionary[Syntax, Scopes] = WeakKeyDictionary()
 
 
 def scopes_of(syntax: Syntax) -> Scopes:
+    """Return the index of a file, which is built once."""
     if syntax not in _of_syntax:
         _of_syntax[syntax] = Scopes(syntax.tree)
     return _of_syntax[syntax]
 
 
 class Scopes:
+    """The names of one file: where each is bound and read, and what encloses each node."""
+
     def __init__(self, tree: cst.Module) -> None:
         self._parents: dict[int, cst.CSTNode] = {}
         self._order: dict[int, int] = {}
@@ -69,16 +72,20 @@ class Scopes:
         return bool(is_name) or any(word in text for text in self.strings)
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
+        """Return the node that holds this one."""
         return self._parents.get(id(node))
 
     def ancestors(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+        """Yield all that hold a node, the nearest first."""
         while (holder := self.parent(node)) is not None:
             yield (node := holder)
 
     def is_inside(self, node: cst.CSTNode, outer: cst.CSTNode | None) -> bool:
+        """Whether `outer` holds a node."""
         return any(holder is outer for holder in self.ancestors(node))
 
     def is_before(self, first: cst.CSTNode, second: cst.CSTNode) -> bool:
+        """Whether one node comes earlier in the text."""
         return self._order[id(first)] < self._order[id(second)]
 
     def binder(self, target: cst.CSTNode) -> cst.CSTNode | None:
@@ -118,6 +125,7 @@ class Scopes:
             node = holder
 
     def scope(self, node: cst.CSTNode) -> cst.CSTNode:
+        """Return the scope in which a name at this node would be bound."""
         is_walrus = isinstance(self.binder(node), cst.NamedExpr)
         around = self._scopes_around(node)
         return next(one for one in around if not is_walrus or isinstance(one, _SCOPES))
@@ -211,6 +219,7 @@ class Scopes:
 
 
 def is_in_place(method: str) -> bool:
+    """Whether a method of a tensor changes its values."""
     return method.endswith("_") and not method.endswith("__") and method != "requires_grad_"
 
 

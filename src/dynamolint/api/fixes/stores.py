@@ -13,6 +13,7 @@ _RECORDS = ("types.SimpleNamespace", "argparse.Namespace", "dataclasses.replace"
 
 
 def put_into(scopes: Scopes, container: cst.Name) -> Iterator[cst.CSTNode]:
+    """Yield the expressions that are stored in a container."""
     for target in scopes.bindings(container)[:1]:
         for read in scopes.reads(target):
             holder = scopes.parent(read)

@@ -35,6 +35,7 @@ def _of_container(call: Call) -> Value | None:
 
 
 def apply(call: Call, held: Series | Table) -> Value:
+    """Run the method of a call on the list or dict that its receiver is."""
     if call.verb == "__getitem__":
         return containers.stored_item(call.frame, call.node, held, call.argument(0))
     if call.verb == "__setitem__":

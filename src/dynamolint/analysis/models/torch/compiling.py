@@ -43,6 +43,7 @@ def _options(arguments: Arguments) -> dict[str, Value]:
 def make_wrapper(
     label: str, keywords: Mapping[str, Value], frame: Frame, node: cst.CSTNode, target: Value
 ) -> Value:
+    """Return what compiling a target with these options gives. `label` names the way."""
     if truth(keywords.get("disable", FALSE)):
         return target
     if isinstance(target, Class) and target.definition is not None:
@@ -105,12 +106,14 @@ def _optimize(call: Call) -> Value:
 
 
 def is_declared_name(frame: Frame, name: str) -> bool:
+    """Whether `compile-functions` lists a dotted name, or its end."""
     declared = frame.run.sources.project.settings.compile_functions
     name = name.replace("()", "")
     return any(f".{name}".endswith(f".{written}") for written in declared)
 
 
 def is_declared_compiler(frame: Frame, function: Function) -> bool:
+    """Whether `compile-functions` lists a function with source."""
     sources = frame.run.sources
     if function.name.rpartition(".")[2] not in sources.project.compile_words:
         return False
@@ -119,6 +122,7 @@ def is_declared_compiler(frame: Frame, function: Function) -> bool:
 
 
 def compile_as_declared(frame: Frame, node: cst.CSTNode, name: str, arguments: Arguments) -> Value:
+    """Treat the call of such a function as one of `torch.compile`."""
     keywords = _options(arguments)
     candidates = [v for v in arguments.positional if constant_of(v, UNKNOWN) is UNKNOWN]
     is_method = "." in name and len(candidates) > 1

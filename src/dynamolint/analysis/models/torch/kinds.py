@@ -22,6 +22,7 @@ def stock_layers(value: Value) -> list[str]:
 
 
 def is_fullgraph(wrapper: Compiled | None) -> bool:
+    """Whether `fullgraph=True` is known to be given."""
     return wrapper is not None and truth(wrapper.keywords.get("fullgraph", FALSE)) is True
 
 
@@ -44,6 +45,7 @@ def inductor_option(wrapper: Compiled, name: str) -> Value | None:
 
 
 def uses_cuda_graphs(wrapper: Compiled | None) -> bool:
+    """Whether its backend, its mode or a config flag asks for CUDA graphs."""
     if wrapper is None:
         return False
     backend = wrapper.keywords.get("backend", NONE)

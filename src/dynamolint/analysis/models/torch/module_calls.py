@@ -72,6 +72,7 @@ def _call_with_hooks(
 
 
 def run_hook(frame: Frame, node: cst.CSTNode, hook: Hook, given: list[Value]) -> None:
+    """Walk a hook in traced code, unless it was added too late to run."""
     hook.was_traced = True
     is_late = hook.is_added_while_tracing or switches.has_gradients(frame) in hook.missed_modes
     frame.emit(node, HookCall, hook, is_late)
@@ -117,6 +118,7 @@ def _call_parts(frame: Frame, node: cst.CSTNode, module: Opaque) -> None:
 
 
 def call_opaque(frame: Frame, node: cst.CSTNode, callee: Opaque, arguments: Arguments) -> Value:
+    """Call an unknown object: as a module if it is known to be one, or else as a method."""
     if callee.key() is callee:
         return call_module(frame, node, callee, arguments)
     if frame.entry is not None:

@@ -29,17 +29,20 @@ _CONFIGS = ("torch._dynamo.config.", "torch._functorch.config.", "torch._inducto
 
 
 def has_gradients(frame: Frame) -> bool:
+    """Whether gradients may be on."""
     mode = frame.run.switch(GRADIENT_MODE)
     return mode is None or truth(mode.value) is not False
 
 
 def set_flag(frame: Frame, node: cst.CSTNode, name: str, value: Value) -> None:
+    """Note an assignment to a dotted name, if that is a flag of the compiler's config."""
     if name.startswith(_CONFIGS) and frame.entry is None:
         frame.run.switches = {**frame.run.switches, name: Switch(value, frame.site(node))}
         frame.run.footprint.lose_track()
 
 
 def set_default_device(frame: Frame, node: cst.CSTNode) -> None:
+    """Note that new tensors may no longer be made on the CPU."""
     if frame.entry is None:
         run = frame.run
         run.switches = {**run.switches, DEFAULT_DEVICE: Switch(UNKNOWN, frame.site(node))}
@@ -95,6 +98,7 @@ def _gradient_mode(call: Call) -> Value:
 
 
 def call_switcher(frame: Frame, node: cst.CSTNode, callee: Switcher, arguments: Arguments) -> Value:
+    """Decorate a function with switches, or call one that is decorated so."""
     if callee.function is None:
         return replace(callee, function=arguments.get(0) or UNKNOWN)
     run = frame.run

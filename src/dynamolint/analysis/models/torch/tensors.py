@@ -105,6 +105,7 @@ def view_of(frame: Frame, tensor: Tensor) -> Tensor:
 
 
 def attribute(frame: Frame, tensor: Tensor, name: str) -> Value:
+    """Read an attribute of a tensor, which may be one that the program attached to some."""
     if name in table.TENSOR_VALUED_ATTRIBUTES:
         return HISTORY.on(tensor, None) if name in ("data", "grad") else tensor
     if name in ("shape", "ndim"):
@@ -122,6 +123,7 @@ def attribute(frame: Frame, tensor: Tensor, name: str) -> Value:
 
 
 def attach(frame: Frame, node: cst.CSTNode, tensor: Tensor, name: str, value: Value) -> None:
+    """Note that an attribute of the program's own is set on a tensor."""
     if name not in table.TENSOR_ATTRIBUTES:
         known = frame.run.compiling.attachments.setdefault(name, [])
         if all(earlier.site.node is not node for earlier in known):

@@ -30,6 +30,7 @@ from dynamolint.analysis.models.torch.kinds import uses_cuda_graphs
 def call_compiled(
     frame: Frame, node: cst.CSTNode, wrapper: Compiled, arguments: Arguments
 ) -> Value:
+    """Call a compiled object. From eager code, that begins tracing."""
     run = frame.run
     if frame.entry is not None:
         # Dynamo inlines it, under the options of the outer compile.

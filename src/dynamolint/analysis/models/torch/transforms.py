@@ -35,6 +35,7 @@ def _transform(call: Call) -> Value:
 
 
 def call_transform(frame: Frame, node: cst.CSTNode, made: Transform, arguments: Arguments) -> Value:
+    """Call a function under a transform."""
     run = frame.run
     made.is_called = True
     frame.emit(node, TransformCall, made)
@@ -56,6 +57,7 @@ def _make_functional(call: Call) -> Value:
 
 
 def call_functional(frame: Frame, node: cst.CSTNode, callee: Functional, given: Arguments) -> Value:
+    """Call the module behind what `make_functional` made, without the weights."""
     frame.emit(node, FunctionalCall, callee)
     inputs = given.with_positional(given.positional[1 + callee.takes_buffers :])
     return calls.call(frame, node, callee.module, inputs)

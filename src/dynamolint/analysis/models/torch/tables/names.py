@@ -53,6 +53,7 @@ PREPARING_METHODS = frozenset({"prepare", "setup"})
 
 @cache
 def canonical(name: str) -> str:
+    """Return the one name of something that can be imported under several."""
     if name.startswith(("torch.", "functorch.", "typing")):
         for pattern, renamed in _RENAMED:
             if match := pattern.fullmatch(name):
@@ -61,5 +62,6 @@ def canonical(name: str) -> str:
 
 
 def is_module_class(name: str) -> bool:
+    """Whether a canonical name is that of one of torch's modules."""
     package, _, last = name.rpartition(".")
     return package == "torch.nn" and last[:1].isupper() and name not in NOT_MODULES

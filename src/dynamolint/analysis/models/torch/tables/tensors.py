@@ -104,6 +104,8 @@ SAME_DTYPE_RESULTS = frozenset(
 
 
 class Operator(NamedTuple):
+    """What one operator returns, and which of its arguments are Python numbers."""
+
     returns: str
     """`tensor`, `tensors`, `mixed` (either, by its arguments), `size`, a scalar kind or `other`."""
     sizes: tuple[str, ...] = ()
@@ -113,6 +115,7 @@ class Operator(NamedTuple):
 
 @cache
 def operator(name: str) -> Operator | None:
+    """Return the entry of a function or method, or None if it is no operator."""
     entry = _OPERATORS.get(name)
     if entry is None:
         return Operator("tensor") if name.startswith(_TENSOR_NAMESPACES) else None
@@ -123,5 +126,6 @@ def operator(name: str) -> Operator | None:
 
 
 def returns_of(name: str) -> str | None:
+    """Return `Operator.returns` for a name."""
     found = operator(name)
     return found.returns if found else None
