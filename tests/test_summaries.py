@@ -6,13 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from test_spec import SECTIONS, lay_out
 
 import dynamolint
 from dynamolint.analysis import interpreter, policy
 from dynamolint.analysis.domain.summaries import Summary
 from dynamolint.engine import cache
 from dynamolint.engine.catalog import RULES_FOLDER, all_rules
+from test_spec import SECTIONS, lay_out
 
 PARTS = """\
 import torch

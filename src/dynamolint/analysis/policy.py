@@ -23,7 +23,7 @@ EAGER_WALKS = 40
 EAGER_STATEMENTS, SURE_WALKS = 200, 4
 """The statements that these may take in all, and the walks that a long function gets even so."""
 BUILDING_WALKS = 400
-"""The same for a module's constructor, or a function that handles a compiled object."""
+"""The same for one that builds a module or handles a compiled object."""
 DISTANT_STATEMENTS = 2000
 """Statements under a distant call. One that takes more is validation or documentation."""
 STATEMENTS_AT_IMPORT = 250

@@ -116,6 +116,8 @@ class Calls:
     """How often each thing that has a limit has been walked."""
     spent: Counter[int] = field(default_factory=Counter)
     """The statements that the eager walks of each function have taken."""
+    factories: set[int] = field(default_factory=set)
+    """The functions that have given a module or a compiled object."""
     entered: set[tuple[Path, str]] = field(default_factory=set)
     summaries: dict[Hashable, list[Any]] = field(default_factory=dict)
     revisions: Counter[Hashable] = field(default_factory=Counter)

@@ -75,19 +75,20 @@ def is_walked_too_often(frame: Frame, function: Function, relevance: Relevance |
     walks[key] += 1
     if frame.entry is not None:
         return walks[key] > policy.TRACED_WALKS
-    if relevance == "builds":
+    if relevance == "builds" or id(function.node) in frame.run.calls.factories:
         return walks[key] > policy.BUILDING_WALKS
     is_costly = frame.run.calls.spent[id(function.node)] > policy.EAGER_STATEMENTS
     return walks[key] > (policy.SURE_WALKS if is_costly else policy.EAGER_WALKS)
 
 
 def charged(frame: Frame, function: Function, walk: Callable[[], Value]) -> Value:
-    """Count the statements of an eager call against its function, unless it gives a module."""
+    """Count the statements of an eager call against its function, and note what it gives."""
     run = frame.run
     allowance = run.budget.allowance
     result = walk()
-    if not any(one.known_base or one.starts_tracing for one in result.options):
-        run.calls.spent[id(function.node)] += allowance - run.budget.allowance
+    run.calls.spent[id(function.node)] += allowance - run.budget.allowance
+    if any(one.known_base or one.starts_tracing for one in result.options):
+        run.calls.factories.add(id(function.node))
     return result
 
 
