@@ -41,8 +41,6 @@ def check_mutation(call: events.LibraryCall, context: Context) -> None:
         )
 
 
-
-
 @rule.traced("list.append")
 def check_append(call: events.LibraryCall, context: Context) -> None:
     if call.receiver is not None and context.outlives_call(call.receiver):

@@ -45,8 +45,8 @@ WRAPPER_WALKS = 6
 """Walks of a decorator's wrapper in the `modules` scope, after which it is stepped over."""
 RECURSION = 8
 """Calls of one function that are under way at once."""
-MODULE_RECURSION = 2
-"""The same for one module, which can reach itself as its own hook or stage."""
+MODULE_REPEATS = 4
+"""Times that one call reaches one module with no function between, as its own hook or stage."""
 UNROLLED = 12
 """Rounds of a loop that are walked one by one. Those of a longer one are merged."""
 LOOPS_UNROLLED = 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec
@@ -111,6 +112,7 @@ class Frame:
         "jumps",
         "module",
         "observers",
+        "reached",
         "results",
         "run",
         "scope",
@@ -145,6 +147,7 @@ class Frame:
         self.horizon = sys.maxsize  # top-level statements from this index on have not run yet
         self.values: dict[int, Value] = {}
         self.blocks: list[Block] = []
+        self.reached: Counter[Value] | None = None  # the modules that the present call has led to
         self.results: list[Value] = []
         self.yields: list[Value] = []
         self.yield_switches: Switches | None = None

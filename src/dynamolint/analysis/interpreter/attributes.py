@@ -13,6 +13,7 @@ from dynamolint.analysis.domain.run import DEFINITIONS
 from dynamolint.analysis.domain.values import (
     BEFORE_ALL,
     UNKNOWN,
+    Arguments,
     Bound,
     Class,
     Constant,
@@ -116,6 +117,8 @@ def _of_plain_value(frame: Frame, node: cst.CSTNode, owner: Value, name: str) ->
     if isinstance(owner, Function):
         if name in ("__name__", "__qualname__"):
             return Constant(owner.name.rpartition(".")[2])
+        if name == "__get__":
+            return Partial(External("types.MethodType"), Arguments([owner]))
         return owner if name == "__call__" else owner.attributes.get(name, UNKNOWN)
     if isinstance(owner, Bound):
         known = {"__func__": owner.function, "__self__": owner.receiver, "__call__": owner}

@@ -40,20 +40,20 @@ def is_recursion(frame: Frame, marks: Mapping[Hashable, int]) -> bool:
 class UnderWay:
     """Counts a call under its marks while it is walked."""
 
-    __slots__ = ("_depth", "_marks", "_run")
+    __slots__ = ("_marks", "_run")
 
-    def __init__(self, run: Run, marks: Iterable[Hashable], depth: int = 1) -> None:
-        self._run, self._marks, self._depth = run, marks, depth
+    def __init__(self, run: Run, marks: Iterable[Hashable]) -> None:
+        self._run, self._marks = run, marks
 
     def __enter__(self) -> None:
         state, began = self._run.calls, self._run.timeline.tick()
-        state.depth += self._depth
+        state.depth += 1
         for mark in self._marks:
             state.active.setdefault(mark, []).append(began)
 
     def __exit__(self, *error: object) -> None:
         state = self._run.calls
-        state.depth -= self._depth
+        state.depth -= 1
         for mark in self._marks:
             state.active[mark].pop()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections import Counter
 
 import libcst as cst
 
@@ -23,7 +23,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE, HOOKS, Compiled, Hook
-from dynamolint.analysis.interpreter import attributes, calls, cuts
+from dynamolint.analysis.interpreter import attributes, calls
 from dynamolint.analysis.models import named_calls
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.torch import switches, tracing
@@ -31,11 +31,16 @@ from dynamolint.analysis.models.torch import switches, tracing
 
 def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
     """Call a module, which can reach itself with no function between, as its own hook or stage."""
-    marks: dict[Hashable, int] = {(module, frame.entry is None): policy.MODULE_RECURSION}
-    if cuts.is_recursion(frame, marks):
+    outer = frame.reached
+    reached = frame.reached = outer or Counter()
+    reached[module] += 1
+    try:
+        if reached[module] <= policy.MODULE_REPEATS:
+            return _call_with_hooks(frame, node, module, arguments)
+        frame.run.footprint.lose_track(frame.scope.born)
         return UNKNOWN
-    with cuts.UnderWay(frame.run, marks, depth=0):
-        return _call_with_hooks(frame, node, module, arguments)
+    finally:
+        frame.reached = outer
 
 
 def _note_traced(frame: Frame, module: Object, has_gradients: bool) -> None:
@@ -91,17 +96,13 @@ def _forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argumen
     replaced = module.attributes.get("forward", UNKNOWN)
     frame.run.footprint.read(module, "forward", module.attributes.get("forward"))
     known = [one for one in replaced.options if not isinstance(one, Opaque) and one is not UNKNOWN]
-    marks: dict[Hashable, int] = {("forward", module): 0}
-    if cuts.is_recursion(frame, marks):
-        return UNKNOWN
-    with cuts.UnderWay(frame.run, marks, depth=0):
-        if isinstance(module.wraps, Function):  # the library decides what that is given
-            return calls.call(frame, node, module.wraps, Arguments.unseen())
-        if known or module.wraps is not None:
-            return calls.call(frame, node, join_all(known or [module.wraps]), arguments)
-        gaps.note_call_of(frame, node, module)
-        if module.is_written:
-            _call_parts(frame, node, module)
+    if isinstance(module.wraps, Function):  # the library decides what that is given
+        return calls.call(frame, node, module.wraps, Arguments.unseen())
+    if known or module.wraps is not None:
+        return calls.call(frame, node, join_all(known or [module.wraps]), arguments)
+    gaps.note_call_of(frame, node, module)
+    if module.is_written:
+        _call_parts(frame, node, module)
     escape(frame, arguments.values())
     return UNKNOWN
 
