@@ -127,3 +127,22 @@ def test_the_summary_the_formats_and_the_exit_status(workspace, capsys):
     assert run("--fail-on-unchecked", "--fail-on", "never")[0] == 1
     workspace.write("setup.cfg", "[dynamolint]\nfail-on-unchecked = true\n")
     assert run()[0] == 1
+
+
+def test_what_a_function_gives_that_was_too_distant_is_cleared_by_an_annotation(workspace):
+    chain = "".join(f"def step{n}(): return step{n + 1}()\n" for n in range(5))
+    program = FAULTY.format("Loud") + chain + "def step5(){}: return Loud()\n"
+    holder = HOLDER.format("self.body = step0()", "return self.body(x)")
+    (item,) = check(workspace, program.format("") + holder).unchecked
+    assert "`step5`" in item.reason
+    assert "annotate the result of `step5`" in item.help
+    report = check(workspace, program.format(" -> Loud") + holder)
+    assert (report.unchecked, report.findings[0].line) == ((), 5)
+
+
+def test_a_function_that_is_walked_too_often_is_listed(workspace, monkeypatch):
+    calls = "".join(f"    x = scale(x, {n})\n" for n in range(4))
+    program = "def scale(x, n): return x.item() if n == 3 else x\n@torch.compile\ndef run(x):\n"
+    monkeypatch.setattr("dynamolint.analysis.policy.TRACED_WALKS", 3)
+    (item,) = check(workspace, program + calls).unchecked
+    assert (item.line, "`scale` is called in more" in item.reason) == (9, True)

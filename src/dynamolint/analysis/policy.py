@@ -44,7 +44,9 @@ SUMMARIES_KEPT = 48
 WRAPPER_WALKS = 6
 """Walks of a decorator's wrapper in the `modules` scope, after which it is stepped over."""
 RECURSION = 8
-"""Calls of one function that are under way at once."""
+"""Calls of one function that may be under way around another."""
+DATA_RECURSION = 1
+"""The same for one that descends into data, whose result would grow several times at each level."""
 MODULE_REPEATS = 4
 """Times that one call reaches one module with no function between, as its own hook or stage."""
 UNROLLED = 12

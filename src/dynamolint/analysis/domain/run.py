@@ -157,7 +157,8 @@ class Compiling:
     wrappers: list[Compiled] = field(default_factory=list)
     pending: list[Compiled | Transform] = field(default_factory=list)
     """Those that are taken to be called, if no call is seen."""
-    made_in_tracing: dict[tuple[Site, Value], Compiled] = field(default_factory=dict)
+    made: dict[Hashable, Compiled] = field(default_factory=dict)
+    """All wrappers, by their site, target and options. Those of traced code are only here."""
     entries: dict[Hashable, Entry] = field(default_factory=dict)
     invocations: int = 0
     hooks: list[Hook] = field(default_factory=list)

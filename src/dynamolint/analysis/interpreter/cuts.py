@@ -9,9 +9,20 @@ import libcst as cst
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain import gaps
 from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import options_of
+from dynamolint.analysis.domain.kinds import is_callable
 from dynamolint.analysis.domain.machine import Relevance
 from dynamolint.analysis.domain.run import OutOfBudgetError, Run
-from dynamolint.analysis.domain.values import Arguments, Function, Opaque, Reason, Value, Wrapper
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Arguments,
+    Function,
+    Instance,
+    Opaque,
+    Reason,
+    Value,
+    Wrapper,
+)
 from dynamolint.analysis.interpreter import functions, type_hints
 from dynamolint.analysis.syntax.sources import Source
 
@@ -25,6 +36,15 @@ def is_too_deep(frame: Frame, node: cst.CSTNode) -> bool:
     gaps.note(frame, node, "depth")
     run.footprint.lose_track()
     return True
+
+
+def marks_of(function: Function, arguments: Arguments) -> dict[Hashable, int]:
+    """Return what a call counts as while it is under way, with how many such may be around it."""
+    first = arguments.positional[0] if arguments.positional else UNKNOWN
+    marks = {id(function.node): policy.RECURSION, (function, first.key()): int(not function.owner)}
+    if not any(map(is_callable, first.options)) and not options_of(first, Instance):
+        marks[function] = policy.DATA_RECURSION
+    return marks
 
 
 def is_recursion(frame: Frame, marks: Mapping[Hashable, int]) -> bool:

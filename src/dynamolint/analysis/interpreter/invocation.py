@@ -6,7 +6,6 @@ from functools import partial
 
 import libcst as cst
 
-from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Frame, Region
 from dynamolint.analysis.domain.joins import join_all
 from dynamolint.analysis.domain.summaries import summarised
@@ -41,8 +40,7 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
         return calls.call(frame, node, wrapped, arguments)
     if cuts.is_too_deep(frame, node):
         return UNKNOWN
-    first = arguments.positional[0].key() if arguments.positional else None
-    marks = {id(function.node): policy.RECURSION, (function, first): int(function.owner is None)}
+    marks = cuts.marks_of(function, arguments)
     if cuts.is_recursion(frame, marks):
         return UNKNOWN
     relevance, distance = None, 0

@@ -30,6 +30,8 @@ from dynamolint.analysis.interpreter import (
     generators,
     statements,
 )
+from dynamolint.analysis.syntax.nodes import assigned_targets
+from dynamolint.project.trees import dotted_name, walk
 
 MANY_ROUNDS = 5
 """From this many different values on, compiling once for each counts as a fault."""
@@ -80,6 +82,10 @@ def _iterate(
                 return "left"
         return "unrolled"
     element = containers.element(series)
+    if frame.entry is None and (items := _changed_one_by_one(frame, node, element)):
+        for item in items:
+            _repeat(frame, node, partial(_ignoring_loop, one_round, item), is_long=False)
+        return "repeated"
     length = len(series.items) if series.rest is None else series.length
     is_long = length is None or length >= MANY_ROUNDS
     # Where the length is unknown, only a count is sure to differ in each round.
@@ -91,6 +97,25 @@ def _iterate(
         is_long=is_long,
     )
     return "repeated" if can_finish or not length else "left"
+
+
+def _ignoring_loop(one_round: Callable[[Value], bool], item: Value, loop: Loop | None) -> bool:
+    return one_round(item)
+
+
+def _changed_one_by_one(frame: Frame, node: cst.CSTNode, element: Value) -> list[Value]:
+    """Return the items of a loop that patches each, so that none gets what is meant for another."""
+    if not isinstance(node, cst.For) or frame.source.syntax.may_compile(node):
+        return []
+    pair = element.items if isinstance(element, Series) and element.rest is None else []
+    objects = (pair[-1] if pair else element).options
+    if len(objects) < 2 or not any(one.known_base for one in objects):
+        return []
+    own = frame.source.syntax.identifiers(node.target)
+    targets = (target for part in walk(node.body) for target in assigned_targets(part))
+    if not any(isinstance(t, cst.Attribute) and dotted_name(t.value) in own for t in targets):
+        return []
+    return [frame.tuple_of(*pair[:-1], one) if pair else one for one in objects]
 
 
 def _is_unrolled(frame: Frame, series: Series) -> bool:

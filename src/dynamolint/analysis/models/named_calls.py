@@ -125,6 +125,8 @@ def _wrapped(call: Call, first: Value) -> Value:
     """A library that is given a module, such as DDP or a launcher, tends to return it wrapped."""
     is_named = not call.name.startswith("?") and len(call.name) < policy.MAKER
     result = call.frame.unknown(made_by=call.name if is_named else "")
+    if call.verb == "__call__" and isinstance(call.receiver, Opaque):
+        result.cut = call.receiver.cut
     is_wrapping = any(is_module(one) or isinstance(one, Compiled) for one in first.options)
     is_wrapping |= isinstance(first, Function) and call.verb.endswith("Module")
     if is_wrapping and not call.name.startswith(_MADE_ANEW):

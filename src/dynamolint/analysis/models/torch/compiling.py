@@ -30,6 +30,7 @@ from dynamolint.analysis.domain.values import (
 from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE, MODULE, Compiled, Untraced
 from dynamolint.analysis.interpreter import attributes
 from dynamolint.analysis.models.registry import Call, models
+from dynamolint.analysis.syntax.sources import Site
 
 COMPILE_OPTIONS = frozenset({"fullgraph", "dynamic", "backend", "mode", "options", "disable"})
 
@@ -48,24 +49,31 @@ def make_wrapper(
         return target
     if isinstance(target, Class) and target.definition is not None:
         return _compile_class(label, keywords, frame, node, target)
-    given = join_all(one for one in target.options if not is_none(one))
-    run = frame.run
+    run, site = frame.run, frame.site(node)
+    given = join_all(_as_before(one, site) for one in target.options if not is_none(one))
     if isinstance(given, Opaque) and given.name not in ("forward", "step"):
         attributes.learn_base(frame, given, MODULE)
-    wrapper = Compiled(given, frame.site(node), label, keywords, frame)
-    wrapper.is_in_loop = run.timeline.loop_depth > 0
-    wrapper.is_discarded = frame.discarded is node and frame.entry is None
+    # Dynamo shares its work between the wrappers of one target, so one stands for them all.
+    options = ((name, value.key()) for name, value in keywords.items())
+    key = (site, frame.entry is None, frozenset(given.options), *options)
+    is_new = key not in run.compiling.made
+    wrapper = run.compiling.made.setdefault(key, Compiled(given, site, label, keywords, frame))
+    wrapper.is_in_loop |= run.timeline.loop_depth > 0
+    if frame.entry is None or not isinstance(given, Function) or given.closure is not None:
+        run.footprint.lose_track()
     if frame.entry is None:
-        run.footprint.lose_track()
-        run.compiling.wrappers.append(wrapper)
-        if not run.timeline.is_earlier:
-            run.compiling.pending.append(wrapper)
+        wrapper.is_discarded = frame.discarded is node
+        if is_new:
+            run.compiling.wrappers.append(wrapper)
+            run.compiling.pending += [] if run.timeline.is_earlier else [wrapper]
         frame.emit(node, Compilation, wrapper)
-        return wrapper
-    # Traced code inlines it, so one stands for all that this line makes of the target.
-    if not isinstance(given, Function) or given.closure is not None:
-        run.footprint.lose_track()
-    return run.compiling.made_in_tracing.setdefault((wrapper.site, given), wrapper)
+    return wrapper
+
+
+def _as_before(target: Value, site: Site) -> Value:
+    """A later round of a loop seems to meet what an earlier one made of another item."""
+    is_own = isinstance(target, Compiled) and target.site == site and not target.is_copy
+    return target.target if isinstance(target, Compiled) and is_own else target
 
 
 def _compile_class(

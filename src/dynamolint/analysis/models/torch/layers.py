@@ -146,9 +146,8 @@ def _forward(call: Call) -> Value:
     frame, module = call.frame, call.receiver
     bases = module.cls.external_bases if isinstance(module, Instance) else ("?",)
     if isinstance(module, Instance):
-        frame.run.footprint.read(module, "module", module.attributes.get("module"))
-        if "module" in module.attributes:
-            return call.machine.call(module.attributes["module"], call.arguments)
+        if "torch.nn.DataParallel" in bases:
+            return call.machine.call(call.machine.get(module, "module"), call.arguments)
         if isinstance(module.contents, Series):
             run_stages = partial(_run_stages, call, module.contents)
             return summarised(frame, call.node, module, call.arguments, run_stages, frame.distance)
