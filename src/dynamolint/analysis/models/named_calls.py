@@ -25,7 +25,7 @@ from dynamolint.analysis.domain.values import (
 from dynamolint.analysis.domain.wrappers import Compiled, HookHandle, Untraced
 from dynamolint.analysis.interpreter import containers
 from dynamolint.analysis.models.escapes import escape
-from dynamolint.analysis.models.registry import MODELS, Call
+from dynamolint.analysis.models.registry import MODELS, Call, modelled_in
 from dynamolint.analysis.models.torch import compiling, layers, tensors
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.names import PREPARING_METHODS
@@ -76,6 +76,9 @@ def call_method(
 
 
 def _family(receiver: Value, name: str, arguments: Arguments) -> str:
+    cls = receiver.cls if type(receiver) is Instance else receiver
+    if type(cls) is Class and cls.base and (base := modelled_in(MODELS, cls, name)):
+        return base
     if type(receiver) in _FAMILIES:
         return _FAMILIES[type(receiver)]
     if isinstance(receiver, Series):

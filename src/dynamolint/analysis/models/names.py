@@ -8,6 +8,7 @@ from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import FALSE, FLOAT, RECENT_VERSION, UNKNOWN, External, Value
 from dynamolint.analysis.interpreter import modules
 from dynamolint.analysis.interpreter.classes import library_class
+from dynamolint.analysis.models.registry import CLASSES, RENAMES
 from dynamolint.analysis.models.torch.tables.names import canonical, is_module_class
 
 # Each of these files is interpreted as if it were the source of its package.
@@ -22,12 +23,15 @@ _KNOWN_CONSTANTS = {"torch.__version__": RECENT_VERSION, "typing.TYPE_CHECKING":
 def named(run: Run, name: str) -> Value:
     """Return what a dotted name stands for."""
     name = canonical(name)
+    for pattern, renamed in RENAMES:
+        if match := pattern.fullmatch(name):
+            name = match.expand(renamed)
     package = name.partition(".")[0]
     if package in _STAND_INS and package != name:
         stand_in = modules.load(run, _STAND_INS[package])
         if known := modules.global_value(run, stand_in, name.rpartition(".")[2]):
             return known
-    if is_module_class(name):
+    if is_module_class(name) or name in CLASSES:
         return library_class(run, name)
     if name.startswith("torch.version."):  # such as `hip`, which most builds lack
         return UNKNOWN

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import libcst as cst
 
 from dynamolint.analysis.domain.events import LibraryCall
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.machine import Machine
-from dynamolint.analysis.domain.values import Value
+from dynamolint.analysis.domain.values import Class, Value
 from dynamolint.analysis.interpreter.machine import At
 
 
@@ -41,3 +43,41 @@ def models(prefix: str, names: str) -> Callable[[Model], Model]:
         return model
 
     return register
+
+
+ATTRIBUTES: dict[str, Model] = {}
+CLASSES: dict[str, tuple[str, ...]] = {}
+RENAMES: list[tuple[re.Pattern[str], str]] = []
+
+
+def attribute_models(prefix: str, names: str) -> Callable[[Model], Model]:
+    """Register a model for reading these attributes of a class's instances, unless they are set."""
+
+    def register(model: Model) -> Model:
+        ATTRIBUTES.update((f"{prefix}.{name}", model) for name in names.split())
+        return model
+
+    return register
+
+
+def library_classes(package: str, names: str, *bases: str) -> None:
+    """Declare classes, whose instances and subclasses then get the methods modelled under them."""
+    CLASSES.update((f"{package}.{name}", bases) for name in names.split())
+
+
+def renames(pattern: str, name: str) -> None:
+    """Give one name to all that a regular expression matches. The name may use its groups."""
+    RENAMES.append((re.compile(pattern), name))
+
+
+@cache
+def with_declared_bases(bases: tuple[str, ...]) -> tuple[str, ...]:
+    """Return these classes without source, each followed by what it is declared to derive from."""
+    below = ((base, *with_declared_bases(CLASSES.get(base, ()))) for base in bases)
+    return tuple(dict.fromkeys(name for names in below for name in names))
+
+
+def modelled_in(table: Mapping[str, Model], cls: Class, name: str) -> str | None:
+    """Return the first declared base of a class under which a table has this member."""
+    declared = (base for base in with_declared_bases(cls.external_bases) if base in CLASSES)
+    return next((base for base in declared if f"{base}.{name}" in table), None)

@@ -11,6 +11,7 @@ from dynamolint.analysis.domain.tensors import TENSOR, Array, Tensor
 from dynamolint.analysis.domain.values import SHAPE, Class, External, Modelled, Opaque, Value
 from dynamolint.analysis.domain.wrappers import MODULE, Compiled
 from dynamolint.analysis.interpreter.type_tests import DISJOINT
+from dynamolint.analysis.models.registry import CLASSES, with_declared_bases
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.names import (
     MODULE_SERIES,
@@ -36,7 +37,8 @@ _DISJOINT = DISJOINT | {"torch.Tensor", MODULE, "numpy.ndarray", "torch.nn.Param
 
 def describe(cls: Class) -> None:
     """A class with a `forward` is taken for a module if one of its bases cannot be read."""
-    bases = cls.external_bases
+    bases = with_declared_bases(cls.external_bases)
+    cls.base = next((base for base in bases if base in CLASSES), "")
     has_unknown_base = any(not base.startswith(_PLAIN_BASES) for base in bases)
     if any(map(is_module_class, bases)) or (has_unknown_base and defining_class(cls, "forward")):
         cls.base, cls.main_method = MODULE, "forward"

@@ -12,6 +12,8 @@ from dynamolint.analysis.domain.tensors import Tensor
 from dynamolint.analysis.domain.values import UNKNOWN, Arguments, Function, Instance, Opaque, Value
 from dynamolint.analysis.domain.wrappers import Compiled, Functional, Switcher, Transform, Untraced
 from dynamolint.analysis.interpreter import calls, type_hints
+from dynamolint.analysis.models import named_calls
+from dynamolint.analysis.models.registry import MODELS, modelled_in
 from dynamolint.analysis.models.torch import compiling, module_calls, switches, tracing, transforms
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tensors import new_tensor
@@ -20,6 +22,8 @@ from dynamolint.analysis.models.torch.tensors import new_tensor
 def call_object(frame: Frame, node: cst.CSTNode, callee: Value, given: Arguments) -> Value | None:
     """Call a modelled value, an unknown object, or an instance that has no `__call__`."""
     match callee:
+        case Instance() if modelled_in(MODELS, callee.cls, "__call__"):
+            return named_calls.call_method(frame, node, callee, "__call__", given)
         case Instance():
             is_known = is_module(callee)
             return module_calls.call_module(frame, node, callee, given) if is_known else UNKNOWN

@@ -17,6 +17,7 @@ from dynamolint.analysis.domain.values import (
     SHAPE_INT,
     STR,
     UNKNOWN,
+    Arguments,
     Bound,
     External,
     Function,
@@ -41,6 +42,7 @@ from dynamolint.analysis.domain.wrappers import (
 from dynamolint.analysis.interpreter import attributes, calls, containers
 from dynamolint.analysis.interpreter.machine import At
 from dynamolint.analysis.models.escapes import escape
+from dynamolint.analysis.models.registry import ATTRIBUTES, MODELS, Call, modelled_in
 from dynamolint.analysis.models.torch import switches, tensors
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.tensors import MODULE_ATTRIBUTES
@@ -56,7 +58,7 @@ def attribute(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value
         case Tensor():
             return tensors.attribute(frame, owner, name)
         case Instance():
-            return _of_module(owner, name) if is_module(owner) else None
+            return _inherited(frame, node, owner, name) if owner.known_base else None
         case Compiled():
             return _of_wrapper(frame, node, owner, name)
         case Untraced():
@@ -70,6 +72,15 @@ def attribute(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value
         case Scalar() if owner == COMPARISON:
             return tensors.attribute(frame, new_tensor(frame, "bool"), name)
     return _METADATA.get(name)
+
+
+def _inherited(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value | None:
+    if base := modelled_in(ATTRIBUTES, instance.cls, name):
+        read = Call(f"{base}.{name}", instance, Arguments(), UNKNOWN, frame, node)
+        return ATTRIBUTES[read.name](read)
+    if modelled_in(MODELS, instance.cls, name):
+        return Method(instance, name)
+    return _of_module(instance, name) if is_module(instance) else None
 
 
 def _of_module(module: Instance, name: str) -> Value | None:
