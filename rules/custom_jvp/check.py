@@ -1,10 +1,13 @@
-from dynamolint.api import Context, Rule, defining_class, events
+from dynamolint.api import GRADIENT_MODE, Context, Rule, defining_class, events, truth
 
 rule = Rule()
 
 
 @rule.traced()
 def check_apply(call: events.AutogradFunctionCall, context: Context) -> None:
+    gradients = context.switch(GRADIENT_MODE)
+    if gradients is not None and truth(gradients.value) is False:
+        return  # Dynamo then only inlines `forward`
     if defining_class(call.cls, "jvp"):
         context.report(
             context.node,

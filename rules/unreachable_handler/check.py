@@ -1,6 +1,6 @@
 import libcst as cst
 
-from dynamolint.api import TENSOR_ATTRIBUTES, Context, Rule, library_name, values, walk
+from dynamolint.api import TENSOR_ATTRIBUTES, Context, Rule, library_name, operator, values, walk
 
 rule = Rule()
 
@@ -30,7 +30,7 @@ def _operators(body: cst.CSTNode, context: Context) -> list[str]:
             )
             if (
                 name
-                and (is_method or name.startswith("torch."))
+                and (is_method or operator(name) is not None)
                 and context.value(part) is not values.UNKNOWN
             ):
                 found.append(name.rpartition(".")[2])

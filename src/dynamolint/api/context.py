@@ -11,7 +11,8 @@ import libcst as cst
 from dynamolint.analysis.domain.frames import Block, Frame, Region
 from dynamolint.analysis.domain.joins import constant_of, truth
 from dynamolint.analysis.domain.observations import Rewrite, Sighting, fact_of_call
-from dynamolint.analysis.domain.paths import frames_outward, make_report, quoted, route_to
+from dynamolint.analysis.domain.paths import frames_outward, quoted, route_to
+from dynamolint.analysis.domain.reports import make_report
 from dynamolint.analysis.domain.run import Attachment
 from dynamolint.analysis.domain.summaries import repeatably
 from dynamolint.analysis.domain.values import UNKNOWN, Loop, Mutable, Object, Switch, Value
@@ -211,7 +212,8 @@ class Context:
         """Yield what encloses this point, innermost first, as far out as the compiled call."""
         self._frame.run.footprint.lose_track()
         for outer, _ in frames_outward(self._frame, self.node):
-            yield from ((block, outer.site(block.node)) for block in reversed(outer.blocks))
+            enclosing = (block for block in reversed(outer.blocks) if block.encloses)
+            yield from ((block, outer.site(block.node)) for block in enclosing)
 
     def report(
         self,

@@ -6,9 +6,10 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.conditions import conditions_of, is_plainer
+from dynamolint.analysis.domain.frames import Doubt, Frame
 from dynamolint.analysis.domain.observations import Rewrite, Sighting
-from dynamolint.analysis.domain.paths import Route, is_plainer, notes_on, own_site, trace_of
+from dynamolint.analysis.domain.paths import Route, cost_of_break, own_site, trace_of
 from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import Value
 from dynamolint.analysis.domain.wrappers import Compiled
@@ -71,15 +72,22 @@ class Claim:
             site = own_site(route) or (self.wrapper.site if self.wrapper else site)
         key = (self.subject, site)
         known = self.recorder.seen.get(key)
-        if site.source.is_foreign or (known and not is_plainer(route, known.route)):
+        if site.source.is_foreign or (known and not is_plainer(route, known.route, self.wrapper)):
             return
         if self.rewrite is not None:
             rewrite = known.sighting.rewrite if known else self.rewrite()
             self.sighting, self.rewrite = self.sighting._replace(rewrite=rewrite), None
+        conditions = conditions_of(route, self.wrapper)
+        doubt = max((one.block.doubt for one in conditions), default=Doubt.CERTAIN)
         sighting = self.sighting._replace(
+            certainty="assumed" if self.sighting.assumed else doubt.name.lower(),
+            conditions=tuple(dict.fromkeys(one.text for one in conditions)),
+            has_foreign_condition=any(
+                one.source.is_foreign and one.block.doubt for one in conditions
+            ),
             place=site.place,
             trace=trace_of(route, self.wrapper, self.via),
-            notes=notes_on(route) if self.has_notes or site is not self.site else (),
+            notes=cost_of_break(route) if self.has_notes or site is not self.site else (),
             in_sibling=in_sibling,
             rewrite=known.sighting.rewrite if known else self.sighting.rewrite,
         )

@@ -27,6 +27,10 @@ _ONLY_INDUCTOR = (
     "this effect is that of Inductor, the default backend; with `aot_eager` it is milder"
 )
 
+# The highest severity for each certainty, the surest last.
+_MOST = {"assumed": "warning", "unlikely": "note", "conditional": "warning", "certain": "error"}
+_CONDITIONS_IN_A_NOTE = 3
+
 _Harms = dict[Release, tuple[Harm, Sighting]]
 
 
@@ -54,15 +58,28 @@ def _harm(
 
 def _severity(harm: Harm, sighting: Sighting) -> str:
     if harm.raises or harm.effect in ("crash", "wrong-result"):
-        return "warning" if harm.source else "error"
-    return "note" if sighting.is_accepted else "warning"
+        return _capped("warning" if harm.source else "error", sighting)
+    return _capped("note" if sighting.is_accepted else "warning", sighting)
+
+
+def _capped(severity: str, sighting: Sighting) -> str:
+    is_remote = sighting.certainty == "conditional" and sighting.has_foreign_condition
+    return min(severity, "note" if is_remote else _MOST[sighting.certainty], key=SEVERITIES.index)
+
+
+def _only_if(conditions: Sequence[str]) -> list[str]:
+    shown = conditions[-_CONDITIONS_IN_A_NOTE:]
+    more = f", among {len(conditions)} conditions" if len(conditions) > len(shown) else ""
+    return [f"only if {' and '.join(shown)}{more}"] if shown else []
 
 
 def _worst_harms(group: Sequence[Sighting], releases: Iterable[Release]) -> _Harms:
-    def weight(pair: tuple[Harm, Sighting]) -> tuple[int, int, int, int]:
+    def weight(pair: tuple[Harm, Sighting]) -> tuple[int, ...]:
         harm, sighting = pair
         severity = SEVERITIES.index(_severity(harm, sighting))
-        return severity, EFFECTS.index(harm.effect), -len(sighting.notes), -len(sighting.trace)
+        sureness = list(_MOST).index(sighting.certainty)
+        lengths = map(len, (sighting.conditions, sighting.notes, sighting.trace))
+        return severity, harm.raises, EFFECTS.index(harm.effect), sureness, *(-n for n in lengths)
 
     worst = {}
     for release in releases:
@@ -92,9 +109,10 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     harm, sighting = harms[shown[-1]]
     severity = _severity(harm, sighting)
     if is_old:
-        severity = "warning" if sighting.warns_on_old_releases else "note"
+        severity = _capped("warning" if sighting.warns_on_old_releases else "note", sighting)
     is_plain_break = harm.effect == "graph-break" and not harm.raises
-    notes = [note for note in sighting.notes if is_plain_break or not note.startswith(SKIPS_FRAME)]
+    notes = _only_if(sighting.conditions)
+    notes += [note for note in sighting.notes if is_plain_break or not note.startswith(SKIPS_FRAME)]
     notes += ["it raises here, because of `fullgraph=True`"] * harm.raises
     notes += [_ONLY_INDUCTOR] * harm.is_inductors
     if harm.effect == "recompile":
@@ -110,6 +128,8 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
         reported=next(filter(None, sources), None),
         notes=(*notes, *[_NAME_THE_RELEASE] * is_old),
         assumed=sighting.assumed,
+        certainty=sighting.certainty,
+        conditions=sighting.conditions,
         fix=_fix(group, target),
         trace=tuple(map(step_of, sighting.trace)),
     )

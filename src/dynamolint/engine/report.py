@@ -61,6 +61,10 @@ class Finding:
     fix: Fix | None = None
     fingerprint: str = ""
     """It stays the same when the flagged code is moved or formatted."""
+    certainty: str = "certain"
+    """`certain`, `conditional`, `unlikely` or `assumed`. Only a certain finding is an error."""
+    conditions: tuple[str, ...] = ()
+    """What must hold on the way to it, in the words of the source."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,6 +149,7 @@ def _finding_as_json(finding: Finding) -> dict[str, Any]:
         "effects": dict(finding.effects),
         "other_effects": dict(finding.other_effects),
         "notes": list(finding.notes),
+        "conditions": list(finding.conditions),
         "trace": [_without_empty_cell(step) for step in finding.trace],
         "fix": fix and {**vars(fix), "edits": [vars(edit).copy() for edit in fix.edits]},
         "explain": f"dynamolint explain {finding.code}",

@@ -79,6 +79,7 @@ def _analyse(
 ) -> dict[str, list[_Row]]:
     """Return each file's messages. Those under the empty name are about the run as a whole."""
     from dynamolint.engine.checking import check_projects
+    from dynamolint.output.details import statement
     from dynamolint.project.errors import UsageError
     from dynamolint.project.project import absolute, load_projects
 
@@ -96,6 +97,6 @@ def _analyse(
     }
     for finding in report.findings:
         if finding.severity != "note" or options.dynamolint_notes:
-            row = (finding.line, finding.column - 1, f"{finding.code} {finding.message}")
+            row = (finding.line, finding.column - 1, f"{finding.code} {statement(finding)}")
             rows.setdefault(str(absolute(finding.path)), []).append(row)
     return rows

@@ -9,7 +9,7 @@ from pygls.workspace import PositionCodec
 from dynamolint.engine.catalog import all_rules
 from dynamolint.engine.report import Edit, Finding, Step
 from dynamolint.engine.suppression import with_suppression
-from dynamolint.output.details import details
+from dynamolint.output.details import details, statement
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -51,7 +51,7 @@ def diagnostic(finding: Finding, view: View) -> types.Diagnostic:
     page = all_rules()[finding.rule].folder / "README.md"
     return types.Diagnostic(
         range=view.range(finding),
-        message=finding.message,
+        message=statement(finding),
         severity=_SEVERITIES[finding.severity],
         code=finding.code,
         code_description=types.CodeDescription(page.as_uri()),

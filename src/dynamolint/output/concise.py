@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dynamolint.engine.report import Finding, Report
+from dynamolint.output.details import statement
 from dynamolint.output.summary import summary, where
 from dynamolint.output.terminal import Painter
 
@@ -10,7 +11,7 @@ from dynamolint.output.terminal import Painter
 def headline(finding: Finding, paint: Painter) -> str:
     place = paint(f"{where(finding)}:{finding.column}:", "bold")
     label = paint(f"{finding.severity} {finding.code}", finding.severity)
-    return f"{place} {label} {paint(finding.message)}"
+    return f"{place} {label} {paint(statement(finding))}"
 
 
 def render(report: Report, paint: Painter) -> Iterator[str]:

@@ -13,9 +13,14 @@ _EFFECT_WORDS = {"graph-break": "graph break", "wrong-result": "wrong result"} |
 }
 
 
+def statement(finding: Finding) -> str:
+    """Return the message, and how sure it is unless it is certain."""
+    return finding.message + (f" ({finding.certainty})" if finding.certainty != "certain" else "")
+
+
 def as_paragraph(finding: Finding) -> str:
     cell = f"cell {finding.cell}, line {finding.line}: " if finding.cell else ""
-    return "\n".join([cell + finding.message, *details(finding)])
+    return "\n".join([cell + statement(finding), *details(finding)])
 
 
 def unique_fingerprints(findings: Iterable[Finding]) -> Iterator[str]:

@@ -89,6 +89,7 @@ def _result(finding: Finding, rule_index: int, mark: str) -> dict[str, Any]:
             {"physicalLocation": {"artifactLocation": _artifact(finding.path), "region": region}}
         ],
         "partialFingerprints": {"dynamolint/v1": mark},
+        "properties": {"certainty": finding.certainty, "conditions": list(finding.conditions)},
     }
     if finding.trace:
         result["codeFlows"] = [{"threadFlows": [{"locations": [*map(_step, finding.trace)]}]}]

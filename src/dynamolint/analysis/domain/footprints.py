@@ -19,7 +19,7 @@ from dynamolint.analysis.domain.values import (
 
 if TYPE_CHECKING:
     from dynamolint.analysis.domain.frames import Frame
-    from dynamolint.analysis.domain.paths import Report
+    from dynamolint.analysis.domain.reports import Report
 
 Holder = Object | Scope
 Cell = tuple[Holder, str]

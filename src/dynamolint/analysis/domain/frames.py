@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec
 
 import libcst as cst
@@ -85,11 +86,26 @@ class Mode(NamedTuple):
 EAGER = Mode()
 
 
+class Doubt(IntEnum):
+    """How sure it is that a test has an outcome."""
+
+    CERTAIN = 0
+    """It is known to, or it goes both ways in a normal run."""
+    CONDITIONAL = 1
+    UNLIKELY = 2
+    """Every visible default speaks against it."""
+
+
 class Block(NamedTuple):
     """A loop, `try` or `with` that is being walked, or a test whose outcome is only assumed."""
 
     node: cst.CSTNode
     outcome: bool | None = None
+    doubt: Doubt = Doubt.CERTAIN
+    encloses: bool = True
+    """It is false for a test whose other arm has left, and for a choice among several callees."""
+    choice: str = ""
+    """What the callee that `node` calls is taken to be."""
 
 
 Observer = Callable[[Any, "Frame", cst.CSTNode], None]
@@ -109,6 +125,7 @@ class Frame:
         "facts",
         "function",
         "horizon",
+        "is_caller_unseen",
         "jumps",
         "module",
         "observers",
@@ -117,6 +134,7 @@ class Frame:
         "run",
         "scope",
         "source",
+        "unpassed",
         "values",
         "yield_switches",
         "yields",
@@ -148,6 +166,8 @@ class Frame:
         self.values: dict[int, Value] = {}
         self.blocks: list[Block] = []
         self.reached: Counter[Value] | None = None  # the modules that the present call has led to
+        self.unpassed: frozenset[str] = frozenset()  # the parameters that only `*` or `**` may fill
+        self.is_caller_unseen = False  # the walk itself calls from here, in place of unseen code
         self.results: list[Value] = []
         self.yields: list[Value] = []
         self.yield_switches: Switches | None = None

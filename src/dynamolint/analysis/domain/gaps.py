@@ -8,7 +8,8 @@ import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.observations import Gap, GapCause
-from dynamolint.analysis.domain.paths import Route, last_stretch, make_report, quoted, route_to
+from dynamolint.analysis.domain.paths import Route, last_stretch, quoted, route_to
+from dynamolint.analysis.domain.reports import make_report
 from dynamolint.analysis.domain.values import Instance, Opaque, Reason
 from dynamolint.analysis.syntax.sources import Site
 

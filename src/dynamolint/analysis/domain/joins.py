@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar, get_args
 
 from dynamolint.analysis import policy
@@ -16,6 +16,7 @@ from dynamolint.analysis.domain.values import (
     NOT_COMPILING,
     STR,
     UNKNOWN,
+    USUAL,
     Bound,
     Class,
     Constant,
@@ -232,3 +233,29 @@ def truth(value: Value) -> bool | None:
         sized = any({"__len__", "__bool__"} & c.attributes.keys() for c in value.cls.ancestors)
         return None if sized or value.contents is not None else True
     return True if isinstance(value, _ALWAYS_TRUE) else None
+
+
+def overridable(value: Value) -> Value:
+    """Return what a default stands for that nothing visible overrides, though a user may."""
+    return usually(doubted(value), value)
+
+
+def usually(value: Value, usual: Value | None) -> Value:
+    """Return a value that remembers what it is unless a default is overridden."""
+    if type(value) is Scalar:
+        return USUAL.on(value, (usual.value,) if type(usual) is Constant else None)
+    return Either(value.choices, usual) if type(value) is Either else value
+
+
+def usual_of(value: Value) -> Value | None:
+    """Return what a value is unless a default is overridden, or None if that is not known."""
+    if type(value) is Scalar:
+        content = USUAL.of(value)
+        return content and Constant(content[0])
+    return value.usual if type(value) is Either else None if is_unknown(value) else value
+
+
+def mapped(value: Value, convert: Callable[[Value], Value]) -> Value:
+    """Convert each option of a value, which still remembers its default."""
+    result = join_all(map(convert, value.options))
+    return usually(result, value.usual) if type(value) is Either and value.usual else result

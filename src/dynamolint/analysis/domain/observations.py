@@ -56,6 +56,10 @@ class Sighting(NamedTuple):
     """The compile site is known to use Inductor."""
     in_sibling: Place | None = None
     """Where the fault itself is, if that is in another project of the repository."""
+    certainty: str = "certain"
+    conditions: tuple[str, ...] = ()
+    has_foreign_condition: bool = False
+    """It depends on a test in third-party code that may fail."""
 
 
 class SiteVisit(NamedTuple):
@@ -130,7 +134,9 @@ def _sighting(row: Any) -> Sighting:
         rewrite = rewrite._replace(edits=tuple((Place(*at), text) for at, text in rewrite.edits))
     trace = tuple(Hop(*hop) for hop in raw.trace)
     raw = raw._replace(in_sibling=raw.in_sibling and Place(*raw.in_sibling))
-    return raw._replace(place=Place(*raw.place), trace=trace, rewrite=rewrite)
+    return raw._replace(
+        place=Place(*raw.place), trace=trace, rewrite=rewrite, conditions=tuple(raw.conditions)
+    )
 
 
 def _gap(row: Any) -> Gap:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Block, Entry, Frame
 from dynamolint.analysis.domain.observations import SKIPS_FRAME, Hop
-from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import Function
 from dynamolint.analysis.domain.wrappers import Compiled
 from dynamolint.analysis.syntax.sources import Site
@@ -53,56 +52,6 @@ def own_site(route: Route) -> Site | None:
     return next((site for site in sites if not site.source.is_foreign), None)
 
 
-def _tests(route: Route) -> list[tuple[Site, bool]]:
-    return [
-        (Site(step.site.source, block.node), block.outcome)
-        for step in route
-        for block in step.blocks
-        if block.outcome is not None
-    ]
-
-
-def is_plainer(route: Route, other: Route) -> bool:
-    """Whether a route needs fewer conditions, or is shorter. The order of calls never decides."""
-
-    def size(one: Route) -> tuple[int, ...]:
-        stretch = last_stretch(one)
-        return len(_tests(stretch)), len(stretch), len(_tests(one))
-
-    def wording(one: Route) -> list[tuple[str, bool]]:
-        return [(quoted(site), outcome) for site, outcome in _tests(last_stretch(one))]
-
-    first, second = size(route), size(other)
-    if first != second or _tests(route) == _tests(other):
-        return first < second
-    return wording(route) < wording(other)
-
-
-class Report(NamedTuple):
-    """A sighting or a gap, which a replayed call delivers again under its own route."""
-
-    subject: Hashable
-    deliver: Callable[[Route], None]
-    route: Route
-
-    @property
-    def key(self) -> Hashable:
-        """What is equal for reports of which only the one with the plainest route is kept."""
-        return self.subject, own_site(self.route)
-
-    def is_better_than(self, other: Report | None) -> bool:
-        """Whether it is to be kept in place of another of the same key."""
-        return other is None or is_plainer(self.route, other.route)
-
-
-def make_report(
-    run: Run, subject: Hashable, deliver: Callable[[Route], None], route: Route
-) -> None:
-    """Deliver a report, and keep it for the summaries of the calls under way."""
-    deliver(route)
-    run.footprint.keep(Report(subject, deliver, route))
-
-
 def quoted(site: Site) -> str:
     """Return the code of a node on one short line."""
     lines = site.source.syntax.positions.text(site.node).splitlines()
@@ -137,18 +86,10 @@ def trace_of(
     )
 
 
-def notes_on(route: Route) -> tuple[str, ...]:
-    """Say under which condition traced code gets here, and what else a break here costs."""
-    if route[-1].entry is None:
-        return ()
-    stretch = last_stretch(route)
-    notes = [
-        f"only if `{quoted(site)}`" + ("" if outcome else " is false")
-        for site, outcome in _tests(stretch)[-1:]
-    ]
-    for step in reversed(stretch):
+def cost_of_break(route: Route) -> tuple[str, ...]:
+    """Return a note if a break at the end of a route sends a whole function back to eager."""
+    for step in reversed(last_stretch(route) if route[-1].entry else ()):
         where = next(filter(None, (_BLOCK_NAMES.get(type(b.node)) for b in step.blocks)), None)
         if step.function is not None and where:
-            notes.append(f"{SKIPS_FRAME} {where} sends all of `{step.function.name}` back to eager")
-            break
-    return tuple(notes)
+            return (f"{SKIPS_FRAME} {where} sends all of `{step.function.name}` back to eager",)
+    return ()

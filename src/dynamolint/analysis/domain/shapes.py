@@ -77,7 +77,7 @@ def form_of(arguments: Arguments) -> Hashable:
 
 _ANATOMIES: dict[type, Callable[[Any], _Anatomy]] = {
     Bound: lambda value: (None, (value.function, value.receiver)),
-    Either: lambda value: (None, value.choices),
+    Either: lambda value: (None, (*value.choices, value.usual)),
     Function: _of_function,
     Instance: _of_instance,
     Method: lambda value: (value.name, (value.receiver,)),
@@ -184,7 +184,7 @@ class Copier:
         copy = self.copy
         match value:
             case Either():
-                return Either(tuple(map(copy, value.choices)))
+                return Either(tuple(map(copy, value.choices)), copy(value.usual))
             case Bound():
                 return Bound(copy(value.function), copy(value.receiver))
             case Method() | Super():

@@ -16,7 +16,8 @@ import libcst as cst
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.footprints import Footprint, Holder, cells_of
 from dynamolint.analysis.domain.frames import Frame
-from dynamolint.analysis.domain.paths import make_report, route_to
+from dynamolint.analysis.domain.paths import route_to
+from dynamolint.analysis.domain.reports import make_report
 from dynamolint.analysis.domain.run import DEFINITIONS, OutOfBudgetError
 from dynamolint.analysis.domain.shapes import CannotCopyError, Copier, Shapes, form_of
 from dynamolint.analysis.domain.values import Arguments, Instance, Mutable, Opaque, Value
@@ -152,6 +153,7 @@ def summarised(
         run.compiling.is_guessing,
         run.calls.revisions[DEFINITIONS],
         frame.function is None,
+        frame.is_caller_unseen,
         form_of(arguments),
         *map(shapes.of, (callee, *arguments.values(), arguments.more_positional)),
     )

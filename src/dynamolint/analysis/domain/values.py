@@ -79,6 +79,8 @@ class Either(Value):
     """One of several values, by the path that was taken."""
 
     choices: tuple[Value, ...]
+    usual: Value | None = None
+    """What it is unless a default is overridden."""
 
     @property
     def options(self) -> tuple[Value, ...]:
@@ -169,8 +171,11 @@ class Loop:
     """The variables that each round updates."""
 
 
-Origin = Literal["python", "length", "comparison", "shape", "random", "address", "data"]
-"""Where a scalar came from. One that is computed from two has the later of their origins."""
+Origin = Literal["python", "round", "length", "comparison", "shape", "random", "address", "data"]
+"""Where a scalar came from. One that is computed from two has the later of their origins.
+
+One from the `round` of a loop, or of a program that trains and evaluates, changes in a normal run.
+"""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -185,9 +190,11 @@ class Scalar(Value):
 
 
 BOOL, INT, FLOAT, STR = Scalar("bool"), Scalar("int"), Scalar("float"), Scalar("str")
+COUNTER = Scalar("int", "round")
 SHAPE_INT = Scalar("int", "shape")
 RECENT_VERSION = Scalar("version")
 """The version of a library, or a part of it. It is taken to be later than any that code names."""
+USUAL = Fact[tuple[object]]("its content unless a default is overridden")
 DRAWN_AT = Fact[Site]("where Python's `random` gave it to traced code", if_either)
 COMPARISON = Scalar("bool", "comparison")
 """An unknown value was compared, so this is a truth value or else a mask."""

@@ -11,6 +11,7 @@ from dynamolint.analysis.domain.values import Arguments, Loop, Modelled, Switche
 from dynamolint.analysis.syntax.sources import Site
 
 if TYPE_CHECKING:
+    from dynamolint.analysis.domain.conditions import Switching
     from dynamolint.analysis.domain.frames import Frame
 
 MODULE = "torch.nn.Module"
@@ -28,6 +29,7 @@ class Compiled(Wrapper):
     label: str
     keywords: Mapping[str, Value]
     made_in: Frame
+    switching: Switching
     is_in_place: bool = False
     """It was made by `module.compile()`."""
     is_in_loop: bool = False

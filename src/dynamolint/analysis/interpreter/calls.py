@@ -29,6 +29,7 @@ from dynamolint.analysis.interpreter import (
     attributes,
     classes,
     containers,
+    doubts,
     expressions,
     invocation,
     parameters,
@@ -55,6 +56,13 @@ def evaluate_call(frame: Frame, node: cst.Call) -> Value:
         else:
             add_positional(arguments, [value], None)
     return call(frame, node, callee, arguments)
+
+
+def call_unseen(frame: Frame, node: cst.CSTNode, callee: Value) -> Value:
+    """Call a value as code that is not visible would."""
+    inside = Frame(frame.run, frame.module, frame.source, frame.scope)
+    inside.is_caller_unseen = True
+    return call(inside, node, callee, Arguments.unseen())
 
 
 def add_positional(arguments: Arguments, items: list[Value], rest: Value | None) -> None:
@@ -99,14 +107,20 @@ def call(frame: Frame, node: cst.CSTNode, callee: Value, arguments: Arguments) -
 
 
 def _call_any(frame: Frame, node: cst.CSTNode, callee: Either, arguments: Arguments) -> Value:
-    results: list[Value] = []
     # Where compiling is optional, walking the original eagerly as well would show nothing.
     wrapped = (made.inner for made in options_of(callee, Wrapper) if made.starts_tracing)
     originals = [one for inner in wrapped if inner is not None for one in inner.options]
-    for option in (one for one in callee.options if one not in originals):
-        if not is_none(option) and not parameters.is_mismatch(option, arguments):
-            with frame.run.timeline.perhaps():
-                results.append(call(frame, node, option, arguments))
+    options = [
+        one
+        for one in callee.options
+        if not (one in originals or is_none(one) or parameters.is_mismatch(one, arguments))
+    ]
+    results: list[Value] = []
+    for option, choice in zip(options, doubts.choices(node, callee, options), strict=True):
+        frame.blocks += choice
+        with frame.run.timeline.perhaps():
+            results.append(call(frame, node, option, arguments))
+        del frame.blocks[len(frame.blocks) - len(choice) :]
     return join_all(results)
 
 

@@ -223,7 +223,9 @@ def _construct_unseen(frame: Frame, instance: Instance) -> None:
     cls, run = instance.cls, frame.run
     if cls.definition is not None:
         with run.earlier():
-            _initialise(frame_of(run, cls), cls.definition.node, instance, Arguments.unseen())
+            inside = frame_of(run, cls)
+            inside.is_caller_unseen = True
+            _initialise(inside, cls.definition.node, instance, Arguments.unseen())
     if isinstance(instance.contents, Table):
         instance.contents.rest, instance.contents.is_exact = (
             instance.contents.rest or UNKNOWN,

@@ -9,7 +9,16 @@ import libcst as cst
 
 from dynamolint.analysis.domain.events import TruthTest
 from dynamolint.analysis.domain.frames import Block, Frame
-from dynamolint.analysis.domain.joins import is_none, is_unknown, join, join_all, surely, truth
+from dynamolint.analysis.domain.joins import (
+    is_none,
+    is_unknown,
+    join,
+    join_all,
+    surely,
+    truth,
+    usual_of,
+    usually,
+)
 from dynamolint.analysis.domain.kinds import library_name
 from dynamolint.analysis.domain.values import (
     BOOL,
@@ -24,7 +33,7 @@ from dynamolint.analysis.domain.values import (
     Value,
     force,
 )
-from dynamolint.analysis.interpreter import expressions, special_methods, type_tests
+from dynamolint.analysis.interpreter import doubts, expressions, special_methods, type_tests
 from dynamolint.project.trees import walk
 
 _EQUALITIES = {cst.Equal: True, cst.Is: True, cst.NotEqual: False, cst.IsNot: False}
@@ -63,7 +72,7 @@ def assuming(
     changes = narrowed(frame, node, outcome)
     hidden = {name: frame.scope.variables[name] for name in changes}
     frame.scope.variables.update(changes)
-    frame.blocks.append(Block(node, outcome))
+    frame.blocks.append(Block(node, outcome, doubts.of_test(frame, node, outcome)))
     with frame.run.timeline.perhaps():
         yield
     frame.blocks.pop()
@@ -77,7 +86,7 @@ def negation(frame: Frame, node: cst.UnaryOperation) -> Value:
     if value is COMPILING or value is NOT_COMPILING:
         return NOT_COMPILING if value is COMPILING else COMPILING
     verdict = truth(value)
-    return BOOL if verdict is None else Constant(not verdict)
+    return doubts.with_expectation(frame, node, BOOL) if verdict is None else Constant(not verdict)
 
 
 def boolean_operation(frame: Frame, node: cst.BooleanOperation) -> Value:
@@ -94,7 +103,7 @@ def boolean_operation(frame: Frame, node: cst.BooleanOperation) -> Value:
     if verdict is not None or (isinstance(right, Constant) and right.value is decisive):
         return right
     kept = [_tested(option) for option in left.options if truth(option) is not (not decisive)]
-    return join_all([*kept, right])
+    return doubts.with_expectation(frame, node, join_all([*kept, right]))
 
 
 def _tested(value: Value) -> Value:
@@ -108,10 +117,13 @@ def conditional(frame: Frame, node: cst.IfExp) -> Value:
     verdict = decide(frame, node.test)
     if verdict is not None and not is_setting_for_compile(frame, node, node.test):
         return expressions.evaluate(frame, node.body if verdict else node.orelse)
+    outcome = doubts.expected(frame, node.test)
     with assuming(frame, node.test, True):
         first = expressions.evaluate(frame, node.body)
     with assuming(frame, node.test, False):
-        return join(first, expressions.evaluate(frame, node.orelse))
+        second = expressions.evaluate(frame, node.orelse)
+    both = join(first, second)
+    return both if outcome is None else usually(both, usual_of(first if outcome else second))
 
 
 def is_setting_for_compile(frame: Frame, choice: cst.CSTNode, condition: cst.CSTNode) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
-from dynamolint.analysis.domain.joins import doubted, join, join_all, widened
+from dynamolint.analysis.domain.joins import doubted, join, join_all, overridable, widened
 from dynamolint.analysis.domain.kinds import defining_class
 from dynamolint.analysis.domain.values import (
     NONE,
@@ -77,7 +77,8 @@ def _as_it_may_be_now(instance: Instance, name: str, value: Value) -> Value:
         for cls in instance.cls.ancestors:
             site = cls.definition
             if site is not None and site.source.syntax.reassigns(site.node, name):
-                return doubted(value)
+                is_setting = type(value.value) not in (int, float) and not instance.is_unseen
+                return overridable(value) if is_setting else doubted(value)
     return value
 
 

@@ -94,6 +94,7 @@ def _walk_body(
             frame.results.append(NONE)
     finally:
         run.mode, run.timeline.loop_depth = mode, loop_depth
+        frame.blocks.clear()
     if frame.facts.is_generator:
         during = frame.yield_switches or {}
         held = {name: switch for name, switch in during.items() if switches.get(name) is not switch}

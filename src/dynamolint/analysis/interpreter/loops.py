@@ -57,8 +57,9 @@ def run_while(frame: Frame, node: cst.While) -> bool:
 
 def _run_else(frame: Frame, node: cst.For | cst.While) -> bool:
     if node.orelse is not None:
-        run_else = partial(statements.run_suite, frame, node.orelse.body)
+        run_else, depth = partial(statements.run_suite, frame, node.orelse.body), len(frame.blocks)
         statements.run_alternatives(frame, [run_else, lambda: True])
+        del frame.blocks[depth:]
     return True
 
 
@@ -151,13 +152,14 @@ def _varying(value: Value, loop: Loop) -> Value:
 
 def _walk_round(frame: Frame, node: cst.CSTNode, one_round: Callable[[], bool]) -> bool:
     outer_jumps, frame.jumps = frame.jumps, []
+    depth = len(frame.blocks)
     frame.blocks.append(Block(node))
     frame.run.timeline.loop_depth += 1
     try:
         outcomes = [frame.scope.variables] if one_round() else []
     finally:
         frame.run.timeline.loop_depth -= 1
-    frame.blocks.pop()
+    del frame.blocks[depth:]
     outcomes, frame.jumps = outcomes + frame.jumps, outer_jumps
     if outcomes:
         frame.scope.variables = statements.joined_variables(outcomes)

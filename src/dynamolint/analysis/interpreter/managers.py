@@ -27,9 +27,10 @@ def run_with(frame: Frame, node: cst.With) -> bool:
         if item.asname is not None:
             assignments.assign(frame, item.asname.name, entered)
     held = [name for name, switch in run.switches.items() if before.get(name) is not switch]
+    depth = len(frame.blocks)
     frame.blocks.append(Block(node))
     continues = statements.run_suite(frame, node.body)
-    frame.blocks.pop()
+    del frame.blocks[depth]
     for expression, manager in reversed(managers):
         for option in manager.options:
             special_methods.call(frame, expression, option, "__exit__", NONE, NONE, NONE)

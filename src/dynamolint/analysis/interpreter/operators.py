@@ -21,6 +21,8 @@ from dynamolint.analysis.domain.joins import (
     join_all,
     options_of,
     text_from,
+    usual_of,
+    usually,
     widened,
     wider_number,
 )
@@ -29,6 +31,7 @@ from dynamolint.analysis.domain.values import (
     COMPARISON,
     RECENT_VERSION,
     UNKNOWN,
+    USUAL,
     Class,
     Constant,
     Data,
@@ -128,7 +131,7 @@ def _scalar_result(name: str, left: Value, right: Value) -> Value:
         return next((one for one in known if one.kind == "str" or one.origin == "data"), UNKNOWN)
     if {left.kind, right.kind} & {"str", "version"}:
         return text_from([left, right])
-    result = wider_number(left, right)
+    result = USUAL.on(wider_number(left, right), None)
     if name in ("Modulo", "FloorDivide"):  # these take few values, however many go in
         result = replace(result, varies=None)
     if result.origin == "address":
@@ -177,7 +180,9 @@ def comparison(frame: Frame, node: cst.Comparison) -> Value:
     for link in node.comparisons:
         right = expressions.evaluate(frame, link.comparator)
         frame.emit(node, Comparing, left, link.operator, right)
-        results.append(compare(frame, node, type(link.operator).__name__, left, right))
+        name = type(link.operator).__name__
+        result = compare(frame, node, name, left, right)
+        results.append(_with_default(frame, node, name, (left, right), result))
         if link is not node.comparisons[-1]:  # `a < b < c` is `a < b and b < c`
             frame.emit(node, TruthTest, results[-1])
         left = right
@@ -185,6 +190,17 @@ def comparison(frame: Frame, node: cst.Comparison) -> Value:
         return results[0]
     is_false = any(isinstance(one, Constant) and not one.value for one in results)
     return Constant(False) if is_false else join_all(results)
+
+
+def _with_default(
+    frame: Frame, node: cst.CSTNode, name: str, sides: tuple[Value, Value], result: Value
+) -> Value:
+    """Let the result of a comparison remember what the defaults of its sides make of it."""
+    left, right = map(usual_of, sides) if type(result) is not Constant else (None, None)
+    is_plain = type(left) is Constant and (type(right) is Constant or type(right) is Series)
+    if left is None or right is None or not (is_plain or name in ("Is", "IsNot")):
+        return result
+    return usually(result, compare(frame, node, name, left, right))
 
 
 def compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value) -> Value:
@@ -225,7 +241,10 @@ def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right
     for number in numbers:
         if number.origin in ("data", "random", "address"):
             return Scalar("bool", number.origin, facts=number.facts)
-    return COMPARISON if any(map(is_unknown, sides)) else BOOL
+    if any(map(is_unknown, sides)):
+        return COMPARISON
+    is_round = any(number.origin == "round" for number in numbers)
+    return Scalar("bool", "round") if is_round else BOOL
 
 
 def _plain(value: Value) -> Value:

@@ -5,10 +5,17 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
-from dynamolint.analysis.domain.joins import is_none, is_unknown, join, join_all, surely, widened
+from dynamolint.analysis.domain.joins import (
+    is_none,
+    is_unknown,
+    join,
+    mapped,
+    surely,
+    usually,
+    widened,
+)
 from dynamolint.analysis.domain.values import (
     BOOL,
-    NONE,
     UNKNOWN,
     Arguments,
     Constant,
@@ -42,6 +49,7 @@ def bind(frame: Frame, arguments: Arguments) -> None:
         elif (is_positional and arguments.more_positional is not None) or arguments.more_keywords:
             more = arguments.more_positional if is_positional else None
             value = _unseen(frame, parameter, position, more or UNKNOWN)
+            frame.unpassed |= {name}
         elif parameter.default is not None:
             value = expressions.evaluate(frame, parameter.default)
         bound[name] = value or UNKNOWN
@@ -67,9 +75,21 @@ def _unseen(frame: Frame, parameter: cst.Param, position: int, passed: Value) ->
         return _refined(frame, parameter, position, passed)
     default = expressions.evaluate(frame, parameter.default)
     if isinstance(default, Constant) and not is_none(default):
-        return widened(default)  # a default is better evidence than an annotation
-    value = _refined(frame, parameter, position, UNKNOWN)
-    return join(NONE, value) if is_none(default) else join(default, value)
+        value = widened(default)  # a default is better evidence than an annotation
+    else:
+        value = join(default, _refined(frame, parameter, position, UNKNOWN))
+    return usually(value, default) if _keeps_default(frame, default) else value
+
+
+def _keeps_default(frame: Frame, default: Value) -> bool:
+    """Whether arguments that cannot be read are unlikely to override a default.
+
+    A batch fills the optional inputs of compiled code, but sets no flags. In eager code, `**` is
+    how settings are passed, so only a call that is not visible at all says nothing against one.
+    """
+    if frame.entry is not None:
+        return type(default) is Constant and not is_none(default)
+    return type(default) is Constant and frame.caller is not None and frame.caller.is_caller_unseen
 
 
 def _refined(frame: Frame, parameter: cst.Param, position: int, value: Value) -> Value:
@@ -78,7 +98,7 @@ def _refined(frame: Frame, parameter: cst.Param, position: int, value: Value) ->
     value = type_hints.refined(frame, value, parameter.annotation)
     is_open = frame.entry is not None and parameter.annotation is None
     if is_open and (guess := frame.run.models.guess_parameter(frame, parameter, position)):
-        return join_all(guess if _is_blank(one) else one for one in value.options)
+        return mapped(value, lambda one: guess if _is_blank(one) else one)
     return frame.unknown() if value is UNKNOWN else value
 
 

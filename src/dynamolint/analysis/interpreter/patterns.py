@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import libcst as cst
@@ -28,6 +27,7 @@ from dynamolint.analysis.interpreter import (
     attributes,
     conditions,
     containers,
+    doubts,
     expressions,
     operators,
     records,
@@ -102,13 +102,8 @@ def _run_both_ways(
         left = subject if case.guard else outcome.unmatched
         return _run_cases(frame, node, later, left or subject)
 
-    def assume(is_taken: bool) -> bool:
-        frame.blocks.append(Block(test, is_taken))
-        continues = take() if is_taken else pass_over()
-        frame.blocks.pop()
-        return continues
-
-    return statements.run_alternatives(frame, [partial(assume, True), partial(assume, False)])
+    arms = [Block(test, arm, doubts.of_test(frame, test, arm)) for arm in (True, False)]
+    return statements.run_arms(frame, arms, lambda is_taken: take() if is_taken else pass_over())
 
 
 def _bind(frame: Frame, outcome: _Outcome) -> None:

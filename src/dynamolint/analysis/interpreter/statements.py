@@ -8,8 +8,8 @@ from typing import Any
 
 import libcst as cst
 
-from dynamolint.analysis.domain.frames import Block, Frame
-from dynamolint.analysis.domain.joins import join, options_of
+from dynamolint.analysis.domain.frames import Block, Doubt, Frame
+from dynamolint.analysis.domain.joins import join, options_of, usual_of, usually
 from dynamolint.analysis.domain.kinds import defines
 from dynamolint.analysis.domain.run import OutOfBudgetError
 from dynamolint.analysis.domain.values import NONE, UNKNOWN, Series, Table, Value
@@ -19,9 +19,11 @@ from dynamolint.analysis.interpreter import (
     classes,
     conditions,
     containers,
+    doubts,
     expressions,
     functions,
     generators,
+    lazy_setup,
     loops,
     managers,
     modules,
@@ -96,17 +98,45 @@ def _run_if(frame: Frame, node: cst.If) -> bool:
     verdict = conditions.decide(frame, node.test, node)
     if verdict is not None and not conditions.is_setting_for_compile(frame, node, node.test):
         return _run_arm(frame, node, verdict)
-    return run_alternatives(
-        frame, [partial(_assume_arm, frame, node, arm) for arm in (True, False)]
-    )
+    guarded = lazy_setup.doubts_of(frame, node) if frame.entry else None
+    arms = [
+        Block(node.test, arm, guarded[arm] if guarded else doubts.of_test(frame, node.test, arm))
+        for arm in (True, False)
+    ]
+    return run_arms(frame, arms, partial(_assume_arm, frame, node))
+
+
+def run_arms(frame: Frame, arms: list[Block], run_arm: Callable[[bool], bool]) -> bool:
+    """Walk both arms of a test. If one of them returns, the rest depends on the other."""
+    depth, exits = len(frame.blocks), len(frame.results) + len(frame.jumps)
+    continuing: list[tuple[list[Block], Variables]] = []
+
+    def assume(arm: Block) -> bool:
+        frame.blocks.append(arm)
+        continues = run_arm(bool(arm.outcome))
+        if continues:
+            continuing.append(
+                (frame.blocks[depth:], dict(frame.scope.variables) if is_biased else {})
+            )
+        del frame.blocks[depth:]
+        return continues
+
+    is_biased = any(arm.doubt is Doubt.UNLIKELY for arm in arms)
+    continues = run_alternatives(frame, [partial(assume, arm) for arm in arms])
+    if len(continuing) == 1 and len(frame.results) + len(frame.jumps) > exits:
+        frame.blocks += [block._replace(encloses=False) for block in continuing[0][0]]
+    elif len(continuing) == 2 and is_biased:
+        _, likely = min(continuing, key=lambda pair: pair[0][0].doubt)
+        variables = frame.scope.variables
+        for name, value in likely.items():
+            if variables[name] is not value:
+                variables[name] = usually(variables[name], usual_of(value))
+    return continues
 
 
 def _assume_arm(frame: Frame, node: cst.If, arm: bool) -> bool:
     frame.scope.variables.update(conditions.narrowed(frame, node.test, arm))
-    frame.blocks.append(Block(node.test, arm))
-    continues = _run_arm(frame, node, arm)
-    frame.blocks.pop()
-    return continues
+    return _run_arm(frame, node, arm)
 
 
 def _run_arm(frame: Frame, node: cst.If, arm: bool) -> bool:
@@ -120,9 +150,10 @@ def _run_arm(frame: Frame, node: cst.If, arm: bool) -> bool:
 def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     before = dict(frame.scope.variables)
     returned = len(frame.results)
+    depth = len(frame.blocks)
     frame.blocks.append(Block(node))
     continues = run_suite(frame, node.body)
-    frame.blocks.pop()
+    del frame.blocks[depth:]
     always_raises = not continues and len(frame.results) == returned
     continues = continues and (node.orelse is None or run_suite(frame, node.orelse.body))
     outcomes = [frame.scope.variables] if continues else []
@@ -137,9 +168,12 @@ def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
             frame.scope.variables = dict(before)
             if handler.name is not None:
                 assignments.assign(frame, handler.name.name, UNKNOWN)
+            if not always_raises:
+                frame.blocks.append(Block(handler, True, Doubt.CONDITIONAL, encloses=False))
             with frame.run.timeline.perhaps():
                 if run_suite(frame, handler.body):
                     outcomes.append(frame.scope.variables)
+            del frame.blocks[depth:]
     frame.scope.variables = joined_variables(outcomes) if outcomes else before
     return (node.finalbody is None or run_suite(frame, node.finalbody.body)) and bool(outcomes)
 

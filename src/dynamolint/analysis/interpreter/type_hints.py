@@ -7,7 +7,7 @@ from functools import partial
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
-from dynamolint.analysis.domain.joins import is_none, is_unknown, join_all
+from dynamolint.analysis.domain.joins import is_none, is_unknown, join_all, mapped
 from dynamolint.analysis.domain.kinds import DICT_CLASSES, library_name
 from dynamolint.analysis.domain.values import (
     BOOL,
@@ -114,7 +114,7 @@ def refined(frame: Frame, value: Value, annotation: cst.Annotation | None) -> Va
                     frame.run.change(option)
                     option.made_by = known.made_by
         return known if value is UNKNOWN else value
-    return join_all(known if _says_nothing(option) else option for option in value.options)
+    return mapped(value, lambda option: known if _says_nothing(option) else option)
 
 
 def _says_nothing(value: Value) -> bool:

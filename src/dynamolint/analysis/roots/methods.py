@@ -11,7 +11,7 @@ from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import options_of
 from dynamolint.analysis.domain.kinds import defining_class
-from dynamolint.analysis.domain.values import Arguments, Bound, Class, Instance
+from dynamolint.analysis.domain.values import Bound, Class, Instance
 from dynamolint.analysis.domain.wrappers import Compiled
 from dynamolint.analysis.interpreter import (
     attributes,
@@ -42,7 +42,7 @@ def walk_methods(frame: Frame, instance: Instance, words: frozenset[str]) -> Non
             if isinstance(method, Bound) and isinstance(method.function, Compiled):
                 method.function.receiver = instance
             elif not isinstance(method, Compiled) and node.name.value != "__init__":
-                within_budget(run, partial(calls.call, inside, node, method, Arguments.unseen()))
+                within_budget(run, partial(calls.call_unseen, inside, node, method))
             run.calls.entered.add((owner.definition.source.path, f"{owner.name}.{node.name.value}"))
 
 

@@ -58,7 +58,7 @@ def _walk_definition(frame: Frame, name: str, words: frozenset[str]) -> None:
             if isinstance(option, Class):
                 _walk_class(frame, node, option, words)
             elif not isinstance(option, Compiled):
-                run.models.escape(frame, [calls.call(frame, node, option, Arguments.unseen())])
+                run.models.escape(frame, [calls.call_unseen(frame, node, option)])
 
 
 def _walk_class(frame: Frame, node: cst.CSTNode, cls: Class, words: frozenset[str]) -> None:
@@ -73,6 +73,7 @@ def _walk_class(frame: Frame, node: cst.CSTNode, cls: Class, words: frozenset[st
 
 def _finish(frame: Frame, words: frozenset[str]) -> None:
     run = frame.run
+    frame.blocks.clear()
     words |= run.sources.project.compile_words | root_words()
     for instance in run.imports.instances[:] if run.compiling.wrappers or words else ():
         walk_methods(frame, instance, words)

@@ -22,6 +22,7 @@ from dynamolint.analysis.domain.tensors import Array, Dtype, MemberName, StateDi
 from dynamolint.analysis.domain.values import (
     BOOL,
     COMPILING,
+    COUNTER,
     INT,
     NONE,
     NOT_COMPILING,
@@ -292,7 +293,7 @@ def _next(call: Call) -> Value:
 @models("tqdm", "trange")
 def _range(call: Call) -> Value:
     bounds = [constant_of(bound) for bound in call.arguments.positional]
-    counter = Series(call.frame.run.timeline.tick(), "iterator", [], INT)
+    counter = Series(call.frame.run.timeline.tick(), "iterator", [], COUNTER)
     numbers = [bound for bound in bounds if isinstance(bound, int)]
     if numbers == bounds and 0 < len(numbers) <= 3 and numbers[2:] != [0]:
         counted = range(*numbers)
@@ -307,7 +308,7 @@ def _enumerate(call: Call) -> Value:
     frame, series = call.frame, _series(call)
     if series.rest is None and len(call.arguments.values()) == 1:
         return frame.list_of(*(frame.tuple_of(Constant(i), v) for i, v in enumerate(series.items)))
-    pair = frame.tuple_of(INT, containers.element(series))
+    pair = frame.tuple_of(COUNTER, containers.element(series))
     return Series(frame.run.timeline.tick(), "iterator", [], pair, length=series.length)
 
 

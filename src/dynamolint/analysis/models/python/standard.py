@@ -8,6 +8,7 @@ from dynamolint.analysis.domain.joins import join_all, options_of, wider_number
 from dynamolint.analysis.domain.tensors import Tensor
 from dynamolint.analysis.domain.values import (
     BOOL,
+    COUNTER,
     DRAWN_AT,
     FLOAT,
     INT,
@@ -84,7 +85,7 @@ def _chain(call: Call) -> Value:
 
 @models("itertools", "count")
 def _count(call: Call) -> Value:
-    return Series(call.frame.run.timeline.tick(), "iterator", [], INT)
+    return Series(call.frame.run.timeline.tick(), "iterator", [], COUNTER)
 
 
 @models("torch.utils._pytree", "tree_map")

@@ -8,9 +8,11 @@ from dynamolint.analysis.domain.joins import is_unknown, join_all, truth
 from dynamolint.analysis.domain.kinds import defining_class
 from dynamolint.analysis.domain.tensor_facts import HISTORY, History, merged_history
 from dynamolint.analysis.domain.tensors import TENSOR
-from dynamolint.analysis.domain.values import FALSE, Arguments, Class, Value
-from dynamolint.analysis.interpreter import attributes, calls, containers
+from dynamolint.analysis.domain.values import FALSE, Arguments, Class, Switch, Value
+from dynamolint.analysis.domain.wrappers import Switcher
+from dynamolint.analysis.interpreter import attributes, containers
 from dynamolint.analysis.models.registry import Call, models
+from dynamolint.analysis.models.torch import switches
 from dynamolint.analysis.models.torch.tensors import new_tensor
 
 _CHECKPOINT_OPTIONS = frozenset(
@@ -24,15 +26,17 @@ def _apply_function(call: Call) -> Value | None:
     if not isinstance(cls, Class) or "torch.autograd.Function" not in cls.external_bases:
         return None
     frame.emit(node, AutogradFunctionCall, cls, call.arguments)
-    context = frame.unknown()
+    context = frame.unknown(made_by="torch.autograd.FunctionCtx")
     context.attributes["saved_tensors"] = frame.tuple_of(rest=TENSOR)
     given = call.arguments.positional
     given = given if defining_class(cls, "setup_context") else [context, *given]
     forward = attributes.get(frame, node, cls, "forward")
-    result = calls.call(frame, node, forward, call.arguments.with_positional(given))
+    # Autograd records nothing inside either method.
+    unrecorded = {switches.GRADIENT_MODE: Switch(FALSE, frame.site(node))}
+    result = call.machine.call(Switcher(unrecorded, forward), call.arguments.with_positional(given))
     if frame.entry is not None and defining_class(cls, "backward"):
         backward = attributes.get(frame, node, cls, "backward")
-        calls.call(frame, node, backward, Arguments([context, TENSOR], {}, TENSOR))
+        call.machine.call(Switcher(unrecorded, backward), Arguments([context, TENSOR], {}, TENSOR))
     return new_tensor(frame) if is_unknown(result) else result
 
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import libcst as cst
 
+from dynamolint.analysis.domain.conditions import switching_at
 from dynamolint.analysis.domain.events import Compilation
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import constant_of, is_none, join_all, truth
@@ -57,7 +58,10 @@ def make_wrapper(
     options = ((name, value.key()) for name, value in keywords.items())
     key = (site, frame.entry is None, frozenset(given.options), *options)
     is_new = key not in run.compiling.made
-    wrapper = run.compiling.made.setdefault(key, Compiled(given, site, label, keywords, frame))
+    if is_new:
+        switching = switching_at(frame, node)
+        run.compiling.made[key] = Compiled(given, site, label, keywords, frame, switching)
+    wrapper = run.compiling.made[key]
     wrapper.is_in_loop |= run.timeline.loop_depth > 0
     if frame.entry is None or not isinstance(given, Function) or given.closure is not None:
         run.footprint.lose_track()

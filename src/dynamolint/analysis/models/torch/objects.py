@@ -10,7 +10,6 @@ from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.tensor_facts import WEIGHT
 from dynamolint.analysis.domain.tensors import Array, MemberName, StateDict, Tensor
 from dynamolint.analysis.domain.values import (
-    BOOL,
     COMPARISON,
     NONE,
     SHAPE,
@@ -85,7 +84,7 @@ def _inherited(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -
 
 def _of_module(module: Instance, name: str) -> Value | None:
     if name == "training":
-        return BOOL
+        return Scalar("bool", "round")
     if name == "_modules" and module.contents is not None:
         held = module.contents
         return Table(0, {}, containers.element(held)) if isinstance(held, Series) else held

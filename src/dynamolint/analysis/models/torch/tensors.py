@@ -36,6 +36,7 @@ from dynamolint.analysis.domain.tensors import TENSOR, Array, Dtype, Tensor
 from dynamolint.analysis.domain.values import (
     BOOL,
     COMPARISON,
+    COUNTER,
     FALSE,
     FLOAT,
     INT,
@@ -338,7 +339,9 @@ def _device(call: Call) -> Value:
 @models("torch", "is_tensor")
 def _is_tensor(call: Call) -> Value:
     def verdict(value: Value) -> Value:
-        is_open = is_unknown(value) or value.is_guess or widened(value) in (INT, COMPARISON)
+        is_open = (
+            is_unknown(value) or value.is_guess or widened(value) in (INT, COUNTER, COMPARISON)
+        )
         return BOOL if is_open else Constant(isinstance(value, Tensor))
 
     return join_all(map(verdict, call.argument(0).options))

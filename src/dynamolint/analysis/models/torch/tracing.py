@@ -10,7 +10,7 @@ import libcst as cst
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.events import CompiledCall
 from dynamolint.analysis.domain.frames import Entry, Frame, Mode
-from dynamolint.analysis.domain.joins import join_all
+from dynamolint.analysis.domain.joins import join_all, mapped
 from dynamolint.analysis.domain.tensor_facts import (
     DEVICE,
     HISTORY,
@@ -87,10 +87,12 @@ def _call_target(frame: Frame, node: cst.CSTNode, wrapper: Compiled, arguments: 
 
 
 def _as_input(value: Value) -> Value:
-    return join_all(
-        Tensor(one.dtype, one.facts.kept_by("compiled input")) if type(one) is Tensor else one
-        for one in value.options
-    )
+    def convert(one: Value) -> Value:
+        return (
+            Tensor(one.dtype, one.facts.kept_by("compiled input")) if type(one) is Tensor else one
+        )
+
+    return mapped(value, convert)
 
 
 def _as_output(

@@ -1,0 +1,91 @@
+"""The conditions on the way to a finding, and which of two ways to it is the plainer."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import libcst as cst
+
+from dynamolint.analysis.domain.frames import Block, Doubt, Frame
+from dynamolint.analysis.domain.paths import Route, last_stretch, quoted, route_to
+from dynamolint.analysis.domain.wrappers import Compiled
+from dynamolint.analysis.syntax.sources import Site, Source
+
+
+class Condition(NamedTuple):
+    """One assumption that a route makes."""
+
+    source: Source
+    block: Block
+
+    @property
+    def text(self) -> str:
+        """It in the words of the source."""
+        node = self.block.node
+        if self.block.choice:
+            callee = quoted(Site(self.source, node.func)) if type(node) is cst.Call else ""
+            return f"{f'`{callee}`' if callee else 'the callee'} is `{self.block.choice}`"
+        if isinstance(node, cst.ExceptHandler | cst.ExceptStarHandler):
+            caught = f"`{quoted(Site(self.source, node.type))}`" if node.type else "an exception"
+            return f"{caught} is raised"
+        return f"`{quoted(Site(self.source, node))}`" + ("" if self.block.outcome else " is false")
+
+
+def _conditions_on(steps: Route) -> list[Condition]:
+    tests = ((step, block) for step in steps for block in step.blocks if block.outcome is not None)
+    return [Condition(step.site.source, block) for step, block in tests]
+
+
+class Switching(NamedTuple):
+    """What the way to a compile site means for the findings that come of it."""
+
+    switches: frozenset[str] = frozenset()
+    """The tests that turn compiling on, which are no conditions."""
+    choices: tuple[Condition, ...] = ()
+    """The choices of which object is compiled."""
+    requests: tuple[Condition, ...] = ()
+    """Switches that are a parameter which the visible caller does not pass."""
+
+
+def switching_at(frame: Frame, node: cst.CSTNode) -> Switching:
+    """Return it for a compile site that is being walked."""
+    found = _conditions_on(route_to(frame, node))
+    requests = []
+    outer: Frame | None = frame
+    while outer is not None and outer.caller is not None and not outer.caller.is_caller_unseen:
+        unpassed, source = outer.unpassed, outer.source
+        tests = (b for b in outer.blocks if b.outcome is not None and not b.choice and unpassed)
+        requests += [Condition(source, b) for b in tests if source.syntax.uses(b.node, unpassed)]
+        outer = outer.caller
+    switches = frozenset(one.text for one in found if not one.block.choice)
+    return Switching(switches, tuple(one for one in found if one.block.choice), tuple(requests))
+
+
+def conditions_of(route: Route, wrapper: Compiled | None) -> list[Condition]:
+    """Return all the tests of traced code on a route, and those before it that may fail."""
+    entry = route[-1].entry
+    traced = last_stretch(route) if entry else ()
+    before = () if entry and entry.is_guess else route[: len(route) - len(traced)]
+    eager = [one for one in _conditions_on(before) if one.block.doubt]
+    if wrapper is not None:
+        switching = wrapper.switching
+        eager = [
+            one for one in eager if not switching.switches or one.text not in switching.switches
+        ]
+        eager += (*switching.choices, *(() if entry else switching.requests))
+    return list(dict.fromkeys([*eager, *_conditions_on(traced)]))
+
+
+def is_plainer(route: Route, other: Route, wrapper: Compiled | None) -> bool:
+    """Whether a route is surer, or else shorter. The order of calls never decides."""
+
+    def size(conditions: list[Condition], steps: Route) -> tuple[int, ...]:
+        doubts = [condition.block.doubt for condition in conditions]
+        foreign = sum(one.source.is_foreign and bool(one.block.doubt) for one in conditions)
+        counts = (doubts.count(Doubt.UNLIKELY), foreign, doubts.count(Doubt.CONDITIONAL))
+        return (*counts, len(doubts), len(last_stretch(steps)))
+
+    own, others = conditions_of(route, wrapper), conditions_of(other, wrapper)
+    if size(own, route) != size(others, other) or own == others:
+        return size(own, route) < size(others, other)
+    return [one.text for one in own] < [one.text for one in others]

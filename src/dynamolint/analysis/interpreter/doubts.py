@@ -1,0 +1,93 @@
+"""How sure it is that a test which cannot be decided has each outcome."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import libcst as cst
+
+from dynamolint.analysis.domain.frames import Block, Doubt, Frame
+from dynamolint.analysis.domain.joins import agreed, truth, usual_of, usually
+from dynamolint.analysis.domain.kinds import underlying
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Class,
+    Constant,
+    Data,
+    Either,
+    External,
+    Function,
+    Instance,
+    Method,
+    Scalar,
+    Value,
+)
+
+_GOING_BOTH_WAYS = frozenset({"data", "random", "round"})
+
+
+def of_test(frame: Frame, node: cst.CSTNode, outcome: bool) -> Doubt:
+    """Judge an outcome of a test that has just been evaluated."""
+    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
+        return of_test(frame, node.expression, not outcome)
+    if type(node) is cst.BooleanOperation:
+        left, right = (of_test(frame, side, outcome) for side in (node.left, node.right))
+        return min(left, right) if (type(node.operator) is cst.Or) is outcome else max(left, right)
+    value = frame.values.get(id(node), UNKNOWN)
+    if truth(value) is outcome or any(map(_goes_both_ways, value.options)):
+        return Doubt.CERTAIN
+    return Doubt.UNLIKELY if expected(frame, node) is (not outcome) else Doubt.CONDITIONAL
+
+
+def _goes_both_ways(value: Value) -> bool:
+    if type(value) is Scalar:
+        return value.origin in _GOING_BOTH_WAYS or value.varies is not None
+    return isinstance(value, Data)
+
+
+def expected(frame: Frame, node: cst.CSTNode) -> bool | None:
+    """Return the outcome that such a test has unless a default is overridden."""
+    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
+        inner = expected(frame, node.expression)
+        return None if inner is None else not inner
+    if type(node) is cst.BooleanOperation:
+        sides, decisive = [expected(frame, node.left)], type(node.operator) is cst.Or
+        sides += [] if sides[0] is decisive else [expected(frame, node.right)]
+        return decisive if decisive in sides else agreed(sides)
+    usual = usual_of(frame.values.get(id(node), UNKNOWN))
+    return truth(usual) if usual else None
+
+
+def with_expectation(frame: Frame, node: cst.CSTNode, value: Value) -> Value:
+    """Let the result of `not`, `and` or `or` remember how sure its outcomes are."""
+    if type(value) is not Scalar or value.kind != "bool":
+        return value
+    if value.origin in ("python", "round"):
+        is_regular = not any(of_test(frame, node, outcome) for outcome in (True, False))
+        value = replace(value, origin="round" if is_regular else "python")
+    outcome = expected(frame, node)
+    return usually(value, None if outcome is None else Constant(outcome))
+
+
+def choices(node: cst.CSTNode, callee: Either, options: list[Value]) -> list[list[Block]]:
+    """Return the condition, if any, under which each of several options is the one called."""
+    names = [_name_of(option) for option in options]
+    if len(set(names)) < 2:
+        return [[] for _ in options]
+    usual = callee.usual and _name_of(callee.usual)
+    doubts = (Doubt.UNLIKELY if usual and name != usual else Doubt.CONDITIONAL for name in names)
+    pairs = zip(doubts, names, strict=True)
+    return [[Block(node, True, doubt, encloses=False, choice=name)] for doubt, name in pairs]
+
+
+def _name_of(callee: Value) -> str:
+    match underlying(callee):
+        case Instance(cls=Class(name=name)) | Class(name=name) | Function(name=name):
+            return name
+        case External(name=name):
+            return name
+        case Method(receiver=receiver, name=name):
+            return f"{_name_of(receiver)}.{name}"
+        case Either(choices=held):
+            return " or ".join(sorted(set(map(_name_of, held))))
+    return "?"

@@ -1,0 +1,170 @@
+"""How sure a finding is follows from the tests on the way to it, and only a sure one is an error."""
+
+import json
+import textwrap
+
+import pytest
+
+import dynamolint
+from dynamolint.frontends.cli import main
+
+SEVERITY = {"certain": "error", "conditional": "warning", "unlikely": "note"}
+PROGRAM = """\
+import os, torch, hub
+from torch import nn
+args = hub.parse()
+class Loud(nn.Module):
+    def forward(self, x):
+        print(x)
+class Quiet(nn.Module):
+    def forward(self, x):
+        return x
+class Net(nn.Module):
+    def __init__(self, setting=None, flag=False, rate=0.0):
+        super().__init__()
+        self.setting, self.flag, self.rate = setting, flag, rate
+        self.debug, self.cache, self.memo, self.is_ready = False, None, {{}}, False
+{made}
+    def enable(self):
+        self.debug = True
+    def prepare(self):
+        print("preparing")
+        self.is_ready = True
+    def forward(self, x, extra=None, verbose=False):
+{body}
+{use}
+"""
+CALLED = "torch.compile(Net(args.setting), fullgraph=True)(torch.ones(1))"
+UNCALLED = "hub.serve(torch.compile(Net(), fullgraph=True))"
+UNSEEN = "def run(net: Net):\n    torch.compile(net, fullgraph=True)(torch.ones(1))"
+WARMED = "net = Net()\nif args.warm: net(torch.ones(1))\ntorch.compile(net, fullgraph=True)(1)"
+FILLING = "if self.cache is None:\n    print(x)\n    self.cache = torch.ones(1)"
+
+
+def check(workspace, body, use=CALLED, made=""):
+    parts = {"body": textwrap.indent(body, " " * 8), "made": textwrap.indent(made, " " * 8)}
+    workspace.write("main.py", PROGRAM.format(use=use, **parts))
+    report = dynamolint.check(torch_version="2.13", select=["print-or-log"], scope="compiled")
+    assert report.failures == ()
+    (finding,) = report.findings
+    assert finding.severity == SEVERITY[finding.certainty]
+    return finding.certainty, *finding.conditions
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("print(x)", ("certain",)),
+        ("if self.training: print(x)", ("certain", "`self.training`")),
+        ("if x.sum() > 0: print(x)", ("certain", "`x.sum() > 0`")),
+        ("for i in range(9):\n    if i % 2 == 0: print(x)", ("certain", "`i % 2 == 0`")),
+        ("if self.setting: raise ValueError\nprint(x)", ("certain",)),
+        (
+            "if self.training or self.setting: print(x)",
+            ("certain", "`self.training or self.setting`"),
+        ),
+        ("if self.setting: print(x)", ("conditional", "`self.setting`")),
+        ("if x.shape[0] > 9: print(x)", ("conditional", "`x.shape[0] > 9`")),
+        ("self.setting and print(x)", ("conditional", "`self.setting`")),
+        ("if not self.setting: return x\nprint(x)", ("conditional", "`not self.setting` is false")),
+        (
+            "with hub.scope():\n    if self.setting: return x\nprint(x)",
+            ("conditional", "`self.setting` is false"),
+        ),
+        (
+            "for _ in range(9):\n    if self.setting: continue\n    print(x)",
+            ("conditional", "`self.setting` is false"),
+        ),
+        ("for _ in range(9):\n    if self.setting: continue\nprint(x)", ("certain",)),
+        ("match self.setting:\n    case 1: print(x)", ("conditional", "`case 1`")),
+        ("try: hub.table[0]\nexcept KeyError: print(x)", ("conditional", "`KeyError` is raised")),
+        ("if self.debug: print(x)", ("unlikely", "`self.debug`")),
+        ("loud = self.debug and self.training\nif loud: print(x)", ("unlikely", "`loud`")),
+        (
+            "level = 0\nif self.debug: level = 2\nif level > 1: print(x)",
+            ("unlikely", "`level > 1`"),
+        ),
+        (FILLING, ("certain", "`self.cache is None`")),
+        ("if not self.is_ready: self.prepare()", ("certain", "`not self.is_ready`")),
+    ],
+)
+def test_a_test_in_compiled_code(body, expected, workspace):
+    assert check(workspace, body) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "use", "expected"),
+    [
+        ("if verbose: print(x)", UNCALLED, "unlikely"),
+        ("if not verbose: print(x)", UNCALLED, "conditional"),
+        ("if extra is not None: print(x)", UNCALLED, "conditional"),
+        ("if self.flag: print(x)", UNSEEN, "unlikely"),
+        ("if self.rate > 0: print(x)", UNSEEN, "unlikely"),
+        ("if self.setting is not None: print(x)", UNSEEN, "unlikely"),
+        ("if self.debug: print(x)", UNSEEN, "conditional"),
+        ("if self.flag: print(x)", CALLED.replace("args.setting", "**args.all"), "conditional"),
+        (FILLING, WARMED, "unlikely"),
+        ("if not self.is_ready: self.prepare()", WARMED, "unlikely"),
+        (
+            "if 0 in self.memo: return self.memo[0]\nprint(x)\nself.memo[0] = torch.ones(1)",
+            WARMED,
+            "unlikely",
+        ),
+    ],
+)
+def test_defaults_and_caches(body, use, expected, workspace):
+    assert check(workspace, body, use)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        (f"if args.fast:\n    {CALLED}", ("certain",)),
+        (f"def run():\n    if not args.fast: return\n    {CALLED}\nrun()", ("certain",)),
+        (
+            "net = Net()\nif args.fast: net = torch.compile(net, fullgraph=True)\n"
+            "if args.test: net(torch.ones(1))",
+            ("conditional", "`args.test`"),
+        ),
+    ],
+)
+def test_the_switch_that_turns_compiling_on_is_no_condition(use, expected, workspace):
+    assert check(workspace, "print(x)", use) == expected
+
+
+@pytest.mark.parametrize(
+    ("made", "expected"),
+    [
+        ("self.part = Loud() if setting else Quiet()", ("conditional", "`self.part` is `Loud`")),
+        ("self.part = Loud() if setting else Loud()", ("certain",)),
+        ("self.part = nn.Sequential(Quiet(), Loud())", ("certain",)),
+    ],
+)
+def test_which_of_several_objects(made, expected, workspace):
+    assert check(workspace, "self.part(x)", made=made) == expected
+
+
+def test_the_surest_way_decides_whatever_the_order(workspace):
+    ways = ["if self.debug: Loud()(x)", "if self.training: Loud()(x)", "if self.setting: Loud()(x)"]
+    for order in (ways, ways[::-1]):
+        assert check(workspace, "\n".join(order)) == ("certain", "`self.training`")
+
+
+def test_a_condition_in_third_party_code_makes_a_note(workspace):
+    workspace.write("pyproject.toml", '[tool.dynamolint]\nsearch-paths = [".site"]')
+    workspace.write(".site/vendor.py", "import os\ndef step(x):\n    if os.getenv('A'): print(x)")
+    workspace.write("main.py", "import torch, vendor\ntorch.compile(lambda x: vendor.step(x))(1)")
+    (finding,) = dynamolint.check(torch_version="2.13").findings
+    assert (finding.certainty, finding.severity) == ("conditional", "note")
+
+
+@pytest.mark.parametrize("style", ["full", "concise", "json", "sarif", "github", "gitlab"])
+def test_every_format_says_it(style, workspace, capsys):
+    check(workspace, "if self.setting: print(x)")
+    main(["--format", style, "--torch-version", "2.13"])
+    shown = capsys.readouterr().out
+    if style == "json":
+        (finding,) = json.loads(shown)["findings"]
+        assert (finding["certainty"], finding["conditions"]) == ("conditional", ["`self.setting`"])
+    else:
+        assert "is called in compiled code (conditional)" in shown
