@@ -28,6 +28,7 @@ from dynamolint.project.trees import dotted_name
 
 NAMED_TUPLE = "typing.NamedTuple"
 _PLAIN_FIELD = Field()
+_HOOK = "__post_init__"
 
 
 def collect_fields(cls: Class) -> None:
@@ -75,6 +76,9 @@ def fill(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Argumen
             passed_on.append(value or UNKNOWN)
         elif value is not None:
             attributes.write(frame, instance, name, value)
+    for name, value in arguments.keywords.items():
+        if name not in fields:  # it is a field of a base without source
+            attributes.write(frame, instance, name, value)
     instance.is_unseen |= is_open
     held = {name: instance.attributes.get(name, UNKNOWN) for name in fields}
     if isinstance(instance.contents, Table):
@@ -83,7 +87,9 @@ def fill(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Argumen
         instance.contents = frame.tuple_of(*held.values())
     # The hook of a record that is also a dict only copies its fields there, at great length.
     if instance.contents is None:
-        special_methods.call(frame, node, instance, "__post_init__", *passed_on)
+        result = special_methods.call(frame, node, instance, _HOOK, *passed_on)
+        if result is None and (hook := frame.run.models.attribute(frame, node, instance, _HOOK)):
+            calls.call(frame, node, hook, Arguments(passed_on))
 
 
 def _default(frame: Frame, node: cst.CSTNode, cls: Class, name: str, field: Field) -> Value:

@@ -47,6 +47,7 @@ def models(prefix: str, names: str) -> Callable[[Model], Model]:
 
 ATTRIBUTES: dict[str, Model] = {}
 CLASSES: dict[str, tuple[str, ...]] = {}
+CLASS_FAMILIES: list[tuple[re.Pattern[str], str]] = []
 RENAMES: list[tuple[re.Pattern[str], str]] = []
 
 
@@ -65,6 +66,11 @@ def library_classes(package: str, names: str, *bases: str) -> None:
     CLASSES.update((f"{package}.{name}", bases) for name in names.split())
 
 
+def class_family(pattern: str, base: str) -> None:
+    """Declare a base of all the classes, too many to list, that a regular expression matches."""
+    CLASS_FAMILIES.append((re.compile(pattern), base))
+
+
 def renames(pattern: str, name: str) -> None:
     """Give one name to all that a regular expression matches. The name may use its groups."""
     RENAMES.append((re.compile(pattern), name))
@@ -73,8 +79,12 @@ def renames(pattern: str, name: str) -> None:
 @cache
 def with_declared_bases(bases: tuple[str, ...]) -> tuple[str, ...]:
     """Return these classes without source, each followed by what it is declared to derive from."""
-    below = ((base, *with_declared_bases(CLASSES.get(base, ()))) for base in bases)
+    below = ((base, *with_declared_bases(_bases_of(base))) for base in bases)
     return tuple(dict.fromkeys(name for names in below for name in names))
+
+
+def _bases_of(name: str) -> tuple[str, ...]:
+    return CLASSES.get(name, tuple(base for found, base in CLASS_FAMILIES if found.fullmatch(name)))
 
 
 def modelled_in(table: Mapping[str, Model], cls: Class, name: str) -> str | None:

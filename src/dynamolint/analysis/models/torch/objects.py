@@ -107,7 +107,7 @@ def _of_wrapper(frame: Frame, node: cst.CSTNode, wrapper: Compiled, name: str) -
     value = attributes.get(frame, node, wrapper.target, name)
     for option in value.options:
         is_own_method = isinstance(option, Bound) and isinstance(underlying(option), Function)
-        is_generation = isinstance(option, Opaque) and name == "generate"
+        is_generation = isinstance(option, Opaque | Method) and name == "generate"
         if wrapper.bypass is None and (is_generation or (is_own_method and is_module(wrapper))):
             wrapper.bypass = (name, frame.site(node))
     return value

@@ -1,0 +1,233 @@
+"""Accelerate, whose `prepare` compiles each model if the accelerator has a Dynamo backend."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from dynamolint.analysis.domain.joins import constant_of, is_none, is_unknown, join_all, truth
+from dynamolint.analysis.domain.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Arguments,
+    Constant,
+    External,
+    Instance,
+    Opaque,
+    Series,
+    Switch,
+    Table,
+    Value,
+)
+from dynamolint.analysis.domain.wrappers import Compiled
+from dynamolint.analysis.models.registry import (
+    Call,
+    attribute_models,
+    library_classes,
+    models,
+    renames,
+)
+from dynamolint.analysis.models.torch.compiling import COMPILE_OPTIONS, make_wrapper
+from dynamolint.analysis.models.torch.kinds import is_module
+from dynamolint.analysis.models.torch.layers import descendants
+from dynamolint.analysis.syntax.words import is_used_in_project
+
+ROOT_WORDS = ("dynamo_backend", "dynamo_plugin", "TorchDynamoPlugin", "compile_regions")
+
+_ACCELERATOR = "accelerate.Accelerator"
+_DEFAULT_BACKEND = "ACCELERATE_DYNAMO_BACKEND"
+_PLUGIN = "accelerate.TorchDynamoPlugin"
+_REGIONAL = "use_regional_compilation"
+_SETTINGS = ("backend", "mode", "fullgraph", "dynamic", "options", "disable", _REGIONAL)
+_LOADERS = (".from_pretrained", ".from_config")
+
+renames(r"accelerate(?:\.[a-z_]+)+\.([A-Z]\w+|compile_regions|extract_model\w+)", r"accelerate.\1")
+library_classes("accelerate", "Accelerator TorchDynamoPlugin")
+
+
+def is_mentioned(call: Call, switch: str) -> bool:
+    """Whether the project names a switch, which settings that cannot be read may then turn on."""
+    spellings = (switch, switch.replace("_", "-"))
+    return any(is_used_in_project(call.frame.run.sources, word) for word in spellings)
+
+
+def set_default_backend(call: Call, backend: Value) -> None:
+    """Note that later accelerators may find this backend in the environment."""
+    run, switch = call.frame.run, Switch(join_all([NONE, backend]), call.frame.site(call.node))
+    run.switches = {**run.switches, _DEFAULT_BACKEND: switch}
+    run.footprint.lose_track()
+
+
+def kept_wrapper(call: Call, label: str, options: Mapping[str, Value], target: Value) -> Value:
+    """Compile for a framework that keeps the wrapper, whatever becomes of the call's result."""
+    wrapper = make_wrapper(label, options, call.frame, call.node, target)
+    if isinstance(wrapper, Compiled) and call.verb == "__init__":
+        wrapper.is_discarded = False
+    return wrapper
+
+
+def compiled(call: Call, label: str, model: Value, settings: Mapping[str, Value]) -> Value:
+    """Return what Accelerate makes of a model, under the settings of a Dynamo plugin."""
+    given = list(map(_backend, settings.get("backend", NONE).options))
+    backends = [backend for backend in given if not is_none(backend)]
+    plain = [one for one in model.options if not isinstance(one, Compiled) and not is_none(one)]
+    if not backends or not plain:
+        return model
+    options = {k: v for k, v in settings.items() if k in COMPILE_OPTIONS and not is_none(v)}
+    options["backend"] = join_all(backends)
+    wrap = partial(kept_wrapper, call, label, options)
+    is_regional = truth(settings.get(_REGIONAL, FALSE))
+    made = _by_regions(call, wrap, join_all(plain)) if is_regional else wrap(join_all(plain))
+    is_sure = all(isinstance(one, Constant) and not is_none(one) for one in given)
+    return join_all([made, *(one for one in model.options if not is_sure or one not in plain)])
+
+
+def _backend(value: Value) -> Value:
+    """Return torch's name for a string or a member of `DynamoBackend`, or None for `no`."""
+    name = value.name.rpartition(".")[2] if isinstance(value, External) else constant_of(value)
+    if not isinstance(name, str):
+        return value
+    return NONE if name.lower() == "no" else Constant(name.lower())
+
+
+@models(_PLUGIN, "__init__")
+def _initialise_plugin(call: Call) -> Value:
+    for position, name in enumerate(_SETTINGS):
+        unset = UNKNOWN if call.arguments.more_keywords and name == "backend" else NONE
+        call.machine.set(
+            call.receiver or UNKNOWN, name, call.arguments.get(position, name) or unset
+        )
+    return NONE
+
+
+@models(_ACCELERATOR, "__init__")
+def _initialise(call: Call) -> Value:
+    accelerator, given = call.receiver or UNKNOWN, call.arguments
+    is_open = given.more_keywords and any(is_mentioned(call, word) for word in ROOT_WORDS[:2])
+    default = call.frame.run.switch(_DEFAULT_BACKEND)
+    backend = given.keywords.get("dynamo_backend", UNKNOWN if is_open else NONE)
+    plugins = given.keywords.get("dynamo_plugin", NONE).options
+    for name in _SETTINGS:
+        own = backend if name == "backend" else NONE
+        value = join_all(own if is_none(one) else call.machine.get(one, name) for one in plugins)
+        if name == "backend" and default is not None:
+            value = join_all(default.value if is_none(one) else one for one in value.options)
+        call.machine.set(accelerator, f"_dynamo_{name}", value)
+    return NONE
+
+
+@attribute_models(_ACCELERATOR, " ".join(["_has_model", *(f"_dynamo_{n}" for n in _SETTINGS)]))
+def _unset(call: Call) -> Value:
+    return NONE
+
+
+@models(_ACCELERATOR, "prepare prepare_model")
+def _prepare(call: Call) -> Value:
+    accelerator, machine = call.receiver or UNKNOWN, call.machine
+    settings = {name: machine.get(accelerator, f"_dynamo_{name}") for name in _SETTINGS}
+    is_single = call.verb == "prepare_model"
+    given = [call.argument(0, "model")] if is_single else call.arguments.positional
+    more = None if is_single else call.arguments.more_positional
+    parts = [*given, more] if more else given
+    chosen = [part for part in parts if is_single or any(map(_is_model, part.options))]
+    if not chosen and is_none(machine.get(accelerator, "_has_model")):
+        # Every accelerator gets a model, and by custom it comes first.
+        chosen = [part for part in parts[:1] if any(map(_may_be_model, part.options))]
+    if chosen:
+        machine.set(accelerator, "_has_model", TRUE)
+    label = f"Accelerator.{call.verb}"
+    made = [compiled(call, label, part, settings) if part in chosen else part for part in parts]
+    if more:
+        return call.frame.tuple_of(*made[:-1], rest=made[-1])
+    return made[0] if len(made) == 1 else call.frame.tuple_of(*made)
+
+
+def _is_model(value: Value) -> bool:
+    is_loaded = isinstance(value, Opaque) and (value.wraps or value.made_by.endswith(_LOADERS))
+    return is_module(value) or bool(is_loaded)
+
+
+def _may_be_model(value: Value) -> bool:
+    maker = value.made_by if isinstance(value, Opaque) else ""
+    return is_unknown(value) and not maker.startswith(("torch.optim.", "torch.utils.data."))
+
+
+@models(_ACCELERATOR, "backward")
+def _backward(call: Call) -> Value:
+    backward = call.machine.get(call.argument(0, "loss"), "backward")
+    return call.machine.call(backward, Arguments([], call.arguments.keywords))
+
+
+@models(_ACCELERATOR, "unwrap_model")
+@models("accelerate", "extract_model_from_parallel")
+def _unwrap(call: Call) -> Value:
+    """It takes off the distributed wrappers, and by default leaves the compiled one."""
+    keeps = truth(call.arguments.get(2, "keep_torch_compile") or TRUE)
+
+    def unwrapped(model: Value) -> Value:
+        if isinstance(model, Opaque) and model.wraps is not None:
+            return join_all(map(unwrapped, model.wraps.options))
+        if isinstance(model, Compiled) and not keeps:
+            return join_all(map(unwrapped, model.target.options))
+        return model
+
+    return join_all(map(unwrapped, call.argument(0, "model").options))
+
+
+@models(_ACCELERATOR, "get_state_dict")
+def _state_dict(call: Call) -> Value:
+    return call.machine.call(call.machine.get(_unwrap(call), "state_dict"), Arguments())
+
+
+@models(_ACCELERATOR, "save")
+def _save(call: Call) -> Value:
+    return call.machine.call(External("torch.save"), Arguments([call.argument(0, "obj")]))
+
+
+@models("accelerate", "compile_regions")
+def _compile_regions(call: Call) -> Value:
+    settings = {"backend": Constant("inductor"), **call.arguments.keywords, _REGIONAL: TRUE}
+    return compiled(call, call.verb, call.argument(0, "module"), settings)
+
+
+def _by_regions(
+    call: Call, wrap: Callable[[Value], Value], module: Value, above: tuple[Value, ...] = ()
+) -> Value:
+    """Return a copy whose repeated blocks are compiled, as are the parts that hold none."""
+    if len(module.options) > 1:
+        return join_all(_by_regions(call, wrap, one, above) for one in module.options)
+    if above and (not is_module(module) or isinstance(module, Compiled) or module in above):
+        return module
+    call.machine.get(module, "training")  # which constructs one that unseen code made
+    if not any(map(_is_repeated, descendants(call.frame, module))):
+        return module if _is_container(module) else wrap(module)
+    twin = call.machine.call(External("copy.copy"), Arguments([module]))
+    assert isinstance(twin, Instance)
+    deeper = partial(_by_regions, call, wrap, above=(*above, module))
+    step = wrap if _is_repeated(module) else deeper
+    twin.attributes = {name: deeper(part) for name, part in twin.attributes.items()}
+    held = twin.contents
+    if isinstance(held, Series):
+        held.items = list(map(step, held.items))
+    elif isinstance(held, Table):
+        held.entries = {key: step(part) for key, part in held.entries.items()}
+    if held is not None and held.rest is not None:
+        held.rest = step(held.rest)
+    return twin
+
+
+def _is_container(module: Value) -> bool:
+    """Its items stay uncompiled, since nothing calls the wrapper around it."""
+    bases = module.cls.external_bases if isinstance(module, Instance) else ()
+    return "torch.nn.ModuleList" in bases or "torch.nn.ModuleDict" in bases
+
+
+def _is_repeated(module: Value) -> bool:
+    held = module.contents if isinstance(module, Instance) else None
+    if not isinstance(held, Series) or not _is_container(module):
+        return False
+    blocks = [*held.items, *filter(None, [held.rest])]
+    classes = [block.cls for block in blocks if isinstance(block, Instance)]
+    return bool(blocks) and all(classes[0] in cls.ancestors for cls in classes)
