@@ -59,6 +59,9 @@ class Models(Protocol):
     def named(self, run: Run, name: str) -> Value:
         """Return what a dotted name in a package without source stands for."""
 
+    def is_modelled(self, name: str) -> bool:
+        """Whether a dotted name in third-party source is left to the models all the same."""
+
     def is_starred(self, package: str, name: str) -> bool:
         """Whether `import *` of a package without source is likely to bind a name."""
 

@@ -137,6 +137,10 @@ def _import_from(run: Run, importer: Source, node: cst.ImportFrom, name: str) ->
 
 def member(run: Run, module: Module, name: str) -> Value | None:
     """Return an attribute of a module: a global, a submodule, or what its `__getattr__` gives."""
+    if module.source is not None and module.source.is_foreign:
+        dotted = f"{run.sources.imports.module_names(module.path)[0]}.{name}"
+        if run.models.is_modelled(dotted):
+            return external(run, dotted)
     found = global_value(run, module, name)
     if found is None or found is UNKNOWN:
         below = (run.sources.imports.submodule(p, name) for p in (module.path, *module.portions))

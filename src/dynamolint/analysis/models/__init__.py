@@ -11,7 +11,7 @@ from pkgutil import iter_modules
 from dynamolint.analysis.models import frameworks, python, torch
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.named_calls import call, call_method
-from dynamolint.analysis.models.names import is_starred, named
+from dynamolint.analysis.models.names import is_modelled, is_starred, named
 from dynamolint.analysis.models.torch.classes import (
     describe,
     generic,
@@ -51,6 +51,7 @@ __all__ = [
     "instance_of",
     "intercept",
     "is_instance",
+    "is_modelled",
     "is_starred",
     "item",
     "iterate",

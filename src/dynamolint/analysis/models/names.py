@@ -8,7 +8,7 @@ from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import FALSE, FLOAT, RECENT_VERSION, UNKNOWN, External, Value
 from dynamolint.analysis.interpreter import modules
 from dynamolint.analysis.interpreter.classes import library_class
-from dynamolint.analysis.models.registry import CLASSES, RENAMES
+from dynamolint.analysis.models.registry import CLASSES, MODELS, RENAMES
 from dynamolint.analysis.models.torch.tables.names import canonical, is_module_class
 
 # Each of these files is interpreted as if it were the source of its package.
@@ -22,10 +22,7 @@ _KNOWN_CONSTANTS = {"torch.__version__": RECENT_VERSION, "typing.TYPE_CHECKING":
 
 def named(run: Run, name: str) -> Value:
     """Return what a dotted name stands for."""
-    name = canonical(name)
-    for pattern, renamed in RENAMES:
-        if match := pattern.fullmatch(name):
-            name = match.expand(renamed)
+    name = _renamed(name)
     package = name.partition(".")[0]
     if package in _STAND_INS and package != name:
         stand_in = modules.load(run, _STAND_INS[package])
@@ -36,6 +33,20 @@ def named(run: Run, name: str) -> Value:
     if name.startswith("torch.version."):  # such as `hip`, which most builds lack
         return UNKNOWN
     return _KNOWN_CONSTANTS.get(name) or External(name)
+
+
+def _renamed(name: str) -> str:
+    name = canonical(name)
+    for pattern, renamed in RENAMES:
+        if match := pattern.fullmatch(name):
+            name = match.expand(renamed)
+    return name
+
+
+def is_modelled(name: str) -> bool:
+    """Whether a class or a function has a model, which says more than a walk of its source."""
+    name = _renamed(name)
+    return name in CLASSES or name in MODELS
 
 
 def is_starred(package: str, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from dynamolint.analysis.domain.joins import constant_of, is_none, is_unknown, join_all, truth
@@ -14,14 +14,13 @@ from dynamolint.analysis.domain.values import (
     Arguments,
     Constant,
     External,
-    Instance,
     Opaque,
-    Series,
     Switch,
-    Table,
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Compiled
+from dynamolint.analysis.models.frameworks.accelerate_regions import by_regions
+from dynamolint.analysis.models.frameworks.launchers import is_mentioned, kept_wrapper
 from dynamolint.analysis.models.registry import (
     Call,
     attribute_models,
@@ -29,10 +28,8 @@ from dynamolint.analysis.models.registry import (
     models,
     renames,
 )
-from dynamolint.analysis.models.torch.compiling import COMPILE_OPTIONS, make_wrapper
+from dynamolint.analysis.models.torch.compiling import COMPILE_OPTIONS
 from dynamolint.analysis.models.torch.kinds import is_module
-from dynamolint.analysis.models.torch.layers import descendants
-from dynamolint.analysis.syntax.words import is_used_in_project
 
 ROOT_WORDS = ("dynamo_backend", "dynamo_plugin", "TorchDynamoPlugin", "compile_regions")
 
@@ -41,16 +38,11 @@ _DEFAULT_BACKEND = "ACCELERATE_DYNAMO_BACKEND"
 _PLUGIN = "accelerate.TorchDynamoPlugin"
 _REGIONAL = "use_regional_compilation"
 _SETTINGS = ("backend", "mode", "fullgraph", "dynamic", "options", "disable", _REGIONAL)
+_SWITCHES = ("dynamo_backend", "dynamo_plugin")
 _LOADERS = (".from_pretrained", ".from_config")
 
 renames(r"accelerate(?:\.[a-z_]+)+\.([A-Z]\w+|compile_regions|extract_model\w+)", r"accelerate.\1")
 library_classes("accelerate", "Accelerator TorchDynamoPlugin")
-
-
-def is_mentioned(call: Call, switch: str) -> bool:
-    """Whether the project names a switch, which settings that cannot be read may then turn on."""
-    spellings = (switch, switch.replace("_", "-"))
-    return any(is_used_in_project(call.frame.run.sources, word) for word in spellings)
 
 
 def set_default_backend(call: Call, backend: Value) -> None:
@@ -58,14 +50,6 @@ def set_default_backend(call: Call, backend: Value) -> None:
     run, switch = call.frame.run, Switch(join_all([NONE, backend]), call.frame.site(call.node))
     run.switches = {**run.switches, _DEFAULT_BACKEND: switch}
     run.footprint.lose_track()
-
-
-def kept_wrapper(call: Call, label: str, options: Mapping[str, Value], target: Value) -> Value:
-    """Compile for a framework that keeps the wrapper, whatever becomes of the call's result."""
-    wrapper = make_wrapper(label, options, call.frame, call.node, target)
-    if isinstance(wrapper, Compiled) and call.verb == "__init__":
-        wrapper.is_discarded = False
-    return wrapper
 
 
 def compiled(call: Call, label: str, model: Value, settings: Mapping[str, Value]) -> Value:
@@ -79,7 +63,7 @@ def compiled(call: Call, label: str, model: Value, settings: Mapping[str, Value]
     options["backend"] = join_all(backends)
     wrap = partial(kept_wrapper, call, label, options)
     is_regional = truth(settings.get(_REGIONAL, FALSE))
-    made = _by_regions(call, wrap, join_all(plain)) if is_regional else wrap(join_all(plain))
+    made = by_regions(call, wrap, join_all(plain)) if is_regional else wrap(join_all(plain))
     is_sure = all(isinstance(one, Constant) and not is_none(one) for one in given)
     return join_all([made, *(one for one in model.options if not is_sure or one not in plain)])
 
@@ -105,7 +89,7 @@ def _initialise_plugin(call: Call) -> Value:
 @models(_ACCELERATOR, "__init__")
 def _initialise(call: Call) -> Value:
     accelerator, given = call.receiver or UNKNOWN, call.arguments
-    is_open = given.more_keywords and any(is_mentioned(call, word) for word in ROOT_WORDS[:2])
+    is_open = given.more_keywords and any(is_mentioned(call, word) for word in _SWITCHES)
     default = call.frame.run.switch(_DEFAULT_BACKEND)
     backend = given.keywords.get("dynamo_backend", UNKNOWN if is_open else NONE)
     plugins = given.keywords.get("dynamo_plugin", NONE).options
@@ -190,44 +174,3 @@ def _save(call: Call) -> Value:
 def _compile_regions(call: Call) -> Value:
     settings = {"backend": Constant("inductor"), **call.arguments.keywords, _REGIONAL: TRUE}
     return compiled(call, call.verb, call.argument(0, "module"), settings)
-
-
-def _by_regions(
-    call: Call, wrap: Callable[[Value], Value], module: Value, above: tuple[Value, ...] = ()
-) -> Value:
-    """Return a copy whose repeated blocks are compiled, as are the parts that hold none."""
-    if len(module.options) > 1:
-        return join_all(_by_regions(call, wrap, one, above) for one in module.options)
-    if above and (not is_module(module) or isinstance(module, Compiled) or module in above):
-        return module
-    call.machine.get(module, "training")  # which constructs one that unseen code made
-    if not any(map(_is_repeated, descendants(call.frame, module))):
-        return module if _is_container(module) else wrap(module)
-    twin = call.machine.call(External("copy.copy"), Arguments([module]))
-    assert isinstance(twin, Instance)
-    deeper = partial(_by_regions, call, wrap, above=(*above, module))
-    step = wrap if _is_repeated(module) else deeper
-    twin.attributes = {name: deeper(part) for name, part in twin.attributes.items()}
-    held = twin.contents
-    if isinstance(held, Series):
-        held.items = list(map(step, held.items))
-    elif isinstance(held, Table):
-        held.entries = {key: step(part) for key, part in held.entries.items()}
-    if held is not None and held.rest is not None:
-        held.rest = step(held.rest)
-    return twin
-
-
-def _is_container(module: Value) -> bool:
-    """Its items stay uncompiled, since nothing calls the wrapper around it."""
-    bases = module.cls.external_bases if isinstance(module, Instance) else ()
-    return "torch.nn.ModuleList" in bases or "torch.nn.ModuleDict" in bases
-
-
-def _is_repeated(module: Value) -> bool:
-    held = module.contents if isinstance(module, Instance) else None
-    if not isinstance(held, Series) or not _is_container(module):
-        return False
-    blocks = [*held.items, *filter(None, [held.rest])]
-    classes = [block.cls for block in blocks if isinstance(block, Instance)]
-    return bool(blocks) and all(classes[0] in cls.ancestors for cls in classes)

@@ -14,7 +14,7 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.domain.wrappers import MODULE
 from dynamolint.analysis.models.escapes import escape
-from dynamolint.analysis.models.frameworks.accelerate import kept_wrapper
+from dynamolint.analysis.models.frameworks.launchers import kept_wrapper
 from dynamolint.analysis.models.registry import Call, library_classes, models, renames
 from dynamolint.analysis.models.torch.compiling import COMPILE_OPTIONS
 

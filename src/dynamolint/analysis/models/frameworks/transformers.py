@@ -17,6 +17,9 @@ from dynamolint.analysis.models.registry import (
 _MODEL = "transformers.PreTrainedModel"
 
 renames(r"transformers(?:\.[a-z_]\w*)+\.([A-Z]\w+)", r"transformers.\1")
+renames(r"transformers(?:\.[a-z_]+)*\.is_torchdynamo_compiling", "torch.compiler.is_compiling")
+renames(r"transformers(?:\.utils)?\.logging\.get_logger", "logging.getLogger")
+library_classes("transformers", "GenerationMixin")
 library_classes("transformers", "PreTrainedModel", MODULE)
 class_family(r"transformers\.(?!Auto|TF|Flax)\w+(?:Model|(?<!Collator)For[A-Z]\w+)", _MODEL)
 
@@ -59,6 +62,7 @@ def _forward(call: Call) -> Value | None:
 
 
 @models(_MODEL, "generate")
+@models("transformers.GenerationMixin", "generate")
 def _generate(call: Call) -> Value:
     inputs = Arguments([], {"labels": NONE}, more_keywords=True)
     call.machine.call(call.receiver or UNKNOWN, inputs)

@@ -16,7 +16,9 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Compiled
+from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.frameworks import accelerate
+from dynamolint.analysis.models.frameworks.launchers import is_mentioned
 from dynamolint.analysis.models.names import named
 from dynamolint.analysis.models.registry import (
     Call,
@@ -84,7 +86,7 @@ def _settle_backend(call: Call) -> Value:
 @attribute_models(_ARGUMENTS, f"{_SWITCH} {_BACKEND} {_MODE}")
 def _not_given(call: Call) -> Value:
     is_unseen = isinstance(call.receiver, Instance) and call.receiver.is_unseen
-    is_open = is_unseen and accelerate.is_mentioned(call, call.verb)
+    is_open = is_unseen and is_mentioned(call, call.verb)
     if call.verb == _SWITCH:
         return BOOL if is_open else FALSE
     value = join_all([NONE, STR]) if is_open else NONE
@@ -120,6 +122,7 @@ def _parse(call: Call) -> Value:
 @models(_TRAINER, "__init__")
 def _initialise(call: Call) -> Value:
     trainer, machine, given = call.receiver or UNKNOWN, call.machine, call.arguments
+    escape(call.frame, given.values())
     unset = UNKNOWN if given.more_keywords or given.more_positional else NONE
     for name, value in given.keywords.items():
         machine.set(trainer, name, value)
