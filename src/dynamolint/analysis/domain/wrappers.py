@@ -158,4 +158,5 @@ class HookHandle(Modelled):
 
 HOOKS = Fact[tuple[Hook, ...]]("the hooks of a module")
 COMPILED_IN_PLACE = Fact[Compiled]("what `module.compile()` made")
+COMPILES = Fact[bool]("a launcher that may compile the models that it is given")
 FROZEN = Fact[bool]("`module.requires_grad_(False)` was called")

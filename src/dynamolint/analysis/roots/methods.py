@@ -11,8 +11,8 @@ from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import options_of
 from dynamolint.analysis.domain.kinds import defining_class
-from dynamolint.analysis.domain.values import Bound, Class, Instance
-from dynamolint.analysis.domain.wrappers import Compiled
+from dynamolint.analysis.domain.values import Bound, Class, Instance, Value
+from dynamolint.analysis.domain.wrappers import COMPILES, Compiled
 from dynamolint.analysis.interpreter import (
     attributes,
     calls,
@@ -26,7 +26,7 @@ def walk_methods(frame: Frame, instance: Instance, words: frozenset[str]) -> Non
     """Call the methods that nothing visibly called, if they make or use a compiled object."""
     run = frame.run
     for _ in ("those that compile", "those that use the result"):
-        held = {name for name, value in instance.attributes.items() if options_of(value, Compiled)}
+        held = {name for name, value in instance.attributes.items() if _matters(value)}
         chosen = _methods_leading_to(instance.cls, words | held)
         for owner, node in chosen:
             assert owner.definition is not None
@@ -44,6 +44,10 @@ def walk_methods(frame: Frame, instance: Instance, words: frozenset[str]) -> Non
             elif not isinstance(method, Compiled) and node.name.value != "__init__":
                 within_budget(run, partial(calls.call_unseen, inside, node, method))
             run.calls.entered.add((owner.definition.source.path, f"{owner.name}.{node.name.value}"))
+
+
+def _matters(value: Value) -> bool:
+    return bool(options_of(value, Compiled)) or any(map(COMPILES.of, options_of(value, Instance)))
 
 
 def _methods_leading_to(cls: Class, words: frozenset[str]) -> list[tuple[Class, cst.FunctionDef]]:

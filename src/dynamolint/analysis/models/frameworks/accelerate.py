@@ -14,11 +14,12 @@ from dynamolint.analysis.domain.values import (
     Arguments,
     Constant,
     External,
+    Instance,
     Opaque,
     Switch,
     Value,
 )
-from dynamolint.analysis.domain.wrappers import Compiled
+from dynamolint.analysis.domain.wrappers import COMPILES, Compiled
 from dynamolint.analysis.models.frameworks.accelerate_regions import by_regions
 from dynamolint.analysis.models.frameworks.launchers import is_mentioned, kept_wrapper
 from dynamolint.analysis.models.registry import (
@@ -90,15 +91,22 @@ def _initialise_plugin(call: Call) -> Value:
 def _initialise(call: Call) -> Value:
     accelerator, given = call.receiver or UNKNOWN, call.arguments
     is_open = given.more_keywords and any(is_mentioned(call, word) for word in _SWITCHES)
-    default = call.frame.run.switch(_DEFAULT_BACKEND)
-    backend = given.keywords.get("dynamo_backend", UNKNOWN if is_open else NONE)
+    own = {"backend": given.keywords.get("dynamo_backend", UNKNOWN if is_open else NONE)}
     plugins = given.keywords.get("dynamo_plugin", NONE).options
-    for name in _SETTINGS:
-        own = backend if name == "backend" else NONE
-        value = join_all(own if is_none(one) else call.machine.get(one, name) for one in plugins)
-        if name == "backend" and default is not None:
-            value = join_all(default.value if is_none(one) else one for one in value.options)
+    settings = {
+        name: join_all(
+            own.get(name, NONE) if is_none(one) else call.machine.get(one, name) for one in plugins
+        )
+        for name in _SETTINGS
+    }
+    if default := call.frame.run.switch(_DEFAULT_BACKEND):
+        backends = settings["backend"].options
+        settings["backend"] = join_all(default.value if is_none(one) else one for one in backends)
+    for name, value in settings.items():
         call.machine.set(accelerator, f"_dynamo_{name}", value)
+    if isinstance(accelerator, Instance):
+        call.frame.run.change(accelerator)
+        COMPILES.set(accelerator, not is_none(settings["backend"]))
     return NONE
 
 
