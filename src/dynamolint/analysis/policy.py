@@ -33,7 +33,9 @@ INHERITED_STATEMENTS = 25
 METHOD_CLIMB = 3
 """Steps from a method that matters to the methods of its class that call it."""
 CALLERS_OF_A_SITE = 24
-"""The callers above one compile site that become roots. A common name has hundreds."""
+"""The callers above one compile site that become roots. A base class has hundreds."""
+CALLERS_OF_A_CROWD = 3
+"""Those that are taken from a step of that climb which has too many. The rest are much alike."""
 ESCAPE_DEPTH = 3
 """Levels of containers in which a wrapper is looked for, when unread code is given them."""
 

@@ -15,6 +15,7 @@ from typing import Any
 
 from dynamolint.analysis.domain.observations import Observations
 from dynamolint.analysis.planning.plans import Plan, Root
+from dynamolint.analysis.syntax.indexes import Index
 from dynamolint.analysis.syntax.outlines import Outline, exports_of, outline_of
 from dynamolint.engine.catalog import RULES_FOLDER
 from dynamolint.project.errors import UnreadableSourceError
@@ -120,6 +121,17 @@ class Cache:
         if "outline" not in known:
             known["outline"] = outline_of(self.text(path), self._project.compile_words)
         return Outline(*known["outline"])
+
+    def index(self, path: Path) -> Index:
+        """Return a file's index. It is stored as one string, which a warm run need not decode."""
+        known = self._facts_of(str(path))
+        if "index" in known:
+            return Index.from_json(json.loads(known["index"]))
+        from dynamolint.analysis.syntax.indexing import index_of  # a warm run parses nothing
+
+        index = index_of(self.text(path), self._project.compile_words)
+        known["index"], self._is_changed = json.dumps(index, separators=(",", ":")), True
+        return index
 
     def _is_fresh(self, read: dict[str, str]) -> bool:
         return all(self.digest_of(name) == seen for name, seen in read.items())

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dynamolint.analysis.domain.observations import Gap, Observations, Sighting, SiteVisit
-from dynamolint.analysis.planning.planner import Planner
 from dynamolint.analysis.planning.plans import Plan, Root
 from dynamolint.analysis.planning.reach import Reach
 from dynamolint.analysis.syntax.outlines import Outline
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.engine.cache import Cache, digest
 from dynamolint.engine.workers import Workers
+from dynamolint.project.limits import collector_paused
 from dynamolint.project.project import Project
 
 Progress = Callable[[int, int], None]
@@ -145,10 +145,14 @@ class Surveyor:
     def _plan(self, project: Project, outlines: dict[Path, Outline]) -> Plan:
         shape = digest("".join(outline.shape for outline in outlines.values()))
         plan, edited = self._cache.plan(shape)
-        if plan is None or edited:
-            planner = Planner(project, outlines, self._cache.text)
-            plan = plan if plan and planner.still_holds(plan, edited) else planner.plan()
-            self._cache.keep_plan(shape, plan)
+        if plan is not None and not edited:
+            return plan
+        if plan is None or not plan.outlasts(edited, self._cache.text):
+            from dynamolint.analysis.planning.planner import Planner  # a warm run needs none
+
+            with collector_paused():
+                plan = Planner(project, outlines, self._cache.text, self._cache.index).plan()
+        self._cache.keep_plan(shape, plan)
         return plan
 
     def _walk(self, roots: Sequence[Root], survey: Survey) -> None:

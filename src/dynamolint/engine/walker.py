@@ -7,7 +7,7 @@ import importlib
 import re
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import translate
 from functools import cache, partial
 from pathlib import Path
@@ -45,6 +45,16 @@ class _Observers:
 
 def _top_level_names(functions: Iterable[tuple[Path, str]]) -> list[tuple[str, str]]:
     return sorted({(str(path), name.partition(".")[0]) for path, name in functions})
+
+
+def _makers(run: Run) -> Iterator[tuple[Path, str]]:
+    """Yield the functions whose call of `compile` made a wrapper, be it a method of the project."""
+    for wrapper in run.compiling.wrappers:
+        frame = wrapper.made_in
+        yield wrapper.site.source.path, frame.scope.name
+        while frame.scope.name.endswith(".compile") and frame.caller is not None:
+            frame = frame.caller
+            yield frame.source.path, frame.scope.name
 
 
 def _observer(check: Callable[[Any, Context], None], recorder: Recorder) -> Observer:
@@ -116,8 +126,7 @@ class Walker:
             observed.failure = f"{type(error).__name__}: {error} (at {origin})"
         observed.sightings += [one for recorder in self._recorders for one in recorder.sightings()]
         observed.entered = _top_level_names(run.calls.entered)
-        makers = ((w.site.source.path, w.made_in.scope.name) for w in run.compiling.wrappers)
-        observed.compiled_in = _top_level_names(makers)
+        observed.compiled_in = _top_level_names(_makers(run))
         observed.is_incomplete, observed.gaps = run.budget.was_exceeded, list(run.gaps.values())
         for path in run.imports.modules:
             observed.sightings += self._unreadable(path)

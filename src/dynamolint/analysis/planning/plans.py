@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -16,7 +17,7 @@ class Root(NamedTuple):
     words: frozenset[str] = frozenset()
     """The names in it that lead to a compile site."""
     calls_compile: bool = False
-    """It calls `compile` in its body, and not only in a decorator."""
+    """It calls `compile` in its body, where a caller's arguments may switch that off."""
     companions: tuple[Path, ...] = ()
     """More files to treat as `path` is. They share one walk of the helpers that they all use."""
 
@@ -49,8 +50,14 @@ class Plan(NamedTuple):
     assumed: list[Root]
     studied: list[str]
     """The files whose code it depends on, beyond their outlines."""
-    searches: list[tuple[str, str]]
-    """Each name whose users were looked for, and the file that defines it."""
+    searches: list[str]
+    """The names whose users were looked for."""
+
+    def outlasts(self, edited: set[Path], text_of: Callable[[Path], str]) -> bool:
+        """Whether it holds after edits to these files that left their outlines as they were."""
+        return edited.isdisjoint(map(Path, self.studied)) and not any(
+            name in text_of(path) for path in edited for name in self.searches
+        )
 
     def to_json(self) -> list[Any]:
         lists = [[root.to_json() for root in roots] for roots in (*self.waves, self.assumed)]

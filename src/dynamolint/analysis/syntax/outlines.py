@@ -9,10 +9,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from dynamolint.analysis.syntax.indexes import ANY
 from dynamolint.analysis.syntax.root_words import root_words
 from dynamolint.project.text import code_only
 
 MODULE_BODY = ""
+OTHER_COMPILERS = ("re", "regex", "py_compile", "sre_compile")
+"""The modules whose `compile` has nothing to do with torch."""
 
 _WORD = re.compile(r"\w+")
 _IMPORT = re.compile(r"import[ \t\\]+(\([^)]*\)|(?:[^\n\\]|\\\n)*)")
@@ -21,10 +24,10 @@ _IMPORT_CALL = re.compile(r"""(?:import_module|__import__)\(\s*f?["']([\w.]+)"""
 _ALIAS = re.compile(r"(\w+)\s+as\s+(\w+)")
 _CLASS = re.compile(r"class[ \t\\]+(\w+)\s*(?:\[[^\]]*\])?\s*(?:\(([^:]*)\))?\s*:")
 _FORWARD = re.compile(r"def\s+forward\b")
-_STATEMENT = re.compile(
-    r"^(?:(?:async\s+)?(?:def|class)[\s\\]+(\w+)|[^\W\d]|[@(\[{])", re.MULTILINE
-)
-_NOT_TORCHS_COMPILE = re.compile(r"\b(?:re|regex|py_compile|sre_compile)\s*\.\s*compile\b")
+_STATEMENT = re.compile(r"^(?!(?:else|elif|except|finally)\b)(?:[^\W\d]|[@(\[{])", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?:async\s+)?(?:def|class)[\s\\]+(\w+)", re.MULTILINE)
+_NOT_TORCHS_COMPILE = re.compile(rf"\b(?:{'|'.join(OTHER_COMPILERS)})\s*\.\s*compile\b")
+_QUOTED_COMPILE = re.compile(r"""["']compile["']""")
 _WHOLE_COMPILE = re.compile(r"compile\b(?<!\wcompile)")
 _STAR = re.compile(r"import\s*\*")
 _STAR_IMPORT = re.compile(r"^\s*from\s+(\.*)([\w.]*)\s+import\s*\*", re.MULTILINE)
@@ -34,7 +37,7 @@ _DICT_HOOK = re.compile(r"__[gs]etattr__\b|__dict__\s*=[^=]")
 
 class Outline(NamedTuple):
     imported: list[str]
-    """Every word in its import statements, and `*` if it has a star import."""
+    """Every word in its import statements, `*` for a star, and `ANY` for an import by a call."""
     aliases: list[tuple[str, str]]
     classes: list[tuple[str, list[str]]]
     """Each class with the words in its list of bases, and `forward` if it has that method."""
@@ -67,6 +70,7 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         imported.update(_WORD.findall(f"{module} {names}"), "*" * ("*" in names))
         aliases += _ALIAS.findall(names) if " as" in names else []
     if "import_module" in code or "__import__" in code:
+        imported.add(ANY)
         calls = (call for call in _IMPORT_CALL.finditer(text) if code[call.start()] != " ")
         imported.update(word for call in calls for word in _WORD.findall(call[1]))
     headers = list(_CLASS.finditer(code))
@@ -77,6 +81,7 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         classes.append((header[1], _WORD.findall(header[2] or "") + ["forward"] * has_forward))
     may_compile = _has_compile(code) or ("dynamo" in code and "optimize" in code)
     may_compile = may_compile or any(word in text for word in root_words())
+    may_compile = may_compile or ("getattr" in code and bool(_QUOTED_COMPILE.search(text)))
     outline = Outline(
         sorted(imported),
         aliases,
@@ -130,23 +135,25 @@ def exported_names(text: str) -> set[str]:
 
 def units_of(text: str) -> dict[str, str]:
     """Return the code of each top-level function and class, and of the rest of the module."""
-    code = code_only(text)
-    for word in root_words():
-        for found in re.finditer(rf"""(["']){word}\1""", text):
-            if code[found.start()] == '"':
-                code = f'{code[: found.start()]}"{word} {code[found.end() :]}'
-    code = _without_other_compiles(code.replace("\f", ""))
+    code = code_only(text).replace("\f", "")
     units: dict[str, str] = defaultdict(str)
-    name, start, decorators = MODULE_BODY, 0, ""
-    for match in (*_STATEMENT.finditer(code), None):
-        piece = code[start : match.start() if match else None]
-        if match and sum(map(piece.count, "([{")) > sum(map(piece.count, ")]}")):
-            continue
-        if piece.startswith("@"):
-            decorators += piece
-        elif not piece.startswith(("import ", "from ")) or ";" in piece:
-            units[name] += decorators + piece
-            decorators = ""
-        if match:
-            name, start = match[1] or MODULE_BODY, match.start()
+    for start, end in top_level_statements(code):
+        piece = code[start:end]
+        if not piece.startswith(("import ", "from ")) or ";" in piece:
+            header = _DEFINITION.search(piece)
+            units[header[1] if header else MODULE_BODY] += piece
     return units
+
+
+def top_level_statements(code: str) -> Iterator[tuple[int, int]]:
+    """Yield the offsets of each statement, with its decorators, in code that has no strings."""
+    start, last, depth, is_decorated = 0, 0, 0, False
+    for match in _STATEMENT.finditer(code):
+        piece, last = code[last : match.start()], match.start()
+        depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
+        if depth <= 0:
+            if not is_decorated:
+                yield start, last
+                start = last
+            depth, is_decorated = 0, match[0] == "@"
+    yield start, len(code)

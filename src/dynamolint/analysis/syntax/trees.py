@@ -69,14 +69,29 @@ class Syntax:
         if written and not self.identifiers(node).isdisjoint(written):
             return True
         words = written & root_words()
-        return bool(words) and any(
-            type(below) is cst.SimpleString and below.raw_value in words for below in walk(node)
+        return self._fetches(node, written) or (
+            bool(words)
+            and any(type(one) is cst.SimpleString and one.raw_value in words for one in walk(node))
         )
+
+    def _fetches(self, node: cst.CSTNode, names: Collection[str]) -> bool:
+        """Whether this code reads one of these attributes with `getattr`."""
+        text = self._lines_of(node)
+        if "getattr" not in text or not any(f"{q}{n}{q}" in text for n in names for q in "'\""):
+            return False
+        for below in walk(node):
+            match below:
+                case cst.Call(
+                    func=cst.Name(value="getattr"),
+                    args=[_, cst.Arg(value=cst.SimpleString(raw_value=name)), *_],
+                ) if name in names:
+                    return True
+        return False
 
     def may_compile(self, node: cst.CSTNode) -> bool:
         """Whether this code names `compile`, the file's alias of it, or a framework's root word."""
         if id(node) not in self._compiling:
-            is_named = names_compile(self._lines_of(node))
+            is_named = names_compile(self._lines_of(node)) or self._fetches(node, ["compile"])
             others = self._compile_aliases | root_words()
             self._compiling[id(node)] = is_named or self.uses(node, others)
         return self._compiling[id(node)]

@@ -1,0 +1,76 @@
+"""Which units become roots."""
+
+import pytest
+
+from dynamolint.analysis import policy
+from dynamolint.analysis.planning.planner import Planner
+from dynamolint.analysis.syntax import indexing
+from dynamolint.engine.cache import Cache
+from dynamolint.engine.survey import Surveyor
+from dynamolint.project.project import load_projects
+
+STEP = "import torch\n@torch.compile\ndef step(x):\n    return x\n"
+SCRIPT = "if __name__ == '__main__':\n    main()\n"
+
+
+@pytest.fixture
+def project_of(tmp_path):
+    def load(**files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.py").write_text(text)
+        return load_projects([tmp_path], {}, uses_cache=False, fallback_root=tmp_path)[0]
+
+    return load
+
+
+def roots_of(project, cache=None):
+    cache = cache or Cache(project, is_on_disk=False)
+    outlines = {path: cache.outline(path) for path in project.modules}
+    plan = Planner(project, outlines, cache.text, cache.index).plan()
+    return [f"{root.path.stem}.{root.name}" for wave in plan.waves for root in wave]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "import lib\nfrom unrelated import step\ndef main(): step()",
+        "from lib import step\ndef main(step): step()",
+        "import lib\ndef main(optimizer): optimizer.step()",
+        "from lib import step\ndef main(): return 'step'  # step()",
+        "import re as patterns\ndef main(): patterns.compile('a')",
+        "from re import compile\ndef main(): compile('a')",
+        "from tools.compile import helper\ndef main(): helper()",
+    ],
+)
+def test_a_namesake_is_no_caller(project_of, other):
+    project = project_of(lib=STEP, unrelated="def step(): pass", other=other)
+    assert roots_of(project) == ["lib.step"]
+
+
+def test_newer_syntax_gives_roots(project_of):
+    lib = "import torch\n@torch.compile\ndef step[T](x: T):\n    return x\n"
+    user = "type A = int\ndef main[T]():\n    from lib import step as go\n    go(1)\n" + SCRIPT
+    assert roots_of(project_of(lib=lib, user=user)) == ["user.", "user.main", "lib.step"]
+
+
+@pytest.mark.parametrize("small", ["a", "z"])
+def test_file_names_do_not_choose_from_a_crowd(project_of, small):
+    caller = "from lib import step\ndef main():\n    step({})\n"
+    files = {f"m{n}": caller.format("1 + 1") for n in range(policy.CALLERS_OF_A_SITE)}
+    project = project_of(lib=STEP, **files, **{small: caller.format(1)})
+    assert roots_of(project) == [f"{small}.main", "lib.step"]
+
+
+def test_a_script_is_walked_once(project_of):
+    train = "import torch\ndef main():\n    if False:\n        torch.compile(abs)\n" + SCRIPT
+    project = project_of(train=train, launch="from train import main\n" + SCRIPT)
+    walked = [root for root, _ in Surveyor(project).survey(project).walked if root.kind == "unit"]
+    assert [(root.path.stem, root.name) for root in walked] == [("train", "")]
+
+
+def test_an_index_is_made_once(project_of, monkeypatch):
+    project = project_of(lib=STEP, user="from lib import step\ndef main(): step(1)\n")
+    cache = Cache(project, is_on_disk=False)
+    first = roots_of(project, cache)
+    monkeypatch.delattr(indexing, "index_of")
+    assert roots_of(project, cache) == first == ["user.main", "lib.step"]
