@@ -118,6 +118,8 @@ class Calls:
     """The statements that the eager walks of each function have taken."""
     factories: set[int] = field(default_factory=set)
     """The functions that have given a module or a compiled object."""
+    onward: frozenset[str] = frozenset()
+    """The names that the plan found on the way from this root to a compile site."""
     entered: set[tuple[Path, str]] = field(default_factory=set)
     summaries: dict[Hashable, list[Any]] = field(default_factory=dict)
     revisions: Counter[Hashable] = field(default_factory=Counter)

@@ -78,6 +78,14 @@ class UnderWay:
             state.active[mark].pop()
 
 
+def distance_of(caller: Frame, function: Function) -> int:
+    """Return how far an eager call is. One on the way to a compile site is as near as a root."""
+    onward = caller.run.calls.onward
+    if caller.distance and onward and function.source.syntax.uses(function.node, onward):
+        return 1
+    return caller.distance + 1
+
+
 def is_too_far(frame: Frame, node: cst.CSTNode, function: Function, distance: int) -> bool:
     """Eager code is followed only a few calls away from where modules and wrappers are handled."""
     run = frame.run

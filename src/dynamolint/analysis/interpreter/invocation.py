@@ -46,7 +46,7 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     relevance, distance = None, 0
     if frame.entry is None:
         relevance = run.models.relevance(function, arguments)
-        distance = 0 if relevance else frame.distance + 1
+        distance = 0 if relevance else cuts.distance_of(frame, function)
         if cuts.is_too_far(frame, node, function, distance):
             return cuts.unfollowed(frame, node, function, arguments)
     allowance = cuts.allowance_for(frame, node, function, distance)

@@ -38,8 +38,12 @@ class Climb:
         for users in above.values():
             for user in users.keys() & units:
                 self._words[user] |= users[user]
-        order = _callers_first({unit: users.keys() & units for unit, users in above.items()})
-        return [[*map(self._root, wave)] for wave in order]
+        callers = {unit: users.keys() & units for unit, users in above.items()}
+        onward: dict[Global, set[str]] = defaultdict(set)
+        for unit in units:
+            for user in {unit, *_all_above(unit, callers, units)}:
+                onward[user] |= self._words[unit]
+        return [[self._root(one, onward[one]) for one in wave] for wave in _callers_first(callers)]
 
     def _unit(self, unit: Global) -> Unit:
         return self._index_of(unit[0]).units[unit[1]]
@@ -126,10 +130,11 @@ class Climb:
             for other in self._words
         )
 
-    def _root(self, unit: Global) -> Root:
+    def _root(self, unit: Global, onward: set[str]) -> Root:
         has_switch = unit[1] != MODULE_BODY and not self._is_launched(unit)
         calls_compile = has_switch and self._unit(unit).calls_compile
-        return Root("unit", *unit, frozenset(self._words[unit]), calls_compile)
+        words = frozenset(self._words[unit])
+        return Root("unit", *unit, words, calls_compile, onward=frozenset(onward))
 
 
 def _names_in(unit: Unit) -> Iterator[str]:

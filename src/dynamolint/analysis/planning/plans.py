@@ -20,12 +20,13 @@ class Root(NamedTuple):
     """It calls `compile` in its body, where a caller's arguments may switch that off."""
     companions: tuple[Path, ...] = ()
     """More files to treat as `path` is. They share one walk of the helpers that they all use."""
+    onward: frozenset[str] = frozenset()
+    """The names that lead on to a compile site, in it and in the units that it calls."""
 
     @property
     def key(self) -> str:
-        return "\n".join(
-            [self.kind, str(self.path), self.name, *sorted(self.words), *map(str, self.companions)]
-        )
+        words = (" ".join(sorted(names)) for names in (self.words, self.onward))
+        return "\n".join([self.kind, str(self.path), self.name, *words, *map(str, self.companions)])
 
     def to_json(self) -> list[Any]:
         others = [*map(str, self.companions)]
@@ -36,12 +37,14 @@ class Root(NamedTuple):
             sorted(self.words),
             self.calls_compile,
             others,
+            sorted(self.onward),
         ]
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> Root:
-        kind, path, name, words, calls_compile, others = stored
-        return cls(kind, Path(path), name, frozenset(words), calls_compile, (*map(Path, others),))
+        kind, path, name, words, calls_compile, others, onward = stored
+        path, companions = Path(path), (*map(Path, others),)
+        return cls(kind, path, name, frozenset(words), calls_compile, companions, frozenset(onward))
 
 
 class Plan(NamedTuple):
