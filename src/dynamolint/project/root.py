@@ -4,10 +4,19 @@ import os
 from pathlib import Path
 
 ROOT_MARKERS = frozenset({"pyproject.toml", "setup.cfg", "setup.py", ".git"})
+_TEST_FOLDERS = frozenset({"test", "tests", "testing", "unittests", "unit_tests"})
 
 
 def is_package(folder: Path) -> bool:
     return (folder / "__init__.py").is_file()
+
+
+def is_test(path: Path, root: Path) -> bool:
+    """Whether a file is one of the project's tests, by the usual names."""
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    is_named = path.name == "conftest.py" or path.stem.endswith("_test")
+    is_named |= path.stem.startswith("test_")
+    return is_named or not _TEST_FOLDERS.isdisjoint(folders)
 
 
 def is_project_root(folder: Path) -> bool:

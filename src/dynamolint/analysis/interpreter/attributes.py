@@ -35,6 +35,9 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.interpreter import classes, containers, enums, instances, modules
 
+ANY_GLOBAL = "builtins.getattr"
+"""The maker of a global whose name is not known."""
+
 
 def load(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value:
     """Read an attribute as the program does."""
@@ -75,6 +78,11 @@ def globals_of(frame: Frame, module: Module) -> Table:
     """Return the dict through which a module's globals can be read and set."""
     frame.run.footprint.lose_track()
     return Table(BEFORE_ALL + 1, {}, UNKNOWN, owner=module)
+
+
+def any_global(frame: Frame, module: Module, pattern: str = "") -> Opaque:
+    """Return a global of which only a regular expression for its name may be known."""
+    return Opaque(frame.run.timeline.tick(), module, "[]", ANY_GLOBAL, detail=pattern)
 
 
 def _of_opaque(frame: Frame, node: cst.CSTNode, owner: Opaque, name: str) -> Value:

@@ -26,6 +26,7 @@ from dynamolint.analysis.domain.values import (
     Constant,
     Function,
     Instance,
+    Lazy,
     Method,
     Scope,
     Series,
@@ -46,6 +47,9 @@ from dynamolint.analysis.interpreter import (
     statements,
 )
 
+CLASS_CELL = "__classcell__"
+"""The key under which the namespace that a metaclass is given holds the new class."""
+
 
 def define(frame: Frame, node: cst.ClassDef) -> bool:
     """Run a `class` statement."""
@@ -65,6 +69,7 @@ def define(frame: Frame, node: cst.ClassDef) -> bool:
     records.collect_fields(cls)
     enums.make_members(cls)
     _announce(frame, node, cls)
+    _tell_metaclass(frame, node, cls, bases)
     names.store(frame, node.name, functions.decorated_class(frame, node, cls))
     return True
 
@@ -94,6 +99,19 @@ def _announce(frame: Frame, node: cst.ClassDef, cls: Class) -> None:
     if base is not None:
         hook = underlying(force(base.attributes["__init_subclass__"]))
         calls.call(frame, node.name, hook, Arguments([cls], named))
+
+
+def _tell_metaclass(frame: Frame, node: cst.ClassDef, cls: Class, bases: list[Value]) -> None:
+    """Walk the constructor of one of the project's own metaclasses, which may register a class."""
+    meta = cls.metaclass
+    if meta is None or meta.definition is None or meta.definition.source.is_foreign:
+        return
+    plain = {name: value for name, value in cls.attributes.items() if type(value) is not Lazy}
+    namespace = Table(frame.run.timeline.tick(), {**plain, CLASS_CELL: cls})
+    for name, first in (("__new__", meta), ("__init__", cls)):
+        if owner := defining_class(meta, name):
+            given = Arguments([first, Constant(cls.name), frame.tuple_of(*bases), namespace])
+            calls.call(frame, node.name, underlying(force(owner.attributes[name])), given)
 
 
 def _external_bases(base: Value) -> tuple[str, ...]:
@@ -140,6 +158,11 @@ def attribute(frame: Frame, cls: Class, name: str) -> Value:
         return instances.bind(frame, node, declared(frame, owner, name), cls)
     if name in ("__name__", "__qualname__"):
         return Constant(cls.name.rpartition(".")[2])
+    if cls.metaclass is not None and (owner := defining_class(cls.metaclass, name)):
+        held = declared(frame, owner, name)
+        return (
+            Bound(held, cls) if type(held) is Function else held if type(held) is Table else UNKNOWN
+        )
     return Method(cls, name)
 
 

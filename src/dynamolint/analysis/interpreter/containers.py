@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any
 
 import libcst as cst
@@ -49,9 +50,9 @@ from dynamolint.analysis.interpreter import (
     calls,
     classes,
     expressions,
-    import_effects,
     modules,
     overrides,
+    registries,
     special_methods,
 )
 
@@ -73,6 +74,16 @@ def item_at(series: Series, index: int) -> Value:
 def any_value(table: Table) -> Value:
     """Return what the value under any key may be."""
     return join_all([*table.entries.values(), table.rest])
+
+
+def key_of(value: Value) -> Hashable:
+    """Return the key under which a dict holds a constant or a class, or else `UNKNOWN`."""
+    return value if type(value) is Class else constant_of(value, UNKNOWN)
+
+
+def from_key(key: Hashable) -> Value:
+    """Undo `key_of`."""
+    return key if type(key) is Class else Constant(key)
 
 
 def extend(series: Series, items: list[Value], rest: Value | None, *, is_certain: bool) -> None:
@@ -114,8 +125,8 @@ def dict_display(frame: Frame, node: cst.Dict) -> Table:
 
 def put(table: Table, key: Value, value: Value, *, is_certain: bool) -> None:
     """Store a value in a dict. Under an unknown key, it may replace any entry."""
-    keys = options_of(key, Constant)
-    if len(keys) < len(key.options):
+    keys = list(map(key_of, key.options))
+    if UNKNOWN in keys:
         overrides.write_anywhere(table, value)
         table.rest, table.is_exact = join_all([table.rest, value]), False
         return
@@ -124,10 +135,8 @@ def put(table: Table, key: Value, value: Value, *, is_certain: bool) -> None:
         table.owner.scope.variables if type(table.owner) is Module else table.entries
     )
     for known in keys:
-        old = held.get(known.value) or (
-            UNKNOWN if table.owner and type(value) is Constant else None
-        )
-        held[known.value] = value if is_certain or old is None else join(old, value)
+        old = held.get(known) or (UNKNOWN if table.owner and type(value) is Constant else None)
+        held[known] = value if is_certain or old is None else join(old, value)
         table.is_exact &= is_certain or old is not None
 
 
@@ -148,7 +157,7 @@ def update(frame: Frame, table: Table, source: Value, *, is_certain: bool) -> No
             if other.rest is not None:
                 put(table, UNKNOWN, other.rest, is_certain=False)
             for key, value in list(other.entries.items()):
-                put(table, Constant(key), value, is_certain=is_sure and other.is_exact)
+                put(table, from_key(key), value, is_certain=is_sure and other.is_exact)
             table.is_exact &= other.is_exact
         elif isinstance(other, Series):
             for pair in filter(None, [*other.items, other.rest]):
@@ -215,7 +224,8 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
         # Code that was not walked may have filled a list that was left empty.
         return frame.list_of(rest=UNKNOWN) if is_shared and value.born < 0 else value
     if isinstance(value, Table):
-        keys = [Constant(key) for key in value.entries]
+        registries.fill(frame.run, value)
+        keys = list(map(from_key, value.entries))
         return frame.list_of(*keys, rest=None if value.is_exact else UNKNOWN)
     if isinstance(value, Opaque):
         return frame.list_of(rest=attributes.get(frame, node, value, "[]"))
@@ -280,14 +290,7 @@ def stored_item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> 
         position = constant_of(index)
         return item_at(owner, position) if isinstance(position, int) else element(owner)
     if isinstance(owner, Table):
-        keys = [constant_of(option, UNKNOWN) for option in index.options]
-        if UNKNOWN in keys:
-            return any_value(owner)
-        if type(owner.owner) is Module:
-            return join_all(attributes.get(frame, node, owner.owner, str(key)) for key in keys)
-        if len(keys) == 1 and keys[0] not in owner.entries:
-            import_effects.fill_registry(frame.run, owner, keys[0])
-        return join_all(owner.entries.get(key, owner.rest) for key in keys)
+        return _entry(frame, node, owner, list(map(key_of, index.options)))
     if type(owner) is Class and owner.members:
         return owner.members.get(str(constant_of(index))) or join_all(owner.members.values())
     if isinstance(owner, Class) or owner is RECENT_VERSION:
@@ -301,6 +304,20 @@ def stored_item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> 
     if known := frame.run.models.item(frame, node, owner, index):
         return known
     return attributes.get(frame, node, owner, "[]") if isinstance(owner, Opaque) else UNKNOWN
+
+
+def _entry(frame: Frame, node: cst.CSTNode, table: Table, keys: list[Hashable]) -> Value:
+    if type(table.owner) is Module:
+        if UNKNOWN in keys:
+            return attributes.any_global(frame, table.owner)
+        return join_all(attributes.get(frame, node, table.owner, str(key)) for key in keys)
+    for key in keys:
+        registries.fill(frame.run, table, key)
+    # A class that is no key may be known only from an annotation, and stand for its subclasses.
+    if any(key not in table.entries and isinstance(key, Value) for key in keys):
+        registries.fill(frame.run, table)
+        return any_value(table)
+    return join_all(table.entries.get(key, table.rest) for key in keys)
 
 
 def _sliced(frame: Frame, series: Series, bounds: Slice) -> Series:

@@ -36,7 +36,7 @@ def changers_in(syntax: Syntax) -> Changers:
     if syntax not in _KNOWN:
         found = _KNOWN[syntax] = Changers(defaultdict(list), defaultdict(list))
         for statement in syntax.top_level.statements:
-            if not _is_for_scripts(syntax, statement):
+            if not is_for_scripts(syntax, statement):
                 touched, rebound = _effects(
                     syntax, statement.node, _parts_that_run(syntax, statement.node)
                 )
@@ -54,7 +54,8 @@ def changes_globals(syntax: Syntax, function: cst.CSTNode) -> bool:
     return bool(rebound) or any(isinstance(b.node, cst.Assign | cst.AnnAssign) for b in binders)
 
 
-def _is_for_scripts(syntax: Syntax, statement: TopStatement) -> bool:
+def is_for_scripts(syntax: Syntax, statement: TopStatement) -> bool:
+    """Whether a test of `__name__` keeps a statement from running on import."""
     tests = (
         test for test, needed in statement.guards if isinstance(test, cst.BaseExpression) and needed
     )

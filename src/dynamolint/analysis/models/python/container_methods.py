@@ -21,7 +21,7 @@ from dynamolint.analysis.domain.values import (
     Table,
     Value,
 )
-from dynamolint.analysis.interpreter import containers, import_effects
+from dynamolint.analysis.interpreter import containers, registries
 from dynamolint.analysis.models.registry import Call, models
 
 _FOLDED_TEXT = frozenset({"lower", "upper", "strip", "startswith", "endswith"})
@@ -73,7 +73,8 @@ def _of_table(call: Call, table: Table) -> Value:
     if verb in ("get", "pop", "setdefault"):
         return _look_up(call, table)
     if verb in ("keys", "values", "items"):
-        rows = [(Constant(key), value) for key, value in table.entries.items()]
+        registries.fill(frame.run, table)
+        rows = [(containers.from_key(key), value) for key, value in table.entries.items()]
         shown = [_view(call, key, value) for key, value in rows]
         rest = (
             None
@@ -102,10 +103,10 @@ def _view(call: Call, key: Value, value: Value) -> Value:
 
 def _look_up(call: Call, table: Table) -> Value:
     key, default = call.argument(0), call.arguments.get(1, "default") or NONE
-    if call.verb == "get" and isinstance(key, Constant) and not table.entries:
-        import_effects.fill_registry(call.frame.run, table, key.value)
+    if call.verb == "get":
+        registries.fill(call.frame.run, table, containers.key_of(key))
     is_closed = table.is_exact and table.is_keywords
-    if isinstance(key, Constant) and type(table.owner) is Module:
+    if type(table.owner) is Module and (isinstance(key, Constant) or call.verb == "get"):
         return containers.stored_item(call.frame, call.node, table, key)
     if isinstance(key, Constant) and key.value in table.entries:
         found = table.entries[key.value]
@@ -117,7 +118,9 @@ def _look_up(call: Call, table: Table) -> Value:
     elif isinstance(key, Constant):
         found = default if is_closed else join(table.rest or UNKNOWN, default)
     else:
-        found = join(containers.any_value(table), default)
+        found = table.entries.get(containers.key_of(key)) or join(
+            containers.any_value(table), default
+        )
     if call.verb == "setdefault" and not isinstance(key, Constant):
         call.frame.run.change(table)
         table.rest, table.is_exact = join_all([table.rest, found]), False

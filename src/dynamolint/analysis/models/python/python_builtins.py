@@ -51,7 +51,7 @@ from dynamolint.analysis.interpreter import (
     special_methods,
     type_tests,
 )
-from dynamolint.analysis.models.python import container_methods
+from dynamolint.analysis.models.python import container_methods, lookups
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.analysis.models.torch import tensors
 
@@ -125,7 +125,7 @@ def _getattr(call: Call) -> Value:
     owner, default = call.argument(0), call.arguments.get(2)
     names = [constant_of(name) for name in call.argument(1).options]
     if not all(isinstance(name, str) for name in names):
-        return join_all([call.frame.unknown(owner, "[]"), default])
+        return join_all([lookups.any_attribute(call, owner), default])
     if names == ["_orig_mod"] and default is not None:
         return join_all(one.target if isinstance(one, Compiled) else one for one in owner.options)
     found = join_all(attributes.load(call.frame, call.node, owner, str(name)) for name in names)
@@ -148,6 +148,8 @@ def _hasattr(call: Call) -> Value:
             call.frame.run.footprint.read(owner, str(name), held)
             is_there = (held and not is_unknown(held)) or defining_class(owner.cls, str(name))
             return True if is_there else None
+        if isinstance(owner, Class) and defining_class(owner, str(name)):
+            return True
         if isinstance(owner, External) and owner.name.partition(".")[0] == "torch":
             return True if str(name) in ("compile", "compiler", "is_compiling", "_dynamo") else None
         return False if is_none(owner) else None

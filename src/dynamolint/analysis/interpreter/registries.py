@@ -1,0 +1,153 @@
+"""Filling a registry on demand, by running the statements of other files that add to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+
+import libcst as cst
+
+from dynamolint.analysis import policy
+from dynamolint.analysis.domain.run import Run
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Class,
+    Constant,
+    Function,
+    Instance,
+    Module,
+    Scalar,
+    Table,
+    Value,
+)
+from dynamolint.analysis.interpreter import import_effects, modules
+from dynamolint.analysis.syntax import registrations
+from dynamolint.project.root import is_test
+
+
+def fill(run: Run, table: Table, key: Hashable = UNKNOWN, word: str = "") -> None:
+    """Register what a global dict holds under `key`, or under any key if that is unknown.
+
+    A library's registry has no source, and so is given the word by which code adds to it.
+    """
+    is_settings = any(type(held) in (Constant, Scalar) for held in table.entries.values())
+    if table.born > 0 or table.owner or key in table.entries or run.is_assuming:
+        return
+    if key is UNKNOWN and is_settings:
+        return
+    search = (table, key, len(run.imports.modules) if not table.entries else 0)
+    if search in run.imports.answers or table in run.imports.searches:
+        return
+    run.imports.answers[search] = UNKNOWN
+    run.imports.searches.add(table)
+    try:
+        words = {word} if word else _ways_to(run, table)
+        if any(registrations.REGISTER in one for one in words):
+            words.add(registrations.REGISTER)
+        wanted = key.name if isinstance(key, Class) else "" if key is UNKNOWN else str(key)
+        _run_users(run, words, wanted, partial(_has, table, key))
+    finally:
+        run.imports.searches.remove(table)
+
+
+def _has(table: Table, key: Hashable) -> bool:
+    return bool(table.entries or table.rest) if key is UNKNOWN else key in table.entries
+
+
+def subclasses(run: Run, base: Class) -> list[Class]:
+    """Return the classes at the top level of the program that derive directly from one."""
+
+    def found() -> list[Class]:
+        held = (value for module in run.imports.modules.values() for _, value in _globals(module))
+        below = dict.fromkeys(c for c in held if type(c) is Class and base in c.ancestors[1:])
+        return [cls for cls in below if below.keys().isdisjoint(cls.ancestors[1:])]
+
+    run.footprint.lose_track()
+    if not run.is_assuming:
+        _run_users(run, {base.name}, "", lambda: bool(found()))
+    return found()
+
+
+def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]) -> None:
+    """Run what uses these words in the files that are imported, or else in those that may be."""
+    sources, root = run.sources, run.sources.project.root
+    loaded = [module.source for module in run.imports.modules.values() if module.source]
+    for source in loaded if words else ():
+        import_effects.change_imported(run, modules.load(run, source.path))
+    done: set[str] = set()
+    # A subclass of a class that registers its subclasses leads to more of them.
+    while (new := words - done) and not (key and is_found()):
+        done |= new
+        files = registrations.files_using(sources, new)
+        likely = {path for path in files if _letters(key) in _letters(sources.text(path))}
+        if not likely and key:
+            # The class that is wanted may derive from one that is yet to be found.
+            files = {path for path in files if "class " in sources.text(path)}
+        pending, imported = likely or files, []
+        # Following all imports may parse a whole library, so it ends with the last such file.
+        for source in registrations.imported_by(sources, loaded) if pending else ():
+            imported.append(source)
+            if source.path in pending:
+                pending.remove(source.path)
+                words |= _run_in(run, modules.load(run, source.path), new)
+            if not pending or (key and is_found()):
+                break
+        is_lost = not is_found()
+        for path in sorted(pending) if is_lost or not key else ():
+            is_run = is_lost or any(registrations.may_import(one, path) for one in imported)
+            if is_run and not is_test(path, root):
+                words |= _run_in(run, modules.load(run, path), new)
+
+
+def _run_in(run: Run, module: Module, words: set[str]) -> set[str]:
+    """Run a file's statements that use these words, and return the subclasses among them."""
+    if module.source is None or module.is_main:
+        return set()
+    syntax, heirs = module.source.syntax, set()
+    for statement in registrations.statements_using(syntax, words):
+        modules.run_if_reached(run, module, statement)
+        node = statement.node
+        if isinstance(node, cst.ClassDef) and any(
+            words & syntax.identifiers(part) for part in (*node.bases, *node.keywords)
+        ):
+            heirs.add(node.name.value)
+    return heirs
+
+
+def _letters(text: str) -> str:
+    """A key is often made from the name of a class, in another case."""
+    return text.lower().replace("_", "").replace("-", "")
+
+
+def _globals(module: Module) -> Iterator[tuple[str, Value]]:
+    for variables in (module.scope.variables, *module.results.values()):
+        yield from (variables or {}).items()
+
+
+def _ways_to(run: Run, table: Table) -> set[str]:
+    """Return the globals that hold a dict, and those beside them that are made with these."""
+    words: set[str] = set()
+    for module in run.imports.modules.values():
+        holders = {name for name, value in _globals(module) if _holds(value, table)}
+        if holders and module.source is not None:
+            syntax = module.source.syntax
+            for statement in syntax.top_level.statements * 2:  # a user may come before its helper
+                if statement.binds and syntax.uses(statement.node, holders):
+                    holders.update(statement.binds)
+            words |= holders
+    return words
+
+
+def _holds(value: Value | None, table: Table, depth: int = policy.REGISTRY_DEPTH) -> bool:
+    if value is table or not depth:
+        return value is table
+    parts: list[Value | None] = []
+    if type(value) is Table:
+        parts = [*value.entries.values(), value.rest]
+    elif type(value) is Class:
+        parts = [*value.attributes.values()]
+    elif type(value) is Instance:
+        parts = [*value.attributes.values(), value.contents]
+    elif type(value) is Function and value.closure is not None:
+        parts = [*value.closure.variables.values()]
+    return any(_holds(part, table, depth - 1) for part in parts)
