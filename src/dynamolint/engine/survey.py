@@ -52,7 +52,9 @@ class Survey:
     def covers(self, root: Root) -> bool:
         """A visible caller may have switched compiling off, so that the site is yet to be seen."""
         seen = self._compiled_in if root.calls_compile else self._entered
-        return (str(root.path), root.name) in seen
+        path = str(root.path)
+        reached = {visit.place.line for visit in self.visits if visit.place.path == path}
+        return (path, root.name) in seen and reached.issuperset(root.sites)
 
     @property
     def unresolved_sites(self) -> set[Place]:

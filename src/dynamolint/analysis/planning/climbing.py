@@ -134,7 +134,8 @@ class Climb:
         has_switch = unit[1] != MODULE_BODY and not self._is_launched(unit)
         calls_compile = has_switch and self._unit(unit).calls_compile
         words = frozenset(self._words[unit])
-        return Root("unit", *unit, words, calls_compile, onward=frozenset(onward))
+        sites = tuple(self._unit(unit).sites) if calls_compile else ()
+        return Root("unit", *unit, words, calls_compile, onward=frozenset(onward), sites=sites)
 
 
 def _names_in(unit: Unit) -> Iterator[str]:

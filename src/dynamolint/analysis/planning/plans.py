@@ -22,6 +22,8 @@ class Root(NamedTuple):
     """More files to treat as `path` is. They share one walk of the helpers that they all use."""
     onward: frozenset[str] = frozenset()
     """The names that lead on to a compile site, in it and in the units that it calls."""
+    sites: tuple[int, ...] = ()
+    """The lines of its own sites, all of which other roots must reach to stand in for it."""
 
     @property
     def key(self) -> str:
@@ -38,13 +40,15 @@ class Root(NamedTuple):
             self.calls_compile,
             others,
             sorted(self.onward),
+            self.sites,
         ]
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> Root:
-        kind, path, name, words, calls_compile, others, onward = stored
+        kind, path, name, words, calls_compile, others, onward, sites = stored
         path, companions = Path(path), (*map(Path, others),)
-        return cls(kind, path, name, frozenset(words), calls_compile, companions, frozenset(onward))
+        words, onward = frozenset(words), frozenset(onward)
+        return cls(kind, path, name, words, calls_compile, companions, onward, tuple(sites))
 
 
 class Plan(NamedTuple):

@@ -32,6 +32,8 @@ class Unit(NamedTuple):
     takes_arguments: bool
     size: int
     """The number of its nodes, which no comment or name changes."""
+    sites: list[int]
+    """The lines on which its body calls `torch.compile`."""
 
 
 class Index(NamedTuple):

@@ -59,7 +59,7 @@ class _Reader:
         self.top = _Scope()
         self.global_imports: list[Use] = []
         self._statements = statements
-        self._chains: list[tuple[list[str], _Scope, ast.AST]] = []
+        self._chains: list[tuple[list[str], _Scope, ast.expr]] = []
         self._names: set[str] = set()
         self._strings: set[str] = set()
         self._called: set[ast.AST] = set()
@@ -124,7 +124,7 @@ class _Reader:
         self._add([*node.decorator_list, node.returns], scope)
         self._add(node.body, inner)
 
-    def _read_chain(self, start: ast.AST, scope: _Scope) -> bool:
+    def _read_chain(self, start: ast.expr, scope: _Scope) -> bool:
         """Read `a.b.c`, in which `getattr` with a known name is an attribute."""
         parts: list[str] = []
         node = start
@@ -151,7 +151,7 @@ class _Reader:
         """Return what was read, given the imports of the file and the words to look for."""
         uses: set[Use] = set()
         words = (self._names & wanted) | (self._strings & root_words())
-        calls_compile = False
+        calls_compile, sites = False, set[int]()
         for parts, scope, node in self._chains:
             meanings = _meanings(parts, scope)
             uses.update(meanings)
@@ -173,10 +173,13 @@ class _Reader:
                 # `args.compile` is a setting, but torch's own may be handed on uncalled.
                 is_call = one[0] == "torch" or (node in self._called and len(one) > 1)
                 calls_compile |= one[-1] == "compile" and is_call and node not in self._decorating
+                if one == ["torch", "compile"] and node in self._called:
+                    sites.update([] if node in self._decorating else [node.lineno])
         is_class = any(isinstance(one, ast.ClassDef) for one in self._statements)
         takes_arguments = any(map(_takes_arguments, self._statements))
         size = len(self._pending)
-        return Unit(sorted(uses), sorted(words), calls_compile, is_class, takes_arguments, size)
+        facts = (calls_compile, is_class, takes_arguments, size)
+        return Unit(sorted(uses), sorted(words), *facts, sorted(sites))
 
 
 class _ClassScope(_Scope):
