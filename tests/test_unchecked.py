@@ -9,6 +9,7 @@ from dynamolint.frontends.cli import main
 
 PRELUDE = "import torch, hub, vendor\nfrom torch import nn\n"
 FAULTY = "class {}(nn.Module):\n    def forward(self, x):\n        return x.item()\n"
+LOUD = "class {}(nn.Module):\n    def forward(self, x):\n        print(x)\n"
 HOLDER = """\
 class Net(nn.Module):
     def __init__(self, part):
@@ -40,9 +41,84 @@ def test_an_unresolved_site_is_cleared_by_an_annotation_or_an_entry_point(worksp
         assert (report.unchecked, report.findings[0].severity) == ((), "warning")
 
 
-def test_one_entry_point_does_not_clear_two_sites(workspace):
-    program = FAULTY.format("Net") + "torch.compile(hub.one())\ntorch.compile(hub.other())(1)\n"
-    assert len(check(workspace, program, 'entry-points = ["main.Net"]').unchecked) == 2
+def test_an_entry_point_is_traced_with_the_options_of_the_site_that_imports_it(workspace):
+    workspace.write("nets.py", PRELUDE + LOUD.format("Net"))
+    workspace.write("other.py", PRELUDE + "torch.compile(hub.other())(1)\n")
+    program = "import nets\ntorch.compile(hub.one(), fullgraph=True)(1)\n"
+    report = check(workspace, program, 'entry-points = ["nets.Net"]')
+    assert [item.path for item in report.unchecked] == ["other.py"]
+    assert [(f.severity, f.assumed) for f in report.findings] == [("error", False)]
+    report = check(workspace, program, 'entry-points = [{name = "nets.Net", fullgraph = false}]')
+    assert [f.severity for f in report.findings] == ["warning"]
+
+
+def test_an_entry_point_stands_for_several_sites_and_gets_their_flags(workspace):
+    program = FAULTY.format("Net") + "torch._dynamo.config.capture_scalar_outputs = True\n"
+    program += "torch.compile(hub.one())(1)\ntorch.compile(hub.other())(1)\n"
+    report = check(workspace, program, 'entry-points = ["main.Net"]')
+    assert (report.unchecked, report.findings) == ((), ())
+
+
+def test_a_stock_model_needs_no_stand_in_and_is_cleared_by_its_search_path(workspace):
+    workspace.write(".site/vendor.py", VENDOR)
+    program = LOUD.format("Metric") + "torch.compile(vendor.Backbone())(torch.ones(1))\n"
+    report = check(workspace, program)
+    (item,) = report.unchecked
+    assert ("`vendor.Backbone`" in item.reason, "search-paths" in item.help) == (True, True)
+    assert report.findings == ()
+    assert check(workspace, program, 'search-paths = [".site"]').unchecked == ()
+
+
+def test_a_stock_model_of_timm_is_cleared_by_its_search_path(workspace):
+    maker = "from ._registry import register_model\n@register_model\ndef tiny(**rest):\n"
+    workspace.write(".site/timm/__init__.py", "from .models import create_model\n")
+    workspace.write(".site/timm/models/__init__.py", "")
+    workspace.write(".site/timm/models/nets.py", f"{VENDOR}{maker}    return Backbone()\n")
+    program = "import timm\ntorch.compile(timm.create_model('tiny'))(torch.ones(1))\n"
+    assert ["search-paths" in item.help for item in check(workspace, program).unchecked] == [True]
+    report = check(workspace, program, 'search-paths = [".site"]')
+    assert (report.unchecked, len(report.findings)) == ((), 1)
+
+
+@pytest.mark.parametrize(
+    ("maker", "files"), [("hub.load()", ["near.py"]), ("torch.load('a')", ["far.py", "near.py"])]
+)
+def test_only_what_could_reach_a_site_is_assumed(maker, files, workspace):
+    for name in ("near.py", "far.py", "tests/doubles.py"):
+        workspace.write(name, PRELUDE + LOUD.format("Net"))
+    report = check(workspace, f"import near\ntorch.compile({maker})(1)\n")
+    assert [(f.path, f.severity) for f in report.findings] == [(file, "note") for file in files]
+
+
+def test_a_folder_of_a_project_that_compiles_is_no_library(workspace):
+    workspace.write("tools/setup.cfg", "[flake8]\n")
+    workspace.write("tools/smooth.py", PRELUDE + LOUD.format("Smoother"))
+    assert check(workspace, "torch.compile(nn.ReLU())(1)\n").findings == ()
+    assert len(check(workspace, "").findings) == 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "torch.export.export(Net(), ())",
+        "from torch.export import export_for_training as trace; trace(Net(), ())",
+        "import torch._inductor as aoti; aoti.aoti_compile_and_package(hub.program)",
+        "torch._export.aot_compile(Net(), ())",
+    ],
+)
+def test_an_export_is_listed_until_a_strict_entry_point_stands_for_it(call, workspace):
+    program = LOUD.format("Net") + f"{call}\nhub.export(1)\ntorch.export.load('a')\n"
+    (item,) = check(workspace, program).unchecked
+    assert (item.line, "fullgraph = true" in item.help) == (6, True)
+    settings = 'entry-points = [{name = "main.Net", fullgraph = true}]'
+    assert check(workspace, program, settings).unchecked == ()
+
+
+def test_the_unknown_parts_of_a_class_are_one_item_and_a_callback_is_none(workspace):
+    parts = "self.a, self.b, self.act = part, hub.table[2], hub.table[1] or torch.relu"
+    program = HOLDER.format(parts, "return self.act(self.b(self.a(x)))")
+    (item,) = check(workspace, program).unchecked
+    assert [name in item.reason for name in ("`self.a`", "`self.b`", "act")] == [True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -99,12 +175,16 @@ def test_a_table_of_more_models_than_are_followed_says_so(workspace):
     report = check(workspace, program)
     assert 0 < len(report.findings) < 60
     assert ["more objects than are followed" in item.reason for item in report.unchecked] == [True]
+    assert check(workspace, program, 'entry-points = ["main.Net59"]').unchecked == ()
 
 
 def test_calls_that_nest_too_deep_say_so(workspace):
     chain = "".join(f"def f{n}(x):\n    return f{n + 1}(x)\n" for n in range(210))
-    report = check(workspace, f"{chain}def f210(x):\n    return x.item()\ntorch.compile(f0)(1)\n")
-    assert ["nest deeper" in item.reason for item in report.unchecked] == [True]
+    program = f"{chain}def f210(x):\n    return x.item()\ntorch.compile(f0)(1)\n"
+    (item,) = check(workspace, program).unchecked
+    assert "nest deeper" in item.reason
+    named = item.help.split("`")[1]
+    assert check(workspace, program, f'entry-points = ["main.{named}"]').unchecked == ()
 
 
 def test_the_summary_the_formats_and_the_exit_status(workspace, capsys):
@@ -140,9 +220,19 @@ def test_what_a_function_gives_that_was_too_distant_is_cleared_by_an_annotation(
     assert (report.unchecked, report.findings[0].line) == ((), 5)
 
 
+def test_a_site_behind_a_function_that_was_not_followed_names_it(workspace, monkeypatch):
+    monkeypatch.setattr("dynamolint.analysis.policy.EAGER_DISTANCE", 1)
+    program = FAULTY.format("Net") + "def inner(){}: return Net()\ndef outer(): return inner()\n"
+    program += "torch.compile(outer())(torch.ones(1))\n"
+    (item,) = check(workspace, program.format("")).unchecked
+    assert "annotate the result of `inner`" in item.help
+    assert check(workspace, program.format(" -> Net")).unchecked == ()
+
+
 def test_a_function_that_is_walked_too_often_is_listed(workspace, monkeypatch):
     calls = "".join(f"    x = scale(x, {n})\n" for n in range(4))
     program = "def scale(x, n): return x.item() if n == 3 else x\n@torch.compile\ndef run(x):\n"
     monkeypatch.setattr("dynamolint.analysis.policy.TRACED_WALKS", 3)
     (item,) = check(workspace, program + calls).unchecked
     assert (item.line, "`scale` is called in more" in item.reason) == (9, True)
+    assert check(workspace, program + calls, 'entry-points = ["main.scale"]').unchecked == ()

@@ -11,6 +11,7 @@ from dynamolint.analysis.planning.plans import Plan, Root
 from dynamolint.analysis.planning.reach import Reach
 from dynamolint.analysis.syntax.outlines import Outline
 from dynamolint.analysis.syntax.places import Place
+from dynamolint.engine import stand_ins
 from dynamolint.engine.cache import Cache, digest
 from dynamolint.engine.workers import Workers
 from dynamolint.project.limits import collector_paused
@@ -32,6 +33,8 @@ class Survey:
     incomplete: list[Root] = field(default_factory=list)
     failures: list[tuple[Root, str]] = field(default_factory=list)
     walked: list[tuple[Root, Observations]] = field(default_factory=list)
+    declared_for: set[Place] = field(default_factory=set)
+    """The sites that declared entry points stand for."""
     _entered: set[tuple[str, str]] = field(default_factory=set)
     _compiled_in: set[tuple[str, str]] = field(default_factory=set)
 
@@ -60,6 +63,12 @@ class Survey:
     def unresolved_sites(self) -> set[Place]:
         resolved = {visit.place for visit in self.visits if visit.target}
         return {visit.place for visit in self.visits} - resolved
+
+    def open_sites(self) -> list[SiteVisit]:
+        """Return the sites with an unknown target, or too many, that no entry point stands for."""
+        crowded = {gap.site for gap in self.gaps if gap.cause == "choices"}
+        places = (self.unresolved_sites | crowded) - self.declared_for
+        return [visit for visit in self.visits if visit.place in places]
 
 
 class Surveyor:
@@ -126,13 +135,22 @@ class Surveyor:
         # What is sure to come keeps the workers busy between one wave and the next.
         last = self._last_roots(project, survey, plan.assumed) if wanted == "modules" else None
         self._workers.expect([root for root in last or () if not self._cache.has_result(root)])
-        for wave in plan.waves:
+        declared, *waves = plan.waves
+        for wave in waves:
             self._walk([root for root in wave if not survey.covers(root)], survey)
-        if wanted == "modules" or (wanted == "auto" and not survey.visits):
-            survey.scope = "modules"
+        matched = stand_ins.match_entries(declared, survey.open_sites())
+        survey.declared_for = {site.place for sites in matched.values() for site in sites}
+        self._walk(list(stand_ins.declared_roots(matched)), survey)
         if last is None:
-            is_assuming = wanted == "auto" and (survey.unresolved_sites or not survey.visits)
-            last = self._last_roots(project, survey, plan.assumed if is_assuming else [])
+            assumed = []
+            if wanted == "auto" and survey.visits:
+                lost = [site for site in survey.open_sites() if site.unresolved]
+                assumed = stand_ins.assumed_for(lost, plan.assumed, project.root)
+            elif wanted == "auto" and not stand_ins.is_compiled_around(project):
+                survey.scope, assumed = "modules", plan.assumed
+            last = self._last_roots(project, survey, assumed)
+        else:
+            survey.scope = "modules"
         self._walk(last, survey)
         return survey
 

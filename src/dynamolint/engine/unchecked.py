@@ -1,16 +1,23 @@
 """What a survey did not check, one item for each cause, with what would clear it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from dynamolint.analysis.domain.observations import Gap, fact_of_call
+from dynamolint.analysis.domain.observations import Gap, Unresolved, fact_of_call
 from dynamolint.analysis.planning.plans import Root
+from dynamolint.engine.exports import exports_in
 from dynamolint.engine.report import Unchecked
 from dynamolint.engine.survey import Survey
 from dynamolint.project.project import Project, shown_path
 
 _NAME_IT = 'name it under `entry-points`, as in `entry-points = ["package.module.Net"]`'
 _NAME_PARTS = "name the classes or functions that it leads to under `entry-points`"
+_NAME_STRICTLY = (
+    "for the nearest check, name what is exported under `entry-points`, "
+    'as in `{ name = "package.module.Net", fullgraph = true }`'
+)
+_NAMES_SHOWN = 3
 
 
 def describe_root(root: Root) -> str:
@@ -21,58 +28,102 @@ def limit_reached(root: Root) -> str:
     return f"the analysis of {describe_root(root)} reached its limit, and may have missed faults"
 
 
-def _explained(gap: Gap) -> tuple[str, str]:
-    called = f"`{gap.subject}`" if gap.subject else "the compiled object"
+def _search_path(maker: str) -> str:
+    return f"add the folder that holds `{maker.partition('.')[0]}` to `search-paths`"
+
+
+def _of_site(known: Unresolved) -> tuple[str, str]:
+    reason, maker = "what is compiled here is not resolved", known.subject
+    if known.cause == "stock" and maker:
+        return (
+            f"{reason}: it comes from `{maker}`, whose source was not read",
+            f"{_search_path(maker)}, or {_NAME_IT}",
+        )
+    if known.cause == "limit":
+        return (
+            f"{reason}: it comes from `{maker}`, which was not followed",
+            f"annotate the result of `{maker}` with its class, or {_NAME_IT}",
+        )
+    is_telling = maker and not maker.startswith(("class.", "object.", "builtins."))
+    reason += f": it comes from `{maker}`" if is_telling else ""
+    return reason, f"annotate the variable with its class, or {_NAME_IT}"
+
+
+def _of_gaps(gaps: list[Gap]) -> tuple[str, str]:
+    gap = gaps[0]
+    names = list(dict.fromkeys(f"`{one.subject}`" for one in gaps if one.subject))
+    called = ", ".join(names[:_NAMES_SHOWN]) or "the compiled object"
+    called += f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
     match gap.cause:
         case "unread":
-            package = gap.subject.partition(".")[0]
             return (
-                f"compiled code calls a module from `{gap.subject}`, whose source was not read",
-                f"add the folder that holds `{package}` to `search-paths`",
+                f"compiled code calls a module from {called}, whose source was not read",
+                _search_path(gap.subject),
             )
         case "unknown":
             return (
                 f"compiled code calls {called}, which may be something unknown",
-                "annotate it with its class where it is assigned, as in `name: Net = ...`",
+                f"annotate {'each' if names[1:] else 'it'} with its class where it is assigned, "
+                "as in `name: Net = ...`",
             )
         case "distant":
             return (
                 f"compiled code calls what {called} gives, and that function was not followed",
                 f"annotate the result of {called} with its class",
             )
-        case "repeated":
-            return f"{called} is called in more different ways than are followed", _NAME_PARTS
         case "choices":
             return f"{called} may be any of more objects than are followed", _NAME_PARTS
-    return f"the calls below {called} nest deeper than is followed", _NAME_PARTS
+    help = f"name {called} under `entry-points`, to have it checked on its own"
+    if gap.cause == "repeated":
+        return f"{called} is called in more different ways than are followed", help
+    return f"the calls below {called} nest deeper than is followed", help
 
 
-def unchecked_of(survey: Survey, project: Project) -> Iterator[Unchecked]:
-    unresolved = survey.unresolved_sites
-    # A declaration does not say which site it stands for, so it takes one for each.
-    if len(project.settings.entry_points) < len({place[:2] for place in unresolved}):
-        for path, line in sorted({place[:2] for place in unresolved}):
-            yield Unchecked(
-                path=shown_path(path),
-                line=line,
-                reason="what is compiled here is not resolved",
-                help=f"annotate the variable with its class, or {_NAME_IT}",
-            )
-    selected = set(project.selected_modules())
-    causes: dict[object, Gap] = {}
+def _cause_of(gap: Gap) -> object:
+    """The parts of one class are mostly unknown together, as its constructor's arguments are."""
+    if gap.cause == "unread":
+        return gap.cause, gap.subject.partition(".")[0]
+    if not gap.subject:
+        return gap.cause, gap.place
+    return gap.cause, gap.place.path, gap.owner if gap.cause == "unknown" else gap.subject
+
+
+def _is_declared(gap: Gap, survey: Survey, project: Project) -> bool:
+    if gap.cause == "choices":
+        return gap.site in survey.declared_for
+    names = (entry.name.replace(":", ".") for entry in project.settings.entry_points)
+    ending = f".{gap.subject.rpartition('.')[2]}"
+    return gap.cause in ("repeated", "depth") and any(name.endswith(ending) for name in names)
+
+
+def _items(survey: Survey, project: Project) -> Iterator[tuple[str | Path, int, str, str]]:
+    sites: dict[tuple[str, int], Unresolved] = {}
+    for visit in survey.open_sites():
+        known = visit.unresolved
+        if known and (visit.place[:2] not in sites or known.subject):
+            sites[visit.place.path, visit.place.line] = known
+    for (path, line), known in sorted(sites.items()):
+        yield path, line, *_of_site(known)
+    selected, unresolved = project.selected_modules(), survey.unresolved_sites
+    causes: dict[object, list[Gap]] = defaultdict(list)
     for gap in sorted(survey.gaps):
         is_wanted = not selected.isdisjoint([Path(gap.place.path), Path(gap.site.path)])
         is_known_elsewhere = gap.is_guess and fact_of_call(gap.site) in survey.facts
         is_listed = gap.place == gap.site and gap.site in unresolved
-        if is_wanted and not is_known_elsewhere and not is_listed:
-            where = None if gap.cause == "unread" else gap.place.path if gap.subject else gap.place
-            causes.setdefault((gap.cause, gap.subject, where), gap)
-    for gap in causes.values():
-        reason, help = _explained(gap)
-        yield Unchecked(
-            path=shown_path(gap.place.path), line=gap.place.line, reason=reason, help=help
-        )
+        is_cleared = is_known_elsewhere or is_listed or _is_declared(gap, survey, project)
+        if is_wanted and not is_cleared:
+            causes[_cause_of(gap)].append(gap)
+    for gaps in causes.values():
+        yield gaps[0].place.path, gaps[0].place.line, *_of_gaps(gaps)
     for root in survey.incomplete:
-        yield Unchecked(
-            path=shown_path(root.path), line=1, reason=limit_reached(root), help=_NAME_PARTS
-        )
+        yield root.path, 1, limit_reached(root), _NAME_PARTS
+    if not any(("fullgraph", True) in entry.options for entry in project.settings.entry_points):
+        for file in sorted(path for path in selected if survey.outlines[path].may_export):
+            for name, line in exports_in(project.text(file)).items():
+                yield file, line, f"`{name}` has other rules than `torch.compile`", _NAME_STRICTLY
+
+
+def unchecked_of(survey: Survey, project: Project) -> Iterator[Unchecked]:
+    """Yield one item for each cause."""
+    for path, line, reason, help in _items(survey, project):
+        yield Unchecked(path=shown_path(path), line=line, reason=reason, help=help)

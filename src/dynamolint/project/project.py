@@ -1,7 +1,7 @@
 """The projects that a list of paths belongs to."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -29,6 +29,8 @@ class Project:
     uses_cache: bool = True
     siblings: list[Path] = field(default_factory=list)
     """The roots of the other projects of its repository, which it may import."""
+    holders: list[Path] = field(default_factory=list)
+    """The roots of the projects that it is nested in."""
     named: list[Path] = field(default_factory=list)
     selected: set[Path] = field(default_factory=set)
     """The files to report on."""
@@ -113,6 +115,13 @@ def _introduce_siblings(projects: Mapping[Path, Project]) -> None:
         top = outermost_root(root)
         top = top if os.path.lexists(top / ".git") else holders.get(top, top)
         project.siblings = sorted({*family(top), *family(root)} - {root})
+        project.holders = [one for one in root.parents if one in (*project.siblings, *projects)]
+
+
+def files_around(project: Project) -> Iterator[Path]:
+    """Yield the files of the projects that this one is nested in."""
+    for root in project.holders:
+        yield from _list(root, root, Settings(), isolated=False).files
 
 
 def shown_path(path: str | Path) -> str:

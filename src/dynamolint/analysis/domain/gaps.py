@@ -7,10 +7,11 @@ import sys
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import options_of
 from dynamolint.analysis.domain.observations import Gap, GapCause
 from dynamolint.analysis.domain.paths import Route, last_stretch, quoted, route_to
 from dynamolint.analysis.domain.reports import make_report
-from dynamolint.analysis.domain.values import Instance, Opaque, Reason
+from dynamolint.analysis.domain.values import External, Function, Instance, Opaque, Reason
 from dynamolint.analysis.syntax.sources import Site
 
 # What these do in compiled code is in the shipped tables.
@@ -29,18 +30,29 @@ def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") ->
     run, wrapper = frame.run, frame.entry.wrapper if frame.entry else None
     if wrapper is None or wrapper.site.source.is_foreign:
         return
+    if cause == "unknown" and _is_mostly_known(frame, node):
+        return
     is_guess = run.compiling.is_guessing
 
     def deliver(route: Route) -> None:
-        inside = (step.site for step in reversed(last_stretch(route)) if step.function is not None)
-        site = next((one for one in inside if not one.source.is_foreign), wrapper.site)
+        inside = (step for step in reversed(last_stretch(route)) if step.function is not None)
+        step = next((one for one in inside if not one.site.source.is_foreign), None)
+        site = step.site if step else wrapper.site
+        owner = step.function.name.partition(".")[0] if step and step.function else ""
         key = (site, cause, subject, wrapper.site, is_guess)
         if key not in run.gaps:
             callee = getattr(site.node, "func", None) if site is not wrapper.site else None
             named = subject or (quoted(Site(site.source, callee)) if callee else "")
-            run.gaps[key] = Gap(site.place, cause, named, wrapper.site.place, is_guess)
+            run.gaps[key] = Gap(site.place, cause, named, wrapper.site.place, is_guess, owner)
 
     make_report(run, (cause, subject), deliver, route_to(frame, node))
+
+
+def _is_mostly_known(frame: Frame, node: cst.CSTNode) -> bool:
+    """Where a callee is a plain function on some path, what it is on another is no lost model."""
+    callee = frame.values.get(id(getattr(node, "func", None)))
+    is_function = (isinstance(one, Function | External) for one in callee.options) if callee else ()
+    return any(is_function) and not options_of(callee, Instance)
 
 
 def is_unread(name: str) -> bool:

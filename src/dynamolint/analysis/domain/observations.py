@@ -62,6 +62,18 @@ class Sighting(NamedTuple):
     """It depends on a test in third-party code that may fail."""
 
 
+class Unresolved(NamedTuple):
+    """What is known of a target that has no name."""
+
+    cause: str
+    """That of its `Reason`, or `stock` for a model that is wholly another package's."""
+    subject: str
+    imported: tuple[str, ...] = ()
+    """The files that the program around the site imports."""
+    is_open: bool = False
+    """Its class may be in a file that no statement imports."""
+
+
 class SiteVisit(NamedTuple):
     """A compile site, as one root saw it."""
 
@@ -71,6 +83,9 @@ class SiteVisit(NamedTuple):
     fullgraph: bool
     calls: tuple[tuple[Hop | None, Hop], ...]
     """Each caller and callee in its traced code. The outermost have no caller."""
+    settings: tuple[tuple[str, object], ...] = ()
+    """Its constant options and config flags."""
+    unresolved: Unresolved | None = None
 
 
 GapCause = Literal["unread", "unknown", "choices", "depth", "distant", "repeated"]
@@ -86,6 +101,8 @@ class Gap(NamedTuple):
     site: Place
     is_guess: bool
     """This root saw no call of the compiled object, so another may know its arguments."""
+    owner: str = ""
+    """The class or function that makes the call."""
 
 
 @dataclass
@@ -147,4 +164,10 @@ def _gap(row: Any) -> Gap:
 def _visit(row: Any) -> SiteVisit:
     raw = SiteVisit(*row)
     calls = tuple((Hop(*caller) if caller else None, Hop(*callee)) for caller, callee in raw.calls)
-    return raw._replace(place=Place(*raw.place), calls=calls)
+    unresolved = Unresolved(*raw.unresolved) if raw.unresolved else None
+    return raw._replace(
+        place=Place(*raw.place),
+        calls=calls,
+        settings=tuple((name, value) for name, value in raw.settings),
+        unresolved=unresolved and unresolved._replace(imported=tuple(unresolved.imported)),
+    )

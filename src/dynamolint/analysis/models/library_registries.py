@@ -61,10 +61,10 @@ def registered(call: Call, table: Table, key: Value, word: str) -> Value | None:
 
 
 def build(call: Call, table: Table, maker: Value | None, arguments: Arguments) -> Value:
-    """Call what was registered, or else return an unknown that names this call as its maker."""
+    """Call what was registered, or else return an unknown."""
     # If any registered model may hold any other, the choices multiply at each level.
     marks: dict[Hashable, int] = {table: 0} if maker and len(maker.options) > 1 else {}
     if maker is None or cuts.is_recursion(call.frame, marks):
-        return call.frame.unknown(made_by=call.name)
+        return call.frame.unknown()
     with cuts.UnderWay(call.frame.run, marks):
         return call.machine.call(maker, arguments)

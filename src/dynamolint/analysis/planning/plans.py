@@ -15,7 +15,7 @@ class Root(NamedTuple):
     name: str = MODULE_BODY
     """A top-level function or class, or the dotted name of a declared entry point."""
     words: frozenset[str] = frozenset()
-    """The names in it that lead to a compile site."""
+    """The names in it that lead to a compile site, or the options that an entry point inherits."""
     calls_compile: bool = False
     """It calls `compile` in its body, where a caller's arguments may switch that off."""
     companions: tuple[Path, ...] = ()

@@ -1,5 +1,7 @@
 """Walking one root."""
 
+import json
+
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.run import Run
@@ -13,7 +15,7 @@ from dynamolint.analysis.roots.units import walk_unit
 def walk_root(run: Run, root: Root) -> None:
     """Walk a root, leaving all that is found in the run and with its observers."""
     if root.kind == "declared":
-        walk_declared(run, root.name)
+        walk_declared(run, root.name, dict(map(json.loads, root.words)))
         return
     for path in (root.path, *root.companions):
         module = modules.load(run, path)

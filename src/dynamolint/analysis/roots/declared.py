@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 
 from dynamolint.analysis.domain.frames import Frame
@@ -14,6 +15,7 @@ from dynamolint.analysis.domain.values import (
     Constant,
     Function,
     Instance,
+    Switch,
     Value,
 )
 from dynamolint.analysis.interpreter import (
@@ -27,8 +29,8 @@ from dynamolint.analysis.roots.budget import within_budget
 from dynamolint.project.errors import UsageError, nearest
 
 
-def walk_declared(run: Run, name: str) -> None:
-    """Compile and call what a dotted name stands for."""
+def walk_declared(run: Run, name: str, inherited: Mapping[str, object]) -> None:
+    """Compile and call what a dotted name stands for, under the options and flags of a site."""
     declared = next(e for e in run.sources.project.settings.entry_points if e.name == name)
     target = _resolve(run, name)
     origin = underlying(target.cls if isinstance(target, Instance) else target)
@@ -39,7 +41,10 @@ def walk_declared(run: Run, name: str) -> None:
         frame, node = classes.frame_of(run, origin), site.node  # type: ignore[assignment]
     else:
         raise UsageError(f"the entry point `{name}` is neither a function nor a class")
-    keywords = {option: Constant(value) for option, value in declared.options}
+    given = {key: Constant(value) for key, value in (*inherited.items(), *declared.options)}
+    keywords = {key: value for key, value in given.items() if key in compiling.COMPILE_OPTIONS}
+    flags = {key: Switch(given[key], frame.site(node)) for key in given.keys() - keywords.keys()}
+    run.switches = {**run.switches, **flags}
     wrapper = compiling.make_wrapper(
         "entry point", keywords, frame, getattr(node, "name", node), target
     )

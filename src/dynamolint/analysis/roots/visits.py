@@ -7,6 +7,7 @@ from dynamolint.analysis.domain.observations import Hop, SiteVisit, fact_of_call
 from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import Class, Function, Instance, Method, Opaque, Value
 from dynamolint.analysis.models.torch.kinds import is_fullgraph
+from dynamolint.analysis.roots import unresolved
 
 
 def of_run(run: Run) -> list[SiteVisit]:
@@ -21,7 +22,9 @@ def of_run(run: Run) -> list[SiteVisit]:
         place, strict = wrapper.site.place, is_fullgraph(wrapper)
         names = [_name(run, underlying(target)) for target in wrapper.target.options]
         for name in [name for name in names if name] or names[:1]:
-            visits.append(SiteVisit(place, wrapper.label, name, strict, edges))
+            why = None if name else unresolved.describe(run, wrapper)
+            settings = unresolved.settings_of(wrapper)
+            visits.append(SiteVisit(place, wrapper.label, name, strict, edges, settings, why))
     return list(dict.fromkeys(visits))
 
 

@@ -44,6 +44,7 @@ class Outline(NamedTuple):
     may_compile: bool
     has_hook_or_dict: bool
     may_suppress: bool
+    may_export: bool
     shape: str = ""
     """A digest of the rest."""
 
@@ -89,6 +90,7 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         may_compile or any(word in code for word in compile_words - {"compile"}),
         "register_forward_" in code or (bool(classes) and _DICT_HOOK.search(code) is not None),
         "DYN" in text or "dynamolint" in text,
+        "torch" in imported and ("export" in code or "aot" in code),
     )
     return outline._replace(shape=f"{zlib.crc32(ascii(outline).encode()):x}")
 

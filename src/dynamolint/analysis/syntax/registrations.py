@@ -79,10 +79,15 @@ def imported_by(sources: Sources, starts: Iterable[Source]) -> Iterator[Source]:
                 pending.append(imported)
 
 
+def has_hidden_imports(source: Source) -> bool:
+    """Whether one of the project's files imports by a call, or has a library do so."""
+    return not source.is_foreign and _HIDDEN_IMPORT.search(source.text) is not None
+
+
 def may_import(source: Source, path: Path) -> bool:
     """Whether a file may import another by a call, or by a statement in one of its functions."""
     if source.is_foreign:
         return False
     names = "|".join(map(re.escape, (path.stem, path.parent.name)))
     inner = rf"^[ \t]+(?:from|import) .*\b(?:{names})\b"
-    return bool(_HIDDEN_IMPORT.search(source.text) or re.search(inner, source.text, re.MULTILINE))
+    return has_hidden_imports(source) or re.search(inner, source.text, re.MULTILINE) is not None

@@ -1,9 +1,9 @@
-"""timm: the models that a project registers with it. Its own are not read."""
+"""timm: the models that a project registers with it, and its own if their source is there."""
 
 from __future__ import annotations
 
 from dynamolint.analysis.domain.joins import constant_of, is_none, join_all
-from dynamolint.analysis.domain.values import FALSE, NONE, Arguments, Constant, Value
+from dynamolint.analysis.domain.values import FALSE, NONE, Arguments, Constant, Module, Value
 from dynamolint.analysis.models import library_registries as registries
 from dynamolint.analysis.models.registry import Call, models, renames
 
@@ -29,7 +29,18 @@ def _register(call: Call) -> Value:
 @models("timm", "model_entrypoint")
 def _entry_point(call: Call) -> Value | None:
     names = join_all(map(_without_tag, call.argument(0, "model_name").options))
-    return registries.registered(call, registries.table_of(call, "timm"), names, "register_model")
+    own = registries.registered(call, registries.table_of(call, "timm"), names, "register_model")
+    return own or _stock(call, constant_of(names))
+
+
+def _stock(call: Call, name: object) -> Value | None:
+    """A model's name is that of a function in one of the files of `timm.models`."""
+    package = call.machine.imported("timm.models")
+    if isinstance(package, Module) and isinstance(name, str):
+        for path in sorted(package.path.parent.glob("*.py")):
+            if f"\ndef {name}(" in call.frame.run.sources.text(path):
+                return call.machine.imported(f"timm.models.{path.stem}.{name}")
+    return None
 
 
 def _without_tag(name: Value) -> Value:
@@ -39,12 +50,13 @@ def _without_tag(name: Value) -> Value:
 
 
 @models("timm", "create_model")
-def _create(call: Call) -> Value:
+def _create(call: Call) -> Value | None:
     given = call.arguments
     keywords = {k: v for k, v in given.keywords.items() if k not in _OF_FACTORY and not is_none(v)}
     keywords["pretrained"] = given.get(1, "pretrained") or FALSE
     arguments = Arguments([], keywords, more_keywords=given.more_keywords)
-    return registries.build(call, registries.table_of(call, "timm"), _entry_point(call), arguments)
+    maker = _entry_point(call)
+    return maker and registries.build(call, registries.table_of(call, "timm"), maker, arguments)
 
 
 @models("timm", "build_model_with_cfg")
