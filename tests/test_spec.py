@@ -3,7 +3,7 @@
 Each `##` section is a project. A code block names its file after the language, and is `main.py`
 otherwise. `# finds: rule, rule` marks the findings of a line, and there must be no others. A Python
 file gets the usual imports of torch for free. The release is 2.13 and the scope is `compiled`,
-unless a `toml` block has other settings.
+unless a `toml` block without a name has other settings.
 """
 
 import re
@@ -16,7 +16,7 @@ import dynamolint
 PRELUDE = (
     "import torch; import numpy as np; from torch import nn; import torch.nn.functional as F\n"
 )
-BLOCK = re.compile(r"```(python|toml) ?(\S*)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"```(python|toml|yaml|json) ?(\S*)\n(.*?)```", re.DOTALL)
 SECTIONS = {
     f"{page.stem}: {section.partition(chr(10))[0]}": section
     for page in sorted(Path(__file__).parent.glob("spec/*.md"))
@@ -28,6 +28,9 @@ def lay_out(section, workspace):
     """Write a section's files, and return the findings that it expects."""
     settings, expected = {"torch-version": '"2.13"', "scope": '"compiled"'}, []
     for language, name, code in BLOCK.findall(section):
+        if name and language != "python":
+            workspace.write(name, code)
+            continue
         if language == "toml":
             settings |= dict(line.split(" = ", 1) for line in code.splitlines())
             continue

@@ -82,3 +82,14 @@ SUBMODULES = 200
 """Modules below one module that `modules()` and its kin give."""
 COPIED = 100
 """Objects that one deep copy duplicates."""
+
+# Limits on config files. Those on the size of one file are with its reader.
+
+CONFIG_VARIANTS = 200
+"""Choices of a group's option or of an experiment that are composed for one Hydra config."""
+CONFIG_INCLUDES = 500
+"""Files that one composition takes in. Lists that include each other twice would never end."""
+CONFIG_VALUES = 10_000
+"""Values of one config that are known. References can make a small file expand without end."""
+CONFIG_DEPTH = 12
+"""Levels of a config in which `instantiate` builds objects. A program can put one into itself."""

@@ -18,6 +18,7 @@ from dynamolint.analysis.planning.plans import Plan, Root
 from dynamolint.analysis.syntax.indexes import Index
 from dynamolint.analysis.syntax.outlines import Outline, exports_of, outline_of
 from dynamolint.engine.catalog import RULES_FOLDER
+from dynamolint.project import data_files
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.imports import importable_names
 from dynamolint.project.project import Project
@@ -83,6 +84,10 @@ class Cache:
             self._is_changed = True
 
     def text(self, path: Path) -> str:
+        if path.name == data_files.LISTING:
+            return "\n".join(map(str, self._project.data_files))
+        if path.name.endswith(data_files.SUFFIXES):
+            return data_files.state_of(path)
         if path not in self._texts:
             try:
                 self._texts[path] = self._project.text(path)

@@ -201,6 +201,9 @@ class ProjectCheck:
                 f"tracked files under ignored names in `{shown_path(folder)}` were passed over, "
                 f"as git could not list them: {cause}"
             )
+        broken = {item for _, observed in survey.walked for item in observed.broken_configs.items()}
+        for path, cause in sorted(broken):
+            yield f"the config file `{shown_path(path)}` could not be used: {cause}"
         yield from map(limit_reached, survey.incomplete)
 
 

@@ -97,8 +97,10 @@ class Walker:
             observed.skimmed = sorted(map(str, set().union(*sources.skimmed.values())))
             observed.listed = list(map(str, sources.imports.newly_listed))
             observed.searched = sorted(sources.searched.items())
+            observed.broken_configs = {str(p): why for p, why in sources.configs.broken.items()}
             return observed
         finally:
+            sources.configs.broken = {}
             sources.read, sources.searched, sources.imports.newly_listed = set(), {}, []
             sources.skimmed = {}
             for recorder in self._recorders:

@@ -31,7 +31,14 @@ class _Found(NamedTuple):
     ignores: Ignores
 
 
-def list_files(top: Path, excluded: Patterns, *, is_root: bool, split_projects: bool) -> Listing:
+def list_files(
+    top: Path,
+    excluded: Patterns,
+    *,
+    is_root: bool,
+    split_projects: bool,
+    suffixes: tuple[str, ...] = _SUFFIXES,
+) -> Listing:
     """List the files below `top`. A file with several names is listed once, by its real one."""
     listing = Listing()
     seen: set[str] = set()
@@ -64,7 +71,7 @@ def list_files(top: Path, excluded: Patterns, *, is_root: bool, split_projects: 
             ignores = ignores.with_gitignore(path) if ".gitignore" in names else ignores
         for entry in entries:
             is_folder = _is_folder(entry)
-            if not (_is_source_folder(entry.name) if is_folder else entry.name.endswith(_SUFFIXES)):
+            if not (_is_source_folder(entry.name) if is_folder else entry.name.endswith(suffixes)):
                 continue
             child = path / entry.name
             if not excluded.match(child, is_folder=is_folder) and (

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
+from dynamolint.project.data_files import SUFFIXES
 from dynamolint.project.errors import UsageError, nearest
 from dynamolint.project.files import Listing, list_files
 from dynamolint.project.patterns import Patterns
@@ -52,6 +53,14 @@ class Project:
     def modules(self) -> list[Path]:
         """All that is analysed: its files, and the modules that its notebooks write."""
         return [*self.files, *self.notebooks.written]
+
+    @cached_property
+    def data_files(self) -> list[Path]:
+        """Its YAML, JSON and TOML files. They are listed only if a walk asks."""
+        excluded, split = Patterns(self.root, self.settings.exclude), not self.is_isolated
+        return list_files(
+            self.root, excluded, is_root=True, split_projects=split, suffixes=SUFFIXES
+        ).files
 
     def selected_modules(self) -> set[Path]:
         written = self.notebooks.written.items()

@@ -117,6 +117,8 @@ class Observations:
     compiled_in: list[tuple[str, str]] = field(default_factory=list)
     """Those of them in which the walk reached a compile site."""
     facts: list[str] = field(default_factory=list)
+    broken_configs: dict[str, str] = field(default_factory=dict)
+    """The config files that could not be used, and why."""
     is_incomplete: bool = False
     failure: str | None = None
     """What went wrong inside dynamolint."""

@@ -143,8 +143,11 @@ def _unpack(frame: Frame, target: cst.Tuple | cst.List, value: Value) -> None:
     stars = [i for i, part in enumerate(target.elements) if type(part) is cst.StarredElement]
     fitting = [s for s in choices if stars or s.rest is not None or len(s.items) == count]
     for position, part in enumerate(target.elements):
-        if position in stars:
-            item: Value = frame.list_of(rest=join_all(map(containers.element, fitting)))
+        if position in stars and fitting and all(series.rest is None for series in fitting):
+            end = position + 1 - count or None
+            item = join_all(frame.list_of(*series.items[position:end]) for series in fitting)
+        elif position in stars:
+            item = frame.list_of(rest=join_all(map(containers.element, fitting)))
         else:
             index = position - count if stars and position > stars[0] else position
             item = join_all(containers.item_at(series, index) for series in fitting)

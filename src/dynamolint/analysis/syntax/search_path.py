@@ -175,6 +175,8 @@ def _bindings(
             yield from ((one.target, value) for one in targets)
         case cst.AnnAssign(target=target, value=cst.BaseExpression() as value):
             yield target, value
+        case cst.WithItem(item=value, asname=cst.AsName(name=target)):
+            yield target, value
         case cst.For(target=target, iter=value) | cst.CompFor(target=target, iter=value):
             yield target, value
         case cst.Call(func=func, args=given) if called := functions.get(dotted_name(func) or ""):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import libcst as cst
 
+from dynamolint.analysis.syntax.configs import Configs
 from dynamolint.analysis.syntax.outlines import exported_names, star_imports
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.analysis.syntax.search_path import MAY_EDIT_PATH, AddedFolders, PathReader
@@ -63,6 +64,7 @@ class Sources:
         self.read: set[Path] = set()
         self.skimmed: dict[Path, set[Path]] = {}
         """For each module that was imported with a star, the files whose exports were read."""
+        self.configs = Configs(project, lambda path: self.read.add(path))
         self.searched: dict[str, int] = {}
         self._holders: dict[str, list[Path]] = {}
         self.imports = resolver_for(project)

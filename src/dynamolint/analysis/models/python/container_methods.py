@@ -138,10 +138,12 @@ def _of_text(call: Call) -> Value:
     if call.verb.startswith("is") or call.verb.endswith("with"):
         return BOOL
     if call.verb in ("split", "rsplit", "partition", "rpartition", "splitlines"):
-        if isinstance(text, str) and given and None not in given and not call.arguments.keywords:
+        if isinstance(text, str) and given and None not in given and _is_in_order(call):
             with contextlib.suppress(TypeError, ValueError, OverflowError):
                 return call.frame.list_of(*map(Constant, getattr(text, call.verb)(*given)))
         return call.frame.list_of(rest=STR)
+    if call.verb == "join" and text == "." and (paths := _dotted(call.argument(0))):
+        return paths
     if call.verb == "format" and is_known and not call.arguments.keywords:
         pieces = str(text).split("{}")
         if len(pieces) == len(given) + 1 and not {"{", "}"} & set("".join(pieces)):
@@ -149,6 +151,21 @@ def _of_text(call: Call) -> Value:
     if call.verb in ("count", "find", "index", "rfind"):
         return INT
     return text_from(call.operands)
+
+
+def _is_in_order(call: Call) -> bool:
+    return list(call.arguments.keywords) in ([], ["maxsplit"], ["sep", "maxsplit"])
+
+
+def _dotted(parts: Value) -> Value | None:
+    """Return the path of a module that was split and is put together again."""
+    paths = []
+    for one in parts.options:
+        names = [*map(constant_of, one.items)] if type(one) is Series and not one.rest else []
+        if not names or not all(isinstance(name, str) for name in names):
+            return None
+        paths.append(Constant(".".join(map(str, names))))
+    return join_all(paths)
 
 
 @models("number", "*")

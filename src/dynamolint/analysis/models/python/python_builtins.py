@@ -35,6 +35,7 @@ from dynamolint.analysis.domain.values import (
     Constant,
     External,
     Instance,
+    Module,
     Scalar,
     Series,
     Slice,
@@ -128,6 +129,10 @@ def _getattr(call: Call) -> Value:
         return join_all([lookups.any_attribute(call, owner), default])
     if names == ["_orig_mod"] and default is not None:
         return join_all(one.target if isinstance(one, Compiled) else one for one in owner.options)
+    if len(names) > 1 and len(owner.options) == len(options_of(owner, Module)) > 1:
+        # Both come from splitting several class paths, so most pairs do not belong together.
+        pairs = (call.machine.get(one, str(name)) for one in owner.options for name in names)
+        return join_all(one for one in pairs if one is not UNKNOWN)
     found = join_all(attributes.load(call.frame, call.node, owner, str(name)) for name in names)
     return join_all(
         one if default is None or not is_unknown(one) else join(one, default)

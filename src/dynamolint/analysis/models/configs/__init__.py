@@ -1,0 +1,1 @@
+"""What the models of Hydra, OmegaConf and the plain loaders share."""
