@@ -30,7 +30,7 @@ def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") ->
     run, wrapper = frame.run, frame.entry.wrapper if frame.entry else None
     if wrapper is None or wrapper.site.source.is_foreign:
         return
-    if cause == "unknown" and _is_mostly_known(frame, node):
+    if _is_no_model(frame, node, cause):
         return
     is_guess = run.compiling.is_guessing
 
@@ -48,11 +48,14 @@ def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") ->
     make_report(run, (cause, subject), deliver, route_to(frame, node))
 
 
-def _is_mostly_known(frame: Frame, node: cst.CSTNode) -> bool:
-    """Where a callee is a plain function on some path, what it is on another is no lost model."""
+def _is_no_model(frame: Frame, node: cst.CSTNode, cause: GapCause) -> bool:
+    """Whether the options that are known show a callee to be a callback or an activation."""
     callee = frame.values.get(id(getattr(node, "func", None)))
-    is_function = (isinstance(one, Function | External) for one in callee.options) if callee else ()
-    return any(is_function) and not options_of(callee, Instance)
+    instances = options_of(callee, Instance)
+    if cause == "choices":
+        return bool(instances) and not any(one.cls.holds or one.cls.definition for one in instances)
+    is_function = bool(options_of(callee, Function) or options_of(callee, External))
+    return cause == "unknown" and is_function and not instances
 
 
 def is_unread(name: str) -> bool:

@@ -107,7 +107,8 @@ def _tell_metaclass(frame: Frame, node: cst.ClassDef, cls: Class, bases: list[Va
     if meta is None or meta.definition is None or meta.definition.source.is_foreign:
         return
     plain = {name: value for name, value in cls.attributes.items() if type(value) is not Lazy}
-    namespace = Table(frame.run.timeline.tick(), {**plain, CLASS_CELL: cls})
+    namespace = Table(frame.run.timeline.tick(), {CLASS_CELL: cls})
+    namespace.entries.update(plain.items())
     for name, first in (("__new__", meta), ("__init__", cls)):
         if owner := defining_class(meta, name):
             given = Arguments([first, Constant(cls.name), frame.tuple_of(*bases), namespace])

@@ -222,7 +222,8 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Value) -> Series:
     if isinstance(value, Series):
         is_shared = value.kind == "list" and not value.items and value.rest is None
         # Code that was not walked may have filled a list that was left empty.
-        return frame.list_of(rest=UNKNOWN) if is_shared and value.born < 0 else value
+        is_shared &= value.born < (min(frame.scope.born, 0) if frame.function else 0)
+        return frame.list_of(rest=UNKNOWN) if is_shared else value
     if isinstance(value, Table):
         registries.fill(frame.run, value)
         keys = list(map(from_key, value.entries))

@@ -50,7 +50,8 @@ def register(call: Call, table: Table, given: Value | None, names: list[Value]) 
 
 def registered(call: Call, table: Table, key: Value, word: str) -> Value | None:
     """Return what the project has registered under a key, by a statement that has `word`."""
-    run, found = call.frame.run, []
+    run = call.frame.run
+    found: list[Value] = []
     for option in key.options:
         name = constant_of(option, UNKNOWN)
         registries.fill(run, table, name, word)
