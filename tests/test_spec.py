@@ -16,7 +16,7 @@ import dynamolint
 PRELUDE = (
     "import torch; import numpy as np; from torch import nn; import torch.nn.functional as F\n"
 )
-BLOCK = re.compile(r"```(python|toml|yaml|json) ?(\S*)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"```(python|toml|yaml|json|sh) ?(\S*)\n(.*?)```", re.DOTALL)
 SECTIONS = {
     f"{page.stem}: {section.partition(chr(10))[0]}": section
     for page in sorted(Path(__file__).parent.glob("spec/*.md"))

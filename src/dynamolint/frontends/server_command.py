@@ -21,7 +21,11 @@ from dynamolint.frontends.streams import OutputError
 from dynamolint.project.notebook_files import notebook_of_cells
 from dynamolint.project.project import absolute
 
-_WATCHED = ("**/*.{py,ipynb,toml,cfg,lock,txt,in,yml,yaml,json}", "**/Pipfile", "**/.gitignore")
+_WATCHED = (
+    "**/*.{py,ipynb,toml,cfg,lock,txt,in,yml,yaml,json,sh,sbatch,slurm}",
+    "**/Pipfile",
+    "**/.gitignore",
+)
 _NOTEBOOKS = types.NotebookDocumentSyncOptions(
     [types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")])]
 )

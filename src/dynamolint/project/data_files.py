@@ -9,7 +9,9 @@ from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.text import read_bytes
 
 YAML, JSON, TOML = (".yaml", ".yml"), (".json",), (".toml",)
-SUFFIXES = YAML + JSON + TOML
+SCRIPTS = (".sh", ".sbatch", ".slurm")
+"""These hold command lines, and are only searched."""
+SUFFIXES = YAML + JSON + TOML + SCRIPTS
 LISTING = "*.yaml"
 """Among the files that a walk read, this name stands for the list of all such files."""
 

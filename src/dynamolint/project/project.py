@@ -56,7 +56,7 @@ class Project:
 
     @cached_property
     def data_files(self) -> list[Path]:
-        """Its YAML, JSON and TOML files. They are listed only if a walk asks."""
+        """Its config files and shell scripts. They are listed only if a walk asks."""
         excluded, split = Patterns(self.root, self.settings.exclude), not self.is_isolated
         return list_files(
             self.root, excluded, is_root=True, split_projects=split, suffixes=SUFFIXES

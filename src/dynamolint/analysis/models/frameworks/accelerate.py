@@ -20,7 +20,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import COMPILES, Compiled
-from dynamolint.analysis.models.frameworks.accelerate_regions import by_regions
+from dynamolint.analysis.models.frameworks.accelerate_regions import ORIGINAL, by_regions
 from dynamolint.analysis.models.frameworks.launchers import is_mentioned, kept_wrapper
 from dynamolint.analysis.models.registry import (
     Call,
@@ -81,9 +81,8 @@ def _backend(value: Value) -> Value:
 def _initialise_plugin(call: Call) -> Value:
     for position, name in enumerate(_SETTINGS):
         unset = UNKNOWN if call.arguments.more_keywords and name == "backend" else NONE
-        call.machine.set(
-            call.receiver or UNKNOWN, name, call.arguments.get(position, name) or unset
-        )
+        value = call.arguments.get(position, name) or unset
+        call.machine.set(call.receiver or UNKNOWN, name, value)
     return NONE
 
 
@@ -163,14 +162,16 @@ def _unwrap(call: Call) -> Value:
             return join_all(map(unwrapped, model.wraps.options))
         if isinstance(model, Compiled) and not keeps:
             return join_all(map(unwrapped, model.target.options))
-        return model
+        is_regional = isinstance(model, Instance) and ORIGINAL in model.attributes
+        return call.machine.get(model, ORIGINAL) if is_regional and not keeps else model
 
     return join_all(map(unwrapped, call.argument(0, "model").options))
 
 
 @models(_ACCELERATOR, "get_state_dict")
 def _state_dict(call: Call) -> Value:
-    return call.machine.call(call.machine.get(_unwrap(call), "state_dict"), Arguments())
+    state_dict = call.machine.get(_unwrap(call) or UNKNOWN, "state_dict")
+    return call.machine.call(state_dict, Arguments())
 
 
 @models(_ACCELERATOR, "save")

@@ -21,6 +21,9 @@ from dynamolint.analysis.models.registry import (
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.layers import descendants
 
+ORIGINAL = "_orig_mod"
+"""The attribute in which the copy keeps the model."""
+
 
 def by_regions(
     call: Call, wrap: Callable[[Value], Value], module: Value, above: tuple[Value, ...] = ()
@@ -45,6 +48,8 @@ def by_regions(
         held.entries = {key: step(part) for key, part in held.entries.items()}
     if held is not None and held.rest is not None:
         held.rest = step(held.rest)
+    if not above:
+        twin.attributes[ORIGINAL] = module
     return twin
 
 
