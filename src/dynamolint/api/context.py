@@ -18,7 +18,7 @@ from dynamolint.analysis.domain.summaries import repeatably
 from dynamolint.analysis.domain.values import UNKNOWN, Loop, Mutable, Object, Switch, Value
 from dynamolint.analysis.domain.wrappers import Compiled, Transform
 from dynamolint.analysis.interpreter import names
-from dynamolint.analysis.models.torch import layers
+from dynamolint.analysis.models.torch import submodules
 from dynamolint.analysis.models.torch.kinds import is_fullgraph, uses_inductor
 from dynamolint.analysis.syntax import words
 from dynamolint.analysis.syntax.places import Place
@@ -94,7 +94,7 @@ class Context:
 
     def descendants(self, module: Value) -> list[Value]:
         """Return a module and all the modules below it."""
-        return layers.descendants(self._frame, module)
+        return submodules.descendants(self._frame, module)
 
     @property
     def is_traced(self) -> bool:

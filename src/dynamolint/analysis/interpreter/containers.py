@@ -52,6 +52,7 @@ from dynamolint.analysis.interpreter import (
     expressions,
     modules,
     overrides,
+    parts,
     registries,
     special_methods,
 )
@@ -255,17 +256,17 @@ def indices(frame: Frame, node: cst.Subscript) -> list[Value]:
     return found
 
 
-def index_of(frame: Frame, parts: list[Value]) -> Value:
+def index_of(frame: Frame, written: list[Value]) -> Value:
     """Return the one index that several parts make."""
-    return parts[0] if len(parts) == 1 else frame.tuple_of(*parts)
+    return written[0] if len(written) == 1 else frame.tuple_of(*written)
 
 
 def subscript(frame: Frame, node: cst.Subscript, *, is_update: bool = False) -> Value:
     """Evaluate `a[b]`."""
     owner = expressions.evaluate(frame, node.value)
-    parts = indices(frame, node)
-    frame.emit(node, ItemLoad, owner, parts, is_update)
-    index = index_of(frame, parts)
+    written = indices(frame, node)
+    frame.emit(node, ItemLoad, owner, written, is_update)
+    index = index_of(frame, written)
     if type(owner) is not Either and not is_none(owner):
         return load(frame, node, owner, index)
     given = (option for option in owner.options if not is_none(option))
@@ -357,6 +358,8 @@ def store(
 
 def store_item(frame: Frame, owner: Value, index: Value, value: Value, *, is_only: bool) -> None:
     """Store under an index, past any `__setitem__`."""
+    if type(index) is not Constant and parts.put_back(frame, owner, value):
+        return
     if isinstance(owner, Table):
         put(owner, index, value, is_certain=frame.run.change(owner) and is_only)
     elif isinstance(owner, Series) and owner is not SHAPE:
@@ -386,6 +389,9 @@ def contains(frame: Frame, node: cst.CSTNode, container: Value, item: Value) -> 
 
 
 def _holds(container: Value, item: Value) -> bool | None:
+    if type(item) is Class and isinstance(container, Series) and container.rest is None:
+        are_classes = container.items and all(type(one) is Class for one in container.items)
+        return item in container.items if are_classes else None
     if not isinstance(item, Constant):
         return None
     if isinstance(container, Table) and container.is_exact and container.is_keywords:

@@ -28,10 +28,9 @@ from dynamolint.analysis.interpreter import (
     containers,
     expressions,
     generators,
+    parts,
     statements,
 )
-from dynamolint.analysis.syntax.nodes import assigned_targets
-from dynamolint.project.trees import dotted_name, walk
 
 MANY_ROUNDS = 5
 """From this many different values on, compiling once for each counts as a fault."""
@@ -83,7 +82,7 @@ def _iterate(
                 return "left"
         return "unrolled"
     element = containers.element(series)
-    if frame.entry is None and (items := _changed_one_by_one(frame, node, element)):
+    if frame.entry is None and (items := parts.told_apart(frame, node, element)):
         for item in items:
             _repeat(frame, node, partial(_ignoring_loop, one_round, item), is_long=False)
         return "repeated"
@@ -102,21 +101,6 @@ def _iterate(
 
 def _ignoring_loop(one_round: Callable[[Value], bool], item: Value, loop: Loop | None) -> bool:
     return one_round(item)
-
-
-def _changed_one_by_one(frame: Frame, node: cst.CSTNode, element: Value) -> list[Value]:
-    """Return the items of a loop that patches each, so that none gets what is meant for another."""
-    if not isinstance(node, cst.For) or frame.source.syntax.may_compile(node):
-        return []
-    pair = element.items if isinstance(element, Series) and element.rest is None else []
-    objects = (pair[-1] if pair else element).options
-    if len(objects) < 2 or not any(one.known_base for one in objects):
-        return []
-    own = frame.source.syntax.identifiers(node.target)
-    targets = (target for part in walk(node.body) for target in assigned_targets(part))
-    if not any(isinstance(t, cst.Attribute) and dotted_name(t.value) in own for t in targets):
-        return []
-    return [frame.tuple_of(*pair[:-1], one) if pair else one for one in objects]
 
 
 def _is_unrolled(frame: Frame, series: Series) -> bool:
@@ -213,14 +197,14 @@ def _carry_over(frame: Frame, before: dict[str, Value], loop: Loop | None) -> bo
 
 def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Value:
     """Evaluate a comprehension or a generator expression."""
-    parts = [node.key, node.value] if isinstance(node, cst.DictComp) else [node.elt]
+    written = [node.key, node.value] if isinstance(node, cst.DictComp) else [node.elt]
     made: list[list[Value]] = []
     is_exact = True
 
     def run_clause(clause: cst.CompFor | None) -> bool:
         nonlocal is_exact
         if clause is None:
-            made.append([expressions.evaluate(frame, part) for part in parts])
+            made.append([expressions.evaluate(frame, part) for part in written])
         elif (
             _iterate(frame, node, clause.target, clause.iter, partial(filter_on, clause))
             != "unrolled"

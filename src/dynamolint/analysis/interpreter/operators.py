@@ -227,6 +227,8 @@ def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right
     has_instance = type(left) is Instance or type(right) is Instance
     if has_instance and (own := special_methods.binary(frame, node, name, left, right)):
         return own
+    if type(left) is Class and type(right) is Class and name in ("Equal", "NotEqual"):
+        return Constant((left is right) is (name == "Equal"))
     left, right = _plain(left), _plain(right)
     if isinstance(left, Constant) and isinstance(right, Constant):
         return _fold(name, left.value, right.value) or BOOL

@@ -19,7 +19,7 @@ from dynamolint.analysis.models.registry import (
     Call,
 )
 from dynamolint.analysis.models.torch.kinds import is_module
-from dynamolint.analysis.models.torch.layers import descendants
+from dynamolint.analysis.models.torch.submodules import descendants
 
 ORIGINAL = "_orig_mod"
 """The attribute in which the copy keeps the model."""

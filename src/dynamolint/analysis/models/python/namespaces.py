@@ -16,7 +16,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Compiled
-from dynamolint.analysis.interpreter import attributes, classes, overrides
+from dynamolint.analysis.interpreter import attributes, classes, containers, overrides, parts
 from dynamolint.analysis.models.registry import Call, models
 
 
@@ -25,6 +25,9 @@ from dynamolint.analysis.models.registry import Call, models
 def _setattr(call: Call) -> Value:
     frame, owner, value = call.frame, call.argument(0), call.argument(2)
     for name in (constant_of(option) for option in call.argument(1).options):
+        is_placed = name is not None and containers.contents_of(owner) is owner
+        if not is_placed and [one for one in owner.options if parts.put_back(frame, one, value)]:
+            continue
         if name is None:
             for option in owner.options:
                 _set_unnamed(call, option, value)

@@ -351,9 +351,12 @@ def _map(call: Call) -> Value:
 @models("builtins", "filter")
 def _filter(call: Call) -> Value:
     item, test = containers.element(_series(call, 1)), call.argument(0)
-    verdict = item if is_none(test) else call.machine.call(test, Arguments([item]))
-    call.frame.emit(call.node, TruthTest, verdict)
-    return call.frame.list_of(rest=item)
+    kept = []
+    for one in item.options if any(one.known_base for one in item.options) else [item]:
+        verdict = one if is_none(test) else call.machine.call(test, Arguments([one]))
+        call.frame.emit(call.node, TruthTest, verdict)
+        kept += [] if truth(verdict) is False else [one]
+    return call.frame.list_of(rest=join_all(kept or [item]))
 
 
 @models("builtins", "slice")

@@ -10,7 +10,7 @@ from dynamolint.analysis.domain.tensor_facts import are_without_gradient
 from dynamolint.analysis.domain.values import Arguments, External, Function, Object, Scope, Value
 from dynamolint.analysis.domain.wrappers import FROZEN, Compiled, Switcher
 from dynamolint.analysis.interpreter import names
-from dynamolint.analysis.models.torch import layers, switches
+from dynamolint.analysis.models.torch import submodules, switches
 
 _LIBRARIES_WITHOUT_WEIGHTS = ("torch", "builtins", "math", "numpy", "einops")
 
@@ -44,7 +44,7 @@ def _trains_nothing(frame: Frame, value: Value, seen: set[int]) -> bool:
         case External():
             return value.name.partition(".")[0] in _LIBRARIES_WITHOUT_WEIGHTS
         case Object():
-            modules = layers.descendants(frame, value)
+            modules = submodules.descendants(frame, value)
             return all(FROZEN.of(module) for module in modules if isinstance(module, Object))
     return are_without_gradient([value])
 

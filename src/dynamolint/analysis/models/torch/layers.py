@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-import libcst as cst
-
-from dynamolint.analysis import policy
 from dynamolint.analysis.domain import gaps
 from dynamolint.analysis.domain.events import HookRegistration
-from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import constant_of, is_none, is_unknown, join_all, truth
-from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.summaries import summarised
 from dynamolint.analysis.domain.tensor_facts import DEVICE, WEIGHT
 from dynamolint.analysis.domain.tensors import TENSOR, MemberName, StateDict, Tensor
 from dynamolint.analysis.domain.values import (
-    BEFORE_ALL,
     FALSE,
     NONE,
-    STR,
     TRUE,
     UNKNOWN,
     Arguments,
-    Function,
     Instance,
-    Mutable,
     Object,
     Opaque,
     Series,
@@ -36,10 +26,10 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import FROZEN, HOOKS, MODULE, Compiled, Hook, HookHandle
-from dynamolint.analysis.interpreter import attributes, containers
+from dynamolint.analysis.interpreter import attributes, containers, parts
 from dynamolint.analysis.models.python import container_methods
 from dynamolint.analysis.models.registry import Call, models
-from dynamolint.analysis.models.torch import compiling, module_calls, tensors
+from dynamolint.analysis.models.torch import compiling, module_calls, submodules, tensors
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tensors import new_tensor
 
@@ -65,53 +55,6 @@ def is_module_method(name: str, arguments: Arguments) -> bool:
     if name == "compile":  # Keras, regular expressions and SQL have one too
         return bool(arguments.keywords) and arguments.keywords.keys() <= compiling.COMPILE_OPTIONS
     return name in _ONLY_OF_MODULES
-
-
-def _children(module: Value) -> list[Value]:
-    if isinstance(module, Compiled):
-        return list(module.target.options)
-    if not isinstance(module, Instance):
-        return []
-    held = containers.contents_of(module)
-    parts = list(module.attributes.values())
-    if isinstance(held, Series | Table):
-        parts += [
-            *(held.items if isinstance(held, Series) else held.entries.values()),
-            held.rest or NONE,
-        ]
-    return [option for part in parts for option in part.options if is_module(option)]
-
-
-def descendants(frame: Frame, module: Value) -> list[Value]:
-    """Return a module and all the modules below it."""
-    found = {module: None}
-    pending = [module]
-    for parent in pending:
-        for child in _children(parent) if len(found) < policy.SUBMODULES else ():
-            if child not in found:
-                found[child] = None
-                pending.append(child)
-    return _consulted(frame, list(found))
-
-
-def _consulted(frame: Frame, modules: list[Value]) -> list[Value]:
-    """All the attributes of these have been looked at, which no footprint can list."""
-    for module in modules:
-        frame.run.footprint.lose_track(module.born if isinstance(module, Mutable) else BEFORE_ALL)
-    return modules
-
-
-def _members(call: Call, *, is_deep: bool) -> Iterator[Value]:
-    assert call.receiver is not None
-    _consulted(call.frame, [call.receiver])
-    found = descendants(call.frame, call.receiver) if is_deep else _children(call.receiver)
-    yield from (module for module in found if not isinstance(module, Compiled))
-    for module in found or [call.receiver]:
-        if isinstance(module, Opaque):
-            part = call.machine.get(module, "[]")
-            if isinstance(part, Opaque):
-                attributes.learn_base(call.frame, part, MODULE)
-            yield part
 
 
 @models(MODULE, "__init__")
@@ -180,7 +123,7 @@ def _itself(call: Call) -> Value | None:
             attributes.learn_base(call.frame, receiver, MODULE)
     if receiver is not None and call.verb == "requires_grad_":
         is_freezing = truth(call.arguments.get(0, "requires_grad") or TRUE) is False
-        for module in descendants(call.frame, receiver):
+        for module in submodules.descendants(call.frame, receiver):
             if isinstance(module, Object):
                 FROZEN.set(module, call.frame.run.change(module) and is_freezing)
     return receiver
@@ -196,11 +139,16 @@ def _register(call: Call) -> Value:
     )
     if call.verb in ("register_buffer", "register_parameter"):
         value = join_all(one if is_none(one) else _as_weight(one) for one in value.options)
+    held = containers.contents_of(module)
+    is_placed = isinstance(name, str) and held is module
+    if not is_placed and parts.put_back(call.frame, module, value):
+        return NONE
     if isinstance(name, str):
         attributes.write(call.frame, module, name, value)
-    held = containers.contents_of(module)
     if call.verb.endswith("_module") and isinstance(held, Series):
         containers.extend(held, [value], None, is_certain=call.frame.run.change(held))
+    elif call.verb.endswith("_module") and isinstance(held, Table):
+        containers.store_item(call.frame, held, call.argument(0, "name"), value, is_only=True)
     elif call.verb.endswith("_module") and not isinstance(name, str):
         attributes.write(call.frame, module, "[]", value, is_only=False)
     return NONE
@@ -214,45 +162,7 @@ def _as_weight(value: Value) -> Tensor:
 @models(MODULE, "parameters buffers named_parameters named_buffers")
 def _weights(call: Call) -> Value:
     weight = WEIGHT if call.verb.endswith("parameters") else TENSOR
-    return _listing(call, weight)
-
-
-@models(MODULE, "modules children named_modules named_children")
-def _submodules(call: Call) -> Value:
-    return _listing(call, join_all(_members(call, is_deep=call.verb.endswith("modules"))))
-
-
-def _listing(call: Call, member: Value) -> Value:
-    if call.verb.startswith("named_"):
-        name = MemberName(call.receiver) if call.receiver and call.frame.entry is None else STR
-        member = call.frame.tuple_of(name, member)
-    return call.frame.list_of(rest=member)
-
-
-@models(MODULE, "get_submodule")
-def _get_submodule(call: Call) -> Value:
-    path = constant_of(call.argument(0, "target"))
-    if not isinstance(path, str) or any(part.isdigit() for part in path.split(".")):
-        return join_all(_members(call, is_deep=True))
-    found = call.receiver or UNKNOWN
-    for name in path.split("."):
-        found = call.machine.get(found, name)
-    return found
-
-
-@models(MODULE, "apply")
-def _apply(call: Call) -> Value | None:
-    function = call.argument(0, "fn")
-    body = underlying(function)
-    is_in_bulk = call.frame.run.timeline.is_earlier or call.frame.run.is_assuming
-    if isinstance(body, Function) and call.frame.entry is None and is_in_bulk:
-        written = " ".join(body.source.syntax.identifiers(body.node))
-        targets = body.source.syntax.function(body.node).targets
-        is_setting = any(type(target) is cst.Attribute for target in targets)
-        if not is_setting and not any(word in written for word in ("hook", "compile", "setattr")):
-            return call.receiver  # it initialises weights
-    call.machine.call(function, Arguments([join_all(_members(call, is_deep=True))]))
-    return call.receiver if is_module(call.receiver or UNKNOWN) else UNKNOWN
+    return submodules.listing(call, weight)
 
 
 @models(MODULE, "state_dict")

@@ -48,6 +48,8 @@ from dynamolint.analysis.models.torch.tables.tensors import MODULE_ATTRIBUTES
 from dynamolint.analysis.models.torch.tensors import new_tensor
 
 _WEIGHTS = frozenset({"weight", "bias", "running_mean", "running_var", "in_proj_weight"})
+_WRAPPED = ("module", "_checkpoint_wrapped_module", "_fsdp_wrapped_module", "_original_module")
+_WRAPPERS_OWN = frozenset({*MODULE_ATTRIBUTES, "forward", "[]"})
 _METADATA: dict[str, Value] = {"shape": SHAPE, "ndim": SHAPE_INT, "__name__": STR}
 
 
@@ -62,8 +64,10 @@ def attribute(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value
             return _of_wrapper(frame, node, owner, name)
         case Untraced():
             return None
-        case Opaque(wraps=Value() as wrapped) if name == "module":
+        case Opaque(wraps=Value() as wrapped) if name in _WRAPPED:
             return wrapped
+        case Opaque(wraps=Value() as wrapped) if is_module(owner) and name not in _WRAPPERS_OWN:
+            return attributes.get(frame, node, wrapped, name)
         case Series(kind="tuple") if name in ("values", "indices"):
             return containers.element(owner)
         case Array() if name in ("size", "T", "dtype"):
