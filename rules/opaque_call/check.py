@@ -55,6 +55,12 @@ def check_query(call: events.LibraryCall, context: Context) -> None:
     _report(call, witness, context, "ask before the compiled call, and keep the answer")
 
 
+@rule.traced("lightning.LightningModule.log", "lightning.LightningModule.log_dict")
+def check_lightning_log(call: events.LibraryCall, context: Context) -> None:
+    help = "compile the network inside the module, or log in a hook such as `on_train_batch_end`"
+    _report(call, "extension", context, help)
+
+
 @rule.traced("builtins.pow")
 def check_power(call: events.LibraryCall, context: Context) -> None:
     if options_of(call.argument(0), values.Tensor):

@@ -6,10 +6,13 @@ from dynamolint.api import (
     Context,
     Rule,
     constant_of,
+    dotted_name,
     events,
+    module_wrappers,
     options_of,
     truth,
     values,
+    walk,
 )
 
 from .fixes import through_original
@@ -86,6 +89,36 @@ def check_save(call: events.LibraryCall, context: Context) -> None:
                 wrapper=wrapper,
                 unless=_LOADS_INTO_WRAPPER,
                 fix=partial(through_original, weights.site.node, weights.owner),
+            )
+
+
+def _is_for_some_stages(hook: cst.FunctionDef) -> bool:
+    """Whether a hook of Lightning runs, or does its work, only in some runs such as `fit`."""
+    if hook.name.value != "setup":
+        return hook.name.value in ("on_fit_start", "on_train_start")
+    stage = [parameter.name.value for parameter in hook.params.params[1:2]]
+    tests = (node.test for node in walk(hook.body) if isinstance(node, cst.If))
+    return any(dotted_name(part) in stage for test in tests for part in walk(test))
+
+
+@rule.eager()
+def check_lightning_hook(store: events.AttributeStore, context: Context) -> None:
+    """Lightning saves the whole module, and runs none of these hooks before some of its loads."""
+    hook, owner = context.function, store.owner
+    if not isinstance(owner, values.Instance) or not isinstance(hook, cst.FunctionDef):
+        return
+    is_lightning = "lightning.LightningModule" in owner.cls.external_bases
+    for wrapper in module_wrappers(store.value, context) if is_lightning else ():
+        is_partial = _is_for_some_stages(hook)
+        loaders = ["load_from_checkpoint"] * (is_partial or hook.name.value == "setup")
+        loaders += ["ckpt_path"] * is_partial
+        if any(map(context.project_uses, loaders)) and not context.project_uses(_PREFIX):
+            context.report(
+                context.node,
+                f"checkpoints get `{store.name}.{_PREFIX}.` keys, which a new module cannot load",
+                help=f"compile in place with `self.{store.name}.compile()`",
+                witness="load_from_wrapper",
+                wrapper=wrapper,
             )
 
 

@@ -65,6 +65,13 @@ def _vars(call: Call) -> Value:
     )
 
 
+def arguments_of_caller(call: Call) -> dict[str, Value]:
+    """Return what the method that makes a call has been given, by name, as `inspect` would."""
+    variables, facts = call.frame.scope.variables, call.frame.facts
+    names = [parameter.name.value for parameter in facts.named[1:]] if facts else []
+    return {name: variables[name] for name in names if name in variables}
+
+
 @models("builtins", "globals")
 def _globals(call: Call) -> Value:
     return attributes.globals_of(call.frame, call.frame.module)

@@ -47,6 +47,8 @@ _ONLY_OF_MODULES = frozenset(
     {*_HOOKS, *_RETURNING_ITSELF.split(), "parameters", "named_parameters", "named_modules"}
     | {"modules", "children", "named_children", "get_submodule", "register_buffer", "apply"}
 )
+ADDED_METHODS: set[str] = set()
+"""Methods that a framework gives its modules, and models as if all modules had them."""
 _RECURRENT = ("torch.nn.LSTM", "torch.nn.GRU", "torch.nn.RNN", "torch.nn.MultiheadAttention")
 
 
@@ -54,7 +56,7 @@ def is_module_method(name: str, arguments: Arguments) -> bool:
     """Whether a method of an unknown object is to be taken for that of a module."""
     if name == "compile":  # Keras, regular expressions and SQL have one too
         return bool(arguments.keywords) and arguments.keywords.keys() <= compiling.COMPILE_OPTIONS
-    return name in _ONLY_OF_MODULES
+    return name in _ONLY_OF_MODULES or name in ADDED_METHODS
 
 
 @models(MODULE, "__init__")

@@ -42,7 +42,7 @@ from dynamolint.analysis.interpreter import attributes, calls, containers
 from dynamolint.analysis.interpreter.machine import At
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.registry import ATTRIBUTES, MODELS, Call, modelled_in
-from dynamolint.analysis.models.torch import switches, tensors
+from dynamolint.analysis.models.torch import layers, switches, tensors
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.tensors import MODULE_ATTRIBUTES
 from dynamolint.analysis.models.torch.tensors import new_tensor
@@ -93,6 +93,8 @@ def _of_module(module: Instance, name: str) -> Value | None:
         held = module.contents
         return Table(0, {}, containers.element(held)) if isinstance(held, Series) else held
     if name in MODULE_ATTRIBUTES and (name[0] != "_" or name.endswith("__")):
+        return Method(module, name)
+    if name in layers.ADDED_METHODS:
         return Method(module, name)
     if name in _WEIGHTS and module.cls.external_bases != (MODULE,):
         return join(WEIGHT, NONE) if name == "bias" else WEIGHT

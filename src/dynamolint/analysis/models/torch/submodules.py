@@ -106,6 +106,13 @@ def any_part(call: Call, module: Value) -> Value:
     return part
 
 
+def call_inside(call: Call, module: Opaque, name: str, callee: Value) -> None:
+    """Give a module without source a part, which each of its blocks is taken to call."""
+    block = any_part(call, module)
+    call.machine.set(block, name, Opaque(module.born, block, name, wraps=callee))
+    attributes.mark_written(call.frame, block)
+
+
 def listing(call: Call, member: Value) -> Value:
     """Return what `parameters()` or one of its kin gives, with names if the method has them."""
     if call.verb.startswith("named_"):
