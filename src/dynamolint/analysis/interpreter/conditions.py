@@ -34,7 +34,8 @@ from dynamolint.analysis.domain.values import (
     force,
 )
 from dynamolint.analysis.interpreter import doubts, expressions, special_methods, type_tests
-from dynamolint.project.trees import walk
+from dynamolint.analysis.syntax.nodes import assigned_targets
+from dynamolint.project.trees import dotted_name, walk
 
 _EQUALITIES = {cst.Equal: True, cst.Is: True, cst.NotEqual: False, cst.IsNot: False}
 
@@ -130,11 +131,14 @@ def is_setting_for_compile(frame: Frame, choice: cst.CSTNode, condition: cst.CST
     """`compile = False` in a script or a config class is a setting, which its user may change."""
     if frame.entry is not None or not frame.source.syntax.may_compile(choice):
         return False
-    local_names = frame.facts.local_names if frame.facts else ()
+    # What a script's loop assigns is no more a setting than a function's variable is.
+    loops = [] if frame.facts else [b.node for b in frame.blocks if type(b.node) is cst.For]
+    targets = (t for loop in loops[:1] for part in walk(loop) for t in assigned_targets(part))
+    local_names = frame.facts.local_names if frame.facts else set(map(dotted_name, targets))
     return any(
         type(frame.values.get(id(part))) is Constant
         and (
-            type(part) is cst.Attribute
+            (type(part) is cst.Attribute and part.attr.value not in ("__name__", "__qualname__"))
             or (
                 type(part) is cst.Name
                 and part.value not in local_names

@@ -153,7 +153,8 @@ def _stock(call: Call, name: str) -> Value:
 
 @models(_ATTENTION, "__init__")
 def _make_attention(call: Call) -> Value:
-    call.machine.set(call.receiver or UNKNOWN, "processor", call.argument(None, "processor"))
+    processor = call.arguments.get(None, "processor") or NONE
+    call.machine.set(call.receiver or UNKNOWN, "processor", processor)
     return NONE
 
 

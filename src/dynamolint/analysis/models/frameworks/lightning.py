@@ -128,12 +128,12 @@ def _with_compiled_steps(call: Call, model: Value) -> Value:
 
 
 def _run_hooks(call: Call, module: Instance) -> None:
-    trainer, stage = call.receiver or UNKNOWN, [Constant(call.verb)]
+    trainer = call.receiver or UNKNOWN
     held = call.machine.get(trainer, "callbacks")
     listed = [part for one in options_of(held, Series) for part in (*one.items, one.rest)]
     callbacks = options_of(join_all([held, *listed]), Instance)
     for name in ("setup", "configure_model", *_HOOKS[call.verb].split()):
-        given = Arguments(stage) if name == "setup" else Arguments.unseen()
+        given = Arguments([Constant(call.verb)]) if name == "setup" else Arguments.unseen()
         for callback in callbacks:
             passed = given.with_positional([trainer, module, *given.positional])
             _call_hook(call, callback, name, passed)

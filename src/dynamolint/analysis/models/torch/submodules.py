@@ -130,7 +130,7 @@ def _submodules(call: Call) -> Value:
     is_named = call.verb.startswith("named_") and not call.arguments.values()
     if not (is_named and members and frame.entry is None and isinstance(call.receiver, Instance)):
         return listing(call, join_all(members))
-    pairs = [
+    pairs: list[Value] = [
         frame.tuple_of(_any_name(call) if name is None else Constant(name), module)
         for module, name in members.items()
     ]
