@@ -107,7 +107,8 @@ def check_next_call(call: events.CompiledCall, context: Context) -> None:
     if call.invocation.wrapper not in watch.called:
         context.memory(_Watch).called.add(call.invocation.wrapper)
     for site, wrapper, witness in watch.changed.values():
-        if wrapper.target.key() == call.invocation.wrapper.target.key():
+        called = call.invocation.wrapper
+        if wrapper.site == called.site or wrapper.target.key() == called.target.key():
             context.report(
                 site,
                 f"`{context.code(site)}` changes after the first call, unseen by compiled code",

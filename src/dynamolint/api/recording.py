@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dynamolint.analysis.domain.conditions import conditions_of, is_plainer
+from dynamolint.analysis.domain.conditions import conditions_of, plainness
 from dynamolint.analysis.domain.frames import Doubt, Frame
 from dynamolint.analysis.domain.observations import Rewrite, Sighting
 from dynamolint.analysis.domain.paths import Route, cost_of_break, own_site, trace_of
@@ -20,7 +20,7 @@ class Seen(NamedTuple):
     """A sighting, with what is needed until its root has been walked."""
 
     sighting: Sighting
-    route: Route
+    rank: tuple[Any, ...]
     unless: Callable[[], bool] | None
 
 
@@ -71,8 +71,8 @@ class Claim:
             in_sibling = site.place if self.run.sources.is_of_sibling(site.source.path) else None
             site = own_site(route) or (self.wrapper.site if self.wrapper else site)
         key = (self.subject, site)
-        known = self.recorder.seen.get(key)
-        if site.source.is_foreign or (known and not is_plainer(route, known.route, self.wrapper)):
+        known, rank = self.recorder.seen.get(key), plainness(route, self.wrapper)
+        if site.source.is_foreign or (known and known.rank <= rank):
             return
         if self.rewrite is not None:
             rewrite = known.sighting.rewrite if known else self.rewrite()
@@ -91,4 +91,4 @@ class Claim:
             in_sibling=in_sibling,
             rewrite=known.sighting.rewrite if known else self.sighting.rewrite,
         )
-        self.recorder.seen[key] = Seen(sighting, route, self.unless)
+        self.recorder.seen[key] = Seen(sighting, rank, self.unless)

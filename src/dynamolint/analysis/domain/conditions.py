@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import libcst as cst
 
@@ -76,16 +76,10 @@ def conditions_of(route: Route, wrapper: Compiled | None) -> list[Condition]:
     return list(dict.fromkeys([*eager, *_conditions_on(traced)]))
 
 
-def is_plainer(route: Route, other: Route, wrapper: Compiled | None) -> bool:
-    """Whether a route is surer, or else shorter. The order of calls never decides."""
-
-    def size(conditions: list[Condition], steps: Route) -> tuple[int, ...]:
-        doubts = [condition.block.doubt for condition in conditions]
-        foreign = sum(one.source.is_foreign and bool(one.block.doubt) for one in conditions)
-        counts = (doubts.count(Doubt.UNLIKELY), foreign, doubts.count(Doubt.CONDITIONAL))
-        return (*counts, len(doubts), len(last_stretch(steps)))
-
-    own, others = conditions_of(route, wrapper), conditions_of(other, wrapper)
-    if size(own, route) != size(others, other) or own == others:
-        return size(own, route) < size(others, other)
-    return [one.text for one in own] < [one.text for one in others]
+def plainness(route: Route, wrapper: Compiled | None) -> tuple[Any, ...]:
+    """Return what sorts the surest route first, then the shortest. No order of calls decides."""
+    conditions = conditions_of(route, wrapper)
+    doubts = [condition.block.doubt for condition in conditions]
+    foreign = sum(one.source.is_foreign and bool(one.block.doubt) for one in conditions)
+    counts = (doubts.count(Doubt.UNLIKELY), foreign, doubts.count(Doubt.CONDITIONAL), len(doubts))
+    return (*counts, len(last_stretch(route)), [one.text for one in conditions])

@@ -106,7 +106,8 @@ class Footprint:
 
     def keep(self, report: Report) -> None:
         """Note a report, unless it has been made by a better way."""
-        if self.is_wanted and report.is_better_than(self.reports.get(report.key)):
+        known = self.reports.get(report.key)
+        if known is None or report.rank < known.rank:
             self.reports[report.key] = report
 
     def absorb(self, inner: Footprint) -> None:

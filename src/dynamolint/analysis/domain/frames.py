@@ -34,12 +34,12 @@ _Fields = ParamSpec("_Fields")
 
 @dataclass(eq=False)
 class Entry:
-    """One way into traced code: a wrapper, and the Dynamo config flags that it is called under."""
+    """One way into traced code: a compile site, with its options and the config flags in force."""
 
     site: Site
     label: str
     wrapper: Compiled | None
-    """None where compiling is only assumed, in the `modules` scope."""
+    """That of the latest call. None where compiling is only assumed, in the `modules` scope."""
     flags: Switches = field(default_factory=dict)
     is_guess: bool = False
     """No call of the wrapper is visible from this root."""

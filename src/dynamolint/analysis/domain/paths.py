@@ -54,10 +54,13 @@ def own_site(route: Route) -> Site | None:
 
 def quoted(site: Site) -> str:
     """Return the code of a node on one short line."""
-    lines = site.source.syntax.positions.text(site.node).splitlines()
-    text = " ".join(" ".join(line.partition("  #")[0] for line in lines).split())
-    text = f"case {text}" if isinstance(site.node, cst.MatchPattern) else text
-    return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
+    known = site.source.quotations
+    if site.node not in known:
+        lines = site.source.syntax.positions.text(site.node).splitlines()
+        text = " ".join(" ".join(line.partition("  #")[0] for line in lines).split())
+        text = f"case {text}" if isinstance(site.node, cst.MatchPattern) else text
+        known[site.node] = text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
+    return known[site.node]
 
 
 def frames_outward(frame: Frame, node: cst.CSTNode) -> Iterator[tuple[Frame, cst.CSTNode]]:

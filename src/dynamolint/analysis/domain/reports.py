@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dynamolint.analysis.domain.conditions import is_plainer
+from dynamolint.analysis.domain.conditions import plainness
 from dynamolint.analysis.domain.paths import Route, own_site
 from dynamolint.analysis.domain.run import Run
 
@@ -16,15 +16,9 @@ class Report(NamedTuple):
     subject: Hashable
     deliver: Callable[[Route], None]
     route: Route
-
-    @property
-    def key(self) -> Hashable:
-        """What is equal for reports of which only the one with the plainest route is kept."""
-        return self.subject, own_site(self.route)
-
-    def is_better_than(self, other: Report | None) -> bool:
-        """Whether it is to be kept in place of another of the same key."""
-        return other is None or is_plainer(self.route, other.route, None)
+    key: Hashable
+    """Of reports with the same, only the one of the lowest rank is kept."""
+    rank: tuple[Any, ...]
 
 
 def make_report(
@@ -32,4 +26,6 @@ def make_report(
 ) -> None:
     """Deliver a report, and keep it for the summaries of the calls under way."""
     deliver(route)
-    run.footprint.keep(Report(subject, deliver, route))
+    if run.footprint.is_wanted:
+        key = (subject, own_site(route))
+        run.footprint.keep(Report(subject, deliver, route, key, plainness(route, None)))

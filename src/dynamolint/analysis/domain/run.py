@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.domain.footprints import Footprint
+from dynamolint.analysis.domain.footprints import Footprint, Holder
 from dynamolint.analysis.domain.frames import EAGER, Entry, Frame, Mode, Observer
+from dynamolint.analysis.domain.matches import Matches
 from dynamolint.analysis.domain.observations import Gap
 from dynamolint.analysis.domain.values import (
     BEFORE_ALL,
@@ -122,6 +123,7 @@ class Calls:
     """The names that the plan found on the way from this root to a compile site."""
     entered: set[tuple[Path, str]] = field(default_factory=set)
     summaries: dict[Hashable, list[Any]] = field(default_factory=dict)
+    matches: Matches = field(default_factory=Matches)
     revisions: Counter[Hashable] = field(default_factory=Counter)
     """How often each part of the state that is no value has changed."""
 
@@ -228,11 +230,17 @@ class Run:
 
     def change(self, changed: Mutable) -> bool:
         """Note that an object is about to change. Return whether that is certain."""
+        self.calls.matches.forget(getattr(changed, "owner", None) or changed)
         if isinstance(changed, Series | Table):
             self.footprint.change(changed)
         else:
             self.footprint.lose_track(changed.born)
         return self.timeline.is_certain(changed)
+
+    def write(self, holder: Holder, name: str) -> None:
+        """Note that an attribute is about to be set."""
+        self.calls.matches.forget(holder)
+        self.footprint.write(holder, name)
 
     def consult(self, part: Hashable) -> None:
         """Note that the walk depends on a part of the state that is no value."""

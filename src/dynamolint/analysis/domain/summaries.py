@@ -6,6 +6,7 @@ they have the same shapes and hold the same in every attribute that the walk rea
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
@@ -16,11 +17,19 @@ import libcst as cst
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.footprints import Footprint, Holder, cells_of
 from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.matches import Match
 from dynamolint.analysis.domain.paths import route_to
 from dynamolint.analysis.domain.reports import make_report
 from dynamolint.analysis.domain.run import DEFINITIONS, OutOfBudgetError
 from dynamolint.analysis.domain.shapes import CannotCopyError, Copier, Shapes, form_of
-from dynamolint.analysis.domain.values import Arguments, Instance, Mutable, Opaque, Value
+from dynamolint.analysis.domain.values import (
+    BEFORE_ALL,
+    Arguments,
+    Instance,
+    Mutable,
+    Opaque,
+    Value,
+)
 
 
 class _Read(NamedTuple):
@@ -52,7 +61,7 @@ class Summary:
         self._certainties = [(shapes.number(one) or 0, is_certain(one)) for one in targets]
 
         # The objects may change later, so the summary keeps copies.
-        self._period = Footprint(footprint.began)
+        self._made = Footprint(footprint.began).made
         copier = Copier(zip(self._met, self._met, strict=True), footprint.made)
         self._result = copier.copy(result)
         self._writes = [
@@ -66,12 +75,34 @@ class Summary:
             for effect, subject, extra in footprint.effects
             if copier.has_met(subject) or not footprint.made(subject)
         ]
+        self._effects_on_own = [one for one in self._effects if self._made(one[1])]
         self._reports = list(footprint.reports.values())
 
-    def fits(self, frame: Frame, shapes: Shapes) -> bool:
-        """Whether a call whose arguments have the same shapes would go the same way."""
+    def fit(self, frame: Frame, shapes: Shapes) -> Match | None:
+        """Return the match, if a call with arguments of the same shapes would go the same way."""
         if any(ask(frame, subject) != answer for (ask, subject), answer in self._answers):
-            return False
+            return None
+        matches, met = frame.run.calls.matches, shapes.met
+        began = min(frame.run.mode.beginnings()[1:], default=BEFORE_ALL)
+        key = (self, *[one if _is_older(one, began) else None for one in met])
+        if known := matches.recall(key, began):
+            met += known.reached
+            return known
+        given, footprint = len(met), Footprint(sys.maxsize)
+        if not self._holds(shapes, footprint):
+            return None
+        is_certain: Callable[[Any], bool] = frame.run.timeline.is_certain
+        if any(is_certain(met[number]) is not was for number, was in self._certainties):
+            return None
+        footprint.probes.update((probe, None) for probe, _ in self._answers)
+        match = Match(met[given:], footprint)
+        subjects = [holder for holder, _ in footprint.reads] + match.reached
+        subjects += [subject for _, subject, _ in self._effects if not self._made(subject)]
+        if not self._certainties and all(_is_older(one, began) for one in subjects):
+            matches.keep(key, match, subjects)
+        return match
+
+    def _holds(self, shapes: Shapes, footprint: Footprint) -> bool:
         met, shape_of = shapes.met, shapes.of
         for known, holder_shape, name, shape, is_placeholder in self._reads:
             holder: Any = met[known] if isinstance(known, int) else known
@@ -82,28 +113,26 @@ class Summary:
                 held = holder.attributes[name] = Opaque(holder.born, holder, name)
             if held is not shape and shape_of(held) != shape:
                 return False
-        is_certain: Callable[[Any], bool] = frame.run.timeline.is_certain
-        return all(is_certain(met[number]) is was for number, was in self._certainties)
+            footprint.reads[holder, name] = held
+        return True
 
-    def replay(self, frame: Frame, node: cst.CSTNode, shapes: Shapes) -> Value:
-        """Do what the call did, to the objects that `fits` has met, and return its result."""
-        run, met = frame.run, shapes.met
-        footprint = run.footprint
-        if footprint.is_wanted:
-            for known, _, name, _, _ in self._reads:
-                holder: Any = met[known] if isinstance(known, int) else known
-                footprint.read(holder, name, cells_of(holder).get(name))
-            footprint.probes.update((probe, None) for probe, _ in self._answers)
-        copier = Copier(zip(self._met, met, strict=True), self._period.made, run.timeline.tick)
+    def replay(self, frame: Frame, node: cst.CSTNode, met: list[Value], match: Match) -> Value:
+        """Do what the call did, to the objects that `fit` has met, and return its result."""
+        run = frame.run
+        run.footprint.absorb(match.footprint)
+        copier = Copier(zip(self._met, met, strict=True), self._made, run.timeline.tick)
         for written, name, value in self._writes:
-            footprint.write(copier.copy(written), name)
+            run.write(copier.copy(written), name)
             cells_of(copier.copy(written))[name] = copier.copy(value)
         for container, contents in self._contents:
-            footprint.change(copier.copy(container))
+            run.change(copier.copy(container))
             copier.fill(copier.copy(container), contents)
         result = copier.copy(self._result)
-        for effect, subject, extra in self._effects:
+        for effect, subject, extra in self._effects if match.is_new else self._effects_on_own:
             repeatably(frame, effect, copier.copy(subject), extra)
+            if not self._made(subject):
+                match.footprint.effects[effect, copier.copy(subject), extra] = None
+        match.is_new = False
         if not run.timeline.is_earlier:
             made = (one for one in copier.made if isinstance(one, Instance))
             run.imports.instances += [one for one in made if one.cls.definition is not None]
@@ -112,6 +141,10 @@ class Summary:
             whole = route + report.route[self._depth + 1 :]
             make_report(run, report.subject, report.deliver, whole)
         return result
+
+
+def _is_older(value: Value, began: int) -> bool:
+    return not isinstance(value, Mutable) or value.born < began
 
 
 def _described(shapes: Shapes, holder: Holder, name: str, held: Value | None) -> _Read:
@@ -160,12 +193,12 @@ def summarised(
     known: list[Summary] = run.calls.summaries.setdefault(key, [])
     given = len(shapes.met)
     for position, summary in enumerate(known):
-        if summary.fits(frame, shapes):
+        if match := summary.fit(frame, shapes):
             known.insert(0, known.pop(position))
             run.budget.allowance -= summary.cost
             if run.budget.allowance < 0:
                 raise OutOfBudgetError
-            return summary.replay(frame, node, shapes)
+            return summary.replay(frame, node, shapes.met, match)
         shapes.forget_from(given)
     outer, switches, allowance = run.footprint, run.switches, run.budget.allowance
     footprint = run.footprint = Footprint(run.timeline.tick())

@@ -181,7 +181,7 @@ def write(frame: Frame, owner: Value, name: str, value: Value, *, is_only: bool 
     if isinstance(owner, Class | Function) and not _is_being_defined(frame, owner):
         run.revise(DEFINITIONS)
     if isinstance(owner, Object):
-        run.footprint.write(owner, name)
+        run.write(owner, name)
         is_certain = run.timeline.is_certain(owner) and is_only
         old = owner.attributes.get(name) or (None if is_certain else _class_default(owner, name))
         value = frame.unknown(owner, name) if value is UNKNOWN else value

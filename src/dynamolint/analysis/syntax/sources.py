@@ -32,6 +32,7 @@ class Source:
     syntax: Syntax
     is_foreign: bool
     """Third-party code: it is followed, but nothing is reported in it."""
+    quotations: dict[cst.CSTNode, str] = field(default_factory=dict)
     used_words: dict[str, bool] = field(default_factory=dict)
 
     @property

@@ -57,7 +57,7 @@ def call_compiled(
     )
     entry = _entry_for(frame, wrapper)
     entry.began, entry.loops = run.timeline.tick(), invocation.loops
-    entry.device = invocation.device
+    entry.wrapper, entry.device = wrapper, invocation.device
     loop_depth, run.timeline.loop_depth = run.timeline.loop_depth, 0
     try:
         with run.in_mode(Mode(entry)):
@@ -72,7 +72,7 @@ def _entry_for(frame: Frame, wrapper: Compiled) -> Entry:
     flags = {name: s for name, s in run.switches.items() if name.startswith("torch._")}
     settings = [*wrapper.keywords.items(), *((name, s.value) for name, s in flags.items())]
     constants = tuple((name, v.value) for name, v in settings if isinstance(v, Constant))
-    key = (wrapper.site, wrapper.target.key(), constants, run.compiling.is_guessing)
+    key = (wrapper.site, wrapper.is_in_loop, constants, run.compiling.is_guessing)
     if key not in run.compiling.entries:
         run.compiling.entries[key] = Entry(
             wrapper.site, wrapper.label, wrapper, flags, run.compiling.is_guessing
