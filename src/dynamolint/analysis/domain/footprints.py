@@ -116,9 +116,9 @@ class Footprint:
         if not self.is_wanted:
             return
         began, ends, reads = self.began, self.ends, self.reads
-        for cell, value in inner.reads.items():
-            if not began < cell[0].born < ends:
-                reads.setdefault(cell, value)
+        for cell in inner.reads:
+            if cell not in reads and not began < cell[0].born < ends:
+                reads[cell] = inner.reads[cell]
         self.writes.update((cell, None) for cell in inner.writes if not self.made(cell[0]))
         for container, before in inner.changed.items():
             if not self.made(container):

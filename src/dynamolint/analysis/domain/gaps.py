@@ -9,7 +9,7 @@ import libcst as cst
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import options_of
 from dynamolint.analysis.domain.observations import Gap, GapCause
-from dynamolint.analysis.domain.paths import Route, last_stretch, quoted, route_to
+from dynamolint.analysis.domain.paths import Route, Step, last_stretch, quoted, route_to
 from dynamolint.analysis.domain.reports import make_report
 from dynamolint.analysis.domain.values import External, Function, Instance, Opaque, Reason
 from dynamolint.analysis.syntax.sources import Site
@@ -45,7 +45,10 @@ def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") ->
             named = subject or (quoted(Site(site.source, callee)) if callee else "")
             run.gaps[key] = Gap(site.place, cause, named, wrapper.site.place, is_guess, owner)
 
-    make_report(run, (cause, subject), deliver, route_to(frame, node))
+    if frame.function is None or frame.source.is_foreign:
+        make_report(run, (cause, subject), deliver, route_to(frame, node))
+    else:  # its place does not depend on the caller, so a replay has nothing to add
+        deliver((Step(frame.site(node), frame.function, frame.entry, ()),))
 
 
 def _is_no_model(frame: Frame, node: cst.CSTNode, cause: GapCause) -> bool:

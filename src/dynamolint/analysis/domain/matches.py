@@ -18,7 +18,8 @@ class Match:
     """Those that its reads have met, beyond the arguments."""
     footprint: Footprint
     """What it read of them and noted about them."""
-    is_new: bool = True
+    absorbed_by: Footprint | None = None
+    """That of the call in which it was last replayed."""
 
 
 class _Kept(NamedTuple):

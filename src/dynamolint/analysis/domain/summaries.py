@@ -119,7 +119,8 @@ class Summary:
     def replay(self, frame: Frame, node: cst.CSTNode, met: list[Value], match: Match) -> Value:
         """Do what the call did, to the objects that `fit` has met, and return its result."""
         run = frame.run
-        run.footprint.absorb(match.footprint)
+        if match.absorbed_by is not run.footprint:
+            run.footprint.absorb(match.footprint)
         copier = Copier(zip(self._met, met, strict=True), self._made, run.timeline.tick)
         for written, name, value in self._writes:
             run.write(copier.copy(written), name)
@@ -128,11 +129,11 @@ class Summary:
             run.change(copier.copy(container))
             copier.fill(copier.copy(container), contents)
         result = copier.copy(self._result)
-        for effect, subject, extra in self._effects if match.is_new else self._effects_on_own:
+        for effect, subject, extra in self._effects_on_own if match.absorbed_by else self._effects:
             repeatably(frame, effect, copier.copy(subject), extra)
             if not self._made(subject):
                 match.footprint.effects[effect, copier.copy(subject), extra] = None
-        match.is_new = False
+        match.absorbed_by = run.footprint
         if not run.timeline.is_earlier:
             made = (one for one in copier.made if isinstance(one, Instance))
             run.imports.instances += [one for one in made if one.cls.definition is not None]
