@@ -81,7 +81,7 @@ def test_a_clean_run_passes_names_its_entry_points_and_keeps_sitecustomize(works
         "zoo.py", "import torch\nclass Net(torch.nn.Module):\n  def forward(s, x): return x + 1\n"
     )
     workspace.write("site/sitecustomize.py", "print('customised')\n")
-    script = "import sys, torch, zoo\ntorch.compile(vars(zoo)[sys.argv[1]]())(torch.ones(1))\n"
+    script = "import sys, torch, zoo\ntorch.compile(eval('zoo.' + sys.argv[1])())(torch.ones(1))\n"
     workspace.write("train.py", script)
     command = ["env", f"PYTHONPATH={workspace.root / 'site'}", sys.executable, "-m", "dynamolint"]
     command += ["confirm", "--backend", "eager", "--", PYTHON, "train.py", "Net"]

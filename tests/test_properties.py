@@ -162,12 +162,15 @@ def test_generated_programs_never_crash_it(seed, workspace):
 @pytest.mark.parametrize("title", SECTIONS)
 def test_formatting_comments_and_names_of_locals_change_no_finding(title, workspace):
     expected = lay_out(SECTIONS[title], workspace)
+    # A parameter that a config file or `hparams` names is no local.
+    is_named = any(word in str(SECTIONS[title]) for word in ("net:", "hparams.net"))
+    renamed = ("x", "y") if is_named else ("x", "y", "net")
     for path in workspace.root.rglob("*.py"):
         tree = ast.parse(path.read_text())
         for node in ast.walk(tree):
-            if isinstance(node, ast.Name) and node.id in ("x", "y", "net"):
+            if isinstance(node, ast.Name) and node.id in renamed:
                 node.id += "_renamed"
-            elif isinstance(node, ast.arg) and node.arg in ("x", "y", "net"):
+            elif isinstance(node, ast.arg) and node.arg in renamed:
                 node.arg += "_renamed"
         path.write_text(ast.unparse(tree).replace("\n", "  # torch.compile(f), 'def' (\n\n"))
     found = [(finding.path, finding.rule) for finding in dynamolint.check().findings]

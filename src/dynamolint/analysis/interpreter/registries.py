@@ -24,6 +24,8 @@ from dynamolint.analysis.interpreter import import_effects, modules
 from dynamolint.analysis.syntax import registrations
 from dynamolint.project.root import is_test
 
+_HOLDERS = frozenset({Table, Class, Instance, Function})
+
 
 def fill(run: Run, table: Table, key: Hashable = UNKNOWN, word: str = "") -> None:
     """Register what a global dict holds under `key`, or under any key if that is unknown.
@@ -79,7 +81,9 @@ def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]
     while (new := words - done) and not (key and is_found()):
         done |= new
         files = registrations.files_using(sources, new)
-        likely = {path for path in files if _letters(key) in _letters(sources.text(path))}
+        likely = {
+            path for path in files if not key or _letters(key) in _letters(sources.text(path))
+        }
         if not likely and key:
             # The class that is wanted may derive from one that is yet to be found.
             files = {path for path in files if "class " in sources.text(path)}
@@ -141,7 +145,7 @@ def _ways_to(run: Run, table: Table) -> set[str]:
 def _holds(value: Value | None, table: Table, depth: int = policy.REGISTRY_DEPTH) -> bool:
     if value is table or not depth:
         return value is table
-    parts: list[Value | None] = []
+    parts: list[Value | None]
     if type(value) is Table:
         parts = [*value.entries.values(), value.rest]
     elif type(value) is Class:
@@ -150,4 +154,6 @@ def _holds(value: Value | None, table: Table, depth: int = policy.REGISTRY_DEPTH
         parts = [*value.attributes.values(), value.contents]
     elif type(value) is Function and value.closure is not None:
         parts = [*value.closure.variables.values()]
-    return any(_holds(part, table, depth - 1) for part in parts)
+    else:
+        return False
+    return any(_holds(part, table, depth - 1) for part in parts if type(part) in _HOLDERS)

@@ -31,7 +31,7 @@ def absolute(
     if (found and found[0].suffix == ".py") or not sources.imports.has_module_named(name):
         return found
     running = list(running)
-    editors = [path for one in (importer, *running[:1]) for path in _run_by(sources, one)]
+    editors = [path for one in (importer, *running[:1]) for path in run_on_import(sources, one)]
     editors += [one.path for one in running]
     added = [sources.added_folders(path) for path in dict.fromkeys(editors)]
     folders = tuple(folder for one in added for folder in (*one.first, *one.last))
@@ -51,12 +51,15 @@ def _by_own_path(sources: Sources, importer: Source, name: str) -> list[Path]:
     )
 
 
-def _run_by(sources: Sources, source: Source) -> Iterator[Path]:
-    """Yield a file, the packages that it is in, and the modules that its top level imports."""
-    yield source.path
-    yield from sources.imports.packages_above(source.path)
-    for statement in source.syntax.top_level.imports:
-        yield from imported_files(sources, source, statement.node)
+def run_on_import(sources: Sources, source: Source) -> list[Path]:
+    """Return a file, the packages that it is in, and the modules that its top level imports."""
+    sources.read.add(source.path)
+    if source.path not in sources.imported:
+        paths = [source.path, *sources.imports.packages_above(source.path)]
+        for statement in source.syntax.top_level.imports:
+            paths += imported_files(sources, source, statement.node)
+        sources.imported[source.path] = list(dict.fromkeys(paths))
+    return sources.imported[source.path]
 
 
 def origins(

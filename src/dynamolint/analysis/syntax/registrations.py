@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import libcst as cst
@@ -18,23 +19,29 @@ from dynamolint.analysis.syntax.trees import Syntax
 REGISTER = "register"
 """As a word, it stands for every name that begins so, since projects wrap their decorators."""
 
-_HIDDEN_IMPORT = re.compile(
-    r"\b(?:import_module\w*|__import__|exec_module|load_module|entry_points|locate)\("
-    r"|\blocations\s*=|\bcustom_imports\b"
+# A decorator, the head of a class, or the start of a statement that is indented once at most.
+_AT_IMPORT = re.compile(
+    r"^(?:[ \t]*(?:@[\w.]*|class [^:]*)|\w+ = [\w.]*|(?: {0,4}|\t)[\w.]+)", re.MULTILINE
 )
+_RENAMED = re.compile(r"\b(\w+) as ")
+_TEXTS_KEPT = 4096
 
 
 def files_using(sources: Sources, words: Iterable[str]) -> set[Path]:
     """Return the files whose text has one of these where it may run on import."""
-    found: set[Path] = set()
-    for word in sorted(words):
-        name = rf"\b{word}\w*" if word == REGISTER else rf"\b{word}\b"
-        use = re.compile(
-            rf"^(?:\s*@[\w.]*|\s*class [^:]*| {{0,4}}[\w.]*|\w+ = [\w.]*){name}|{name} as ",
-            re.MULTILINE,
-        )
-        found.update(path for path in sources.files_with(word) if use.search(sources.text(path)))
-    return found
+    return {
+        path
+        for word in sorted(words)
+        for path in sources.files_with(word)
+        if word in _words_at_import(sources.text(path))
+    }
+
+
+@lru_cache(maxsize=_TEXTS_KEPT)
+def _words_at_import(text: str) -> frozenset[str]:
+    words = set(re.findall(r"\w+", " ".join(_AT_IMPORT.findall(text) + _RENAMED.findall(text))))
+    has_register = any(word.startswith(REGISTER) for word in words)
+    return frozenset(words | {REGISTER} if has_register else words)
 
 
 def statements_using(syntax: Syntax, words: Collection[str]) -> Iterator[TopStatement]:
@@ -70,10 +77,7 @@ def imported_by(sources: Sources, starts: Iterable[Source]) -> Iterator[Source]:
         yield source
         if source.is_foreign:
             continue
-        paths = [*sources.imports.packages_above(source.path)]
-        for statement in source.syntax.top_level.imports:
-            paths += locating.imported_files(sources, source, statement.node)
-        for path in paths:
+        for path in locating.run_on_import(sources, source):
             if path not in seen and sources.is_own(path) and (imported := sources.parsed(path)):
                 seen.add(path)
                 pending.append(imported)
@@ -81,13 +85,12 @@ def imported_by(sources: Sources, starts: Iterable[Source]) -> Iterator[Source]:
 
 def has_hidden_imports(source: Source) -> bool:
     """Whether one of the project's files imports by a call, or has a library do so."""
-    return not source.is_foreign and _HIDDEN_IMPORT.search(source.text) is not None
+    return not source.is_foreign and source.syntax.late_imports.has_hidden
 
 
 def may_import(source: Source, path: Path) -> bool:
     """Whether a file may import another by a call, or by a statement in one of its functions."""
     if source.is_foreign:
         return False
-    names = "|".join(map(re.escape, (path.stem, path.parent.name)))
-    inner = rf"^[ \t]+(?:from|import) .*\b(?:{names})\b"
-    return has_hidden_imports(source) or re.search(inner, source.text, re.MULTILINE) is not None
+    late = source.syntax.late_imports
+    return late.has_hidden or path.stem in late.names or path.parent.name in late.names

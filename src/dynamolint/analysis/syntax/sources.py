@@ -70,6 +70,8 @@ class Sources:
         self._holders: dict[str, list[Path]] = {}
         self.imports = resolver_for(project)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
+        self.imported: dict[Path, list[Path]] = {}
+        """What importing each file runs directly, once that has been asked."""
         self._resolved: dict[tuple[str, Path, bool, AddedFolders], list[Path]] = {}
         self._added: dict[Path, AddedFolders] = {}
         self._own_files = frozenset(project.modules)

@@ -10,6 +10,7 @@ import libcst as cst
 
 from dynamolint.analysis import policy
 from dynamolint.analysis.syntax.function_facts import FunctionFacts, FunctionNode
+from dynamolint.analysis.syntax.late_imports import LateImports
 from dynamolint.analysis.syntax.nodes import statements_of
 from dynamolint.analysis.syntax.outlines import import_aliases, names_compile
 from dynamolint.analysis.syntax.root_words import root_words
@@ -41,6 +42,11 @@ class Syntax:
         top_level = TopLevel()
         top_level.add_suite(self.tree, ())
         return top_level
+
+    @cached_property
+    def late_imports(self) -> LateImports:
+        """The imports that it makes in functions and by calls."""
+        return LateImports(self.tree, self._lines_of)
 
     def parents(self, top: cst.CSTNode) -> dict[int, cst.CSTNode]:
         """Return the parent of each node below `top`."""
