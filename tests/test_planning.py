@@ -74,3 +74,36 @@ def test_an_index_is_made_once(project_of, monkeypatch):
     first = roots_of(project, cache)
     monkeypatch.delattr(indexing, "index_of")
     assert roots_of(project, cache) == first == ["user.main", "lib.step"]
+
+
+TRAIN = """\
+import argparse, torch
+class Net(torch.nn.Module):
+    def forward(self, x, debug):
+        if debug:
+            print(x)
+        return x
+def run(args, model=None):
+    torch.compile(model or Net())(torch.ones(2), args.debug)
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--debug", action="store_true")
+    run(parser.parse_args())
+"""
+TESTS = """\
+import argparse, torch, train
+def test_settings():
+    train.run(argparse.Namespace(debug=True))
+def test_model():
+    train.run(argparse.Namespace(debug=False), lambda x, debug: x.item())
+"""
+
+
+@pytest.mark.parametrize(("script", "is_walked"), [(SCRIPT, False), ("", True)])
+def test_a_test_that_only_runs_a_command_is_left_to_its_script(project_of, script, is_walked):
+    project = project_of(train=TRAIN + script, test_train=TESTS)
+    survey = Surveyor(project).survey(project)
+    walks = {root.name: observed for root, observed in survey.walked}
+    assert bool(walks["test_settings"].visits) == is_walked
+    assert {one.place.line for one in walks["test_model"].sightings} >= {5}
+    assert any(one.place.path.endswith("/train.py") for one in survey.sightings)

@@ -121,6 +121,8 @@ class Calls:
     """The functions that have given a module or a compiled object."""
     onward: frozenset[str] = frozenset()
     """The names that the plan found on the way from this root to a compile site."""
+    commands: frozenset[str] = frozenset()
+    """In a test, the functions that a script's walk covers, each as `path:name`."""
     entered: set[tuple[Path, str]] = field(default_factory=set)
     summaries: dict[Hashable, list[Any]] = field(default_factory=dict)
     matches: Matches = field(default_factory=Matches)

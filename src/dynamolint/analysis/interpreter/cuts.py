@@ -16,10 +16,13 @@ from dynamolint.analysis.domain.run import OutOfBudgetError, Run
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
+    Data,
     Function,
     Instance,
     Opaque,
     Reason,
+    Series,
+    Table,
     Value,
     Wrapper,
 )
@@ -95,6 +98,38 @@ def is_too_far(frame: Frame, node: cst.CSTNode, function: Function, distance: in
         # Deep in an unseen constructor, a call without a result checks or initialises weights.
         or (run.timeline.is_earlier and distance > 1 and node is frame.discarded)
     )
+
+
+def repeats_a_script(
+    frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments
+) -> bool:
+    """Whether a test only runs one of the program's commands, with settings and no result.
+
+    The script's own walk takes every setting to be open, and so has been down this way.
+    """
+    commands = frame.run.calls.commands
+    return (
+        bool(commands)
+        and node is frame.discarded
+        and f"{function.source.path}:{function.name}" in commands
+        and all(_is_plain(value, policy.ESCAPE_DEPTH) for value in arguments.values())
+    )
+
+
+def _is_plain(value: Value | None, depth: int) -> bool:
+    for one in value.options if value else ():
+        parts: Iterable[Value | None] = ()
+        if isinstance(one, Series):
+            parts = (*one.items, one.rest)
+        elif isinstance(one, Table):
+            parts = (*one.entries.values(), one.rest)
+        elif isinstance(one, Instance | Opaque):
+            parts = one.attributes.values()
+        if one.known_base or isinstance(one, Data) or is_callable(one):
+            return False
+        if not all(depth and _is_plain(part, depth - 1) for part in parts):
+            return False
+    return True
 
 
 def is_walked_too_often(frame: Frame, function: Function, relevance: Relevance | None) -> bool:

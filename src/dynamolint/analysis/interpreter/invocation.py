@@ -45,6 +45,8 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
         return UNKNOWN
     relevance, distance = None, 0
     if frame.entry is None:
+        if cuts.repeats_a_script(frame, node, function, arguments):
+            return UNKNOWN
         relevance = run.models.relevance(function, arguments)
         distance = 0 if relevance else cuts.distance_of(frame, function)
         if cuts.is_too_far(frame, node, function, distance):

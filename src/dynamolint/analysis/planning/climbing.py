@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from dynamolint.analysis import policy
@@ -11,17 +12,20 @@ from dynamolint.analysis.planning.callers import Callers, Global
 from dynamolint.analysis.planning.plans import Root
 from dynamolint.analysis.syntax.indexes import OWN, Index, Unit, Use
 from dynamolint.analysis.syntax.outlines import MODULE_BODY, OTHER_COMPILERS
+from dynamolint.project.project import Project
+from dynamolint.project.root import is_test
 
 
 class Climb:
     """Finds the units that lead to a compile site, and the names in each that lead there."""
 
     def __init__(
-        self, callers: Callers, index_of: Callable[[Path], Index], compile_words: frozenset[str]
+        self, callers: Callers, index_of: Callable[[Path], Index], project: Project
     ) -> None:
         self._callers = callers
         self._index_of = index_of
-        self._compile_words = compile_words
+        self._compile_words = project.compile_words
+        self._is_test = cache(lambda path: is_test(path, project.root))
         self._words: dict[Global, set[str]] = defaultdict(set)
 
     def waves(self, paths: Iterable[Path]) -> list[list[Root]]:
@@ -43,7 +47,21 @@ class Climb:
         for unit in units:
             for user in {unit, *_all_above(unit, callers, units)}:
                 onward[user] |= self._words[unit]
-        return [[self._root(one, onward[one]) for one in wave] for wave in _callers_first(callers)]
+        commands = self._commands(callers)
+        return [
+            [self._root(one, onward[one], commands) for one in wave]
+            for wave in _callers_first(callers)
+        ]
+
+    def _commands(self, callers: Mapping[Global, set[Global]]) -> frozenset[str]:
+        """Return the functions that one of the program's own scripts leads to."""
+        own = {unit for unit in callers if not self._is_test(unit[0])}
+        return frozenset(
+            f"{unit[0]}:{unit[1]}"
+            for unit in own
+            if unit[1] != MODULE_BODY and not self._unit(unit).is_class
+            if any(name == MODULE_BODY for _, name in _all_above(unit, callers, own))
+        )
 
     def _unit(self, unit: Global) -> Unit:
         return self._index_of(unit[0]).units[unit[1]]
@@ -130,12 +148,13 @@ class Climb:
             for other in self._words
         )
 
-    def _root(self, unit: Global, onward: set[str]) -> Root:
+    def _root(self, unit: Global, onward: set[str], commands: frozenset[str]) -> Root:
         has_switch = unit[1] != MODULE_BODY and not self._is_launched(unit)
         calls_compile = has_switch and self._unit(unit).calls_compile
         words = frozenset(self._words[unit])
         sites = tuple(self._unit(unit).sites) if calls_compile else ()
-        return Root("unit", *unit, words, calls_compile, onward=frozenset(onward), sites=sites)
+        root = Root("unit", *unit, words, calls_compile, onward=frozenset(onward), sites=sites)
+        return root._replace(commands=commands) if self._is_test(unit[0]) else root
 
 
 def _names_in(unit: Unit) -> Iterator[str]:

@@ -39,7 +39,7 @@ class Planner:
         root, entries = self._project.root, self._project.settings.entry_points
         declared = [Root("declared", root, entry.name) for entry in entries]
         callers = Callers(self._project, self._outlines, self._text_of, self._study)
-        climb = Climb(callers, self._study, self._project.compile_words)
+        climb = Climb(callers, self._study, self._project)
         waves = climb.waves(path for path, one in self._outlines.items() if one.may_compile)
         studied = sorted(map(str, self._studied))
         return Plan([declared, *waves], self._assumed_roots(), studied, sorted(callers.searched))

@@ -24,10 +24,12 @@ class Root(NamedTuple):
     """The names that lead on to a compile site, in it and in the units that it calls."""
     sites: tuple[int, ...] = ()
     """The lines of its own sites, all of which other roots must reach to stand in for it."""
+    commands: frozenset[str] = frozenset()
+    """For a test, the functions that a script's walk covers, each as `path:name`."""
 
     @property
     def key(self) -> str:
-        words = (" ".join(sorted(names)) for names in (self.words, self.onward))
+        words = (" ".join(sorted(names)) for names in (self.words, self.onward, self.commands))
         return "\n".join([self.kind, str(self.path), self.name, *words, *map(str, self.companions)])
 
     def to_json(self) -> list[Any]:
@@ -41,14 +43,15 @@ class Root(NamedTuple):
             others,
             sorted(self.onward),
             self.sites,
+            sorted(self.commands),
         ]
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> Root:
-        kind, path, name, words, calls_compile, others, onward, sites = stored
+        kind, path, name, words, calls_compile, others, onward, sites, commands = stored
         path, companions = Path(path), (*map(Path, others),)
-        words, onward = frozenset(words), frozenset(onward)
-        return cls(kind, path, name, words, calls_compile, companions, onward, tuple(sites))
+        words, onward, commands = map(frozenset, (words, onward, commands))
+        return cls(kind, path, name, words, calls_compile, companions, onward, (*sites,), commands)
 
 
 class Plan(NamedTuple):

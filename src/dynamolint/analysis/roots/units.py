@@ -29,7 +29,7 @@ from dynamolint.analysis.syntax.root_words import root_words
 def walk_unit(frame: Frame, root: Root) -> None:
     """Walk one unit of a file."""
     run, module = frame.run, frame.module
-    run.calls.onward = root.onward
+    run.calls.onward, run.calls.commands = root.onward, root.commands
     if root.name == MODULE_BODY:
         module.is_main = True
         within_budget(run, partial(statements.run_suite, frame, frame.source.syntax.tree))
