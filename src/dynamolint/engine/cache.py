@@ -76,7 +76,8 @@ class Cache:
         self._digests: dict[str, str] = {}
         self._exports: dict[str, str] = {}
         self._buffers = {str(path) for path in project.buffers}
-        layout = digest("\n".join(map(str, [*project.modules, *project.siblings])))
+        installed = [project.environment.stamp, project.releases] if project.environment else []
+        layout = digest("\n".join(map(str, [*project.modules, *project.siblings, *installed])))
         listings = self._stored["listings"].items()
         # Any new or lost module can change what an import means.
         if layout != self._stored["layout"] or any(_listing(f) != seen for f, seen in listings):

@@ -16,17 +16,12 @@ from dynamolint.engine.report import CompileSite, Finding, Hidden, Report
 from dynamolint.engine.siblings import hand_over
 from dynamolint.engine.suppression import suppressions
 from dynamolint.engine.survey import Progress, Survey, Surveyor
+from dynamolint.engine.targets import target_of
 from dynamolint.engine.unchecked import describe_root, limit_reached, unchecked_of
 from dynamolint.project.limits import collector_paused
 from dynamolint.project.patterns import Patterns
 from dynamolint.project.project import Project, shown_path
-from dynamolint.project.releases import (
-    Release,
-    Target,
-    default_target,
-    describe_releases,
-    named_target,
-)
+from dynamolint.project.releases import Release, describe_releases
 
 
 @collector_paused()
@@ -69,7 +64,7 @@ class ProjectCheck:
     def __init__(self, project: Project) -> None:
         self.project = project
         settings = project.settings
-        self.target = _target_of(project)
+        self.target = target_of(project)
         chosen = catalog.resolve(settings.select) or catalog.all_rules().values()
         self._enabled = {rule.name for rule in chosen} - {
             rule.name for rule in catalog.resolve(settings.ignore)
@@ -205,14 +200,3 @@ class ProjectCheck:
         for path, cause in sorted(broken):
             yield f"the config file `{shown_path(path)}` could not be used: {cause}"
         yield from map(limit_reached, survey.incomplete)
-
-
-def _target_of(project: Project) -> Target:
-    newest = catalog.measured_releases()[-1]
-    if project.settings.torch_version is not None:
-        return named_target(project.settings.torch_version, newest, "as asked")
-    if project.is_isolated:
-        return default_target(newest)
-    from dynamolint.project.requirements import declared_target  # only now are its readers needed
-
-    return declared_target(project.root, newest)

@@ -13,6 +13,7 @@ from dynamolint.analysis.syntax.outlines import Outline
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.engine import stand_ins
 from dynamolint.engine.cache import Cache, digest
+from dynamolint.engine.targets import target_of
 from dynamolint.engine.workers import Workers
 from dynamolint.project.limits import collector_paused
 from dynamolint.project.project import Project
@@ -71,10 +72,16 @@ class Survey:
         return [visit for visit in self.visits if visit.place in places]
 
 
+def _note_releases(project: Project) -> None:
+    if project.environment is not None:
+        project.releases = target_of(project).releases
+
+
 class Surveyor:
     """It keeps results and trees, so that a later survey redoes only what changed."""
 
     def __init__(self, project: Project, *, is_long_lived: bool = False) -> None:
+        _note_releases(project)
         self._cache = Cache(project, is_on_disk=project.uses_cache)
         self._is_long_lived = is_long_lived
         self._workers = Workers()
@@ -111,6 +118,7 @@ class Surveyor:
 
     def _begin(self, project: Project, progress: Progress | None) -> None:
         if not self._is_fresh:
+            _note_releases(project)
             self._cache.begin(project)
         self._is_fresh = False
         self._workers.begin(

@@ -28,16 +28,25 @@ def limit_reached(root: Root) -> str:
     return f"the analysis of {describe_root(root)} reached its limit, and may have missed faults"
 
 
-def _search_path(maker: str) -> str:
-    return f"add the folder that holds `{maker.partition('.')[0]}` to `search-paths`"
+def _how_to_read(maker: str, project: Project) -> str:
+    package = maker.partition(".")[0]
+    if project.environment is None:
+        return (
+            f"name the environment that has `{package}` with --environment, "
+            "or the folder that holds it in `search-paths`"
+        )
+    add = f"add the folder that holds `{package}` to `search-paths`"
+    if project.environment.has_module(package) is False:
+        return f"install it in `{shown_path(project.environment.prefix)}`, or {add}"
+    return _NAME_PARTS if project.environment.is_read(package) else add
 
 
-def _of_site(known: Unresolved) -> tuple[str, str]:
+def _of_site(known: Unresolved, project: Project) -> tuple[str, str]:
     reason, maker = "what is compiled here is not resolved", known.subject
     if known.cause == "stock" and maker:
         return (
             f"{reason}: it comes from `{maker}`, whose source was not read",
-            f"{_search_path(maker)}, or {_NAME_IT}",
+            f"{_how_to_read(maker, project)}, or {_NAME_IT}",
         )
     if known.cause == "limit":
         return (
@@ -49,7 +58,7 @@ def _of_site(known: Unresolved) -> tuple[str, str]:
     return reason, f"annotate the variable with its class, or {_NAME_IT}"
 
 
-def _of_gaps(gaps: list[Gap]) -> tuple[str, str]:
+def _of_gaps(gaps: list[Gap], project: Project) -> tuple[str, str]:
     gap = gaps[0]
     names = list(dict.fromkeys(f"`{one.subject}`" for one in gaps if one.subject))
     called = ", ".join(names[:_NAMES_SHOWN]) or "the compiled object"
@@ -58,7 +67,7 @@ def _of_gaps(gaps: list[Gap]) -> tuple[str, str]:
         case "unread":
             return (
                 f"compiled code calls a module from {called}, whose source was not read",
-                _search_path(gap.subject),
+                _how_to_read(gap.subject, project),
             )
         case "unknown":
             return (
@@ -103,7 +112,7 @@ def _items(survey: Survey, project: Project) -> Iterator[tuple[str | Path, int, 
         if known and (visit.place[:2] not in sites or known.subject):
             sites[visit.place.path, visit.place.line] = known
     for (path, line), known in sorted(sites.items()):
-        yield path, line, *_of_site(known)
+        yield path, line, *_of_site(known, project)
     selected, unresolved = project.selected_modules(), survey.unresolved_sites
     causes: dict[object, list[Gap]] = defaultdict(list)
     for gap in sorted(survey.gaps):
@@ -114,7 +123,7 @@ def _items(survey: Survey, project: Project) -> Iterator[tuple[str | Path, int, 
         if is_wanted and not is_cleared:
             causes[_cause_of(gap)].append(gap)
     for gaps in causes.values():
-        yield gaps[0].place.path, gaps[0].place.line, *_of_gaps(gaps)
+        yield gaps[0].place.path, gaps[0].place.line, *_of_gaps(gaps, project)
     for root in survey.incomplete:
         yield root.path, 1, limit_reached(root), _NAME_PARTS
     if not any(("fullgraph", True) in entry.options for entry in project.settings.entry_points):

@@ -21,6 +21,7 @@ from dynamolint.project.project import Project, absolute, load_projects
 
 _SETTING_FLAGS = (
     "torch_version",
+    "environment",
     "scope",
     "select",
     "ignore",
@@ -67,6 +68,8 @@ def open_projects(options: Namespace, **forced: object) -> list[Project]:
         buffers[absolute(name)] = sys.stdin.buffer.read()
         paths = [name if path == "-" else path for path in paths]
     overrides = {flag: getattr(options, flag, None) for flag in _SETTING_FLAGS} | forced
+    if named := options.environment:  # a flag's path starts at the working directory
+        overrides["environment"] = named if named.startswith("~") else str(absolute(named))
     return load_projects(
         paths,
         overrides,

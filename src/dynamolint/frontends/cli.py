@@ -41,6 +41,9 @@ class _Parser(argparse.ArgumentParser):
 def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--torch-version", metavar="V", help="2.7, '>=2.4,<2.10', installed, or all")
+    add(
+        "--environment", metavar="PATH", help="read packages from this virtual or conda environment"
+    )
     add("--scope", metavar="|".join(SCOPES), help="`modules` assumes that every module is compiled")
     add("--select", action="append", metavar="RULES", help="only these codes, prefixes or names")
     add("--ignore", action="append", metavar="RULES", help="not these codes, prefixes or names")

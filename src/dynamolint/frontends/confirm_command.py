@@ -17,7 +17,7 @@ from dynamolint.project.project import Project
 
 _FORMATS = ("full", "concise", "json")
 _ONLY_FOR_WITNESSES = ("rules", "device", "python", "timeout")
-_ONLY_FOR_A_PROJECT = ("scope", "select", "ignore", "torch_version")
+_ONLY_FOR_A_PROJECT = ("scope", "select", "ignore", "torch_version", "environment")
 
 
 def confirm(options: Namespace) -> int:

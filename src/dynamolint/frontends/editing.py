@@ -11,7 +11,7 @@ from dynamolint.frontends.carrying import Change
 from dynamolint.project.errors import UnreadableSourceError, UsageError
 from dynamolint.project.limits import with_deep_stack
 from dynamolint.project.parsing import check_syntax
-from dynamolint.project.project import Project, absolute, load_projects
+from dynamolint.project.project import Project, absolute, load_projects, read_environment
 from dynamolint.project.root import find_root
 from dynamolint.project.text import normalised
 
@@ -73,7 +73,8 @@ class Editing:
                 # One root cannot tell that a suppression is unused.
                 fresh = [f for f in found if absolute(f.path) == path and f.effect is not None]
                 merged = {
-                    (f.line, f.column, f.code): f for f in (*fresh, *change.carried(old_findings))
+                    (f.line, f.column, f.code, f.fingerprint): f
+                    for f in (*fresh, *change.carried(old_findings))
                 }
                 self._shown[path] = (self._last_good[path], [merged[key] for key in sorted(merged)])
                 return Outcome({path: self._shown[path][1]}, is_provisional=True)
@@ -118,7 +119,10 @@ class Editing:
             is_same = project is not None and project.settings == found[0].settings
             project = found[0]
             surveyor = surveyor if surveyor and is_same else Surveyor(project, is_long_lived=True)
-        project = replace(project, buffers=buffers)
+        environment = read_environment(project.root, project.settings)  # pip may have run since
+        if environment and project.environment and environment.stamp == project.environment.stamp:
+            environment = project.environment
+        project = replace(project, buffers=buffers, environment=environment)
         self._projects[root] = (paths, project, surveyor)
         report = ProjectCheck(project).report(surveyor.survey(project, on_progress))
         outcome.problems += [f"internal error in {failure}" for failure in report.failures]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from dynamolint.project.environments.environment import Environment
 from dynamolint.project.root import above_top_package
 
 ALWAYS_INSTALLED = sys.stdlib_module_names | {"torch", "functorch", "numpy", "typing_extensions"}
@@ -21,13 +22,16 @@ class ImportResolver:
         files: Sequence[Path],
         search_paths: Sequence[Path],
         siblings: Sequence[Path] = (),
+        environment: Environment | None = None,
     ) -> None:
+        self._environment = environment
         self._siblings = siblings
         self._root = root
         self._files = files
         self._search_paths = search_paths
         self.newly_listed: list[Path] = []
         self._listings: dict[Path, frozenset[str]] = {}
+        self._module_names: dict[Path, list[str]] = {}
         self._bases: dict[tuple[Path, bool], list[Path]] = {}
 
     def absolute(
@@ -55,7 +59,21 @@ class ImportResolver:
                     yield found
                 else:
                     namespaces.append(found)
+        if self._environment is not None and self._environment.is_read(parts[0]):
+            installed = list(self.installed(name))
+            yield from (found for found in installed if found.suffix == ".py")
+            namespaces += [found for found in installed if found.suffix != ".py"]
         yield from namespaces
+
+    def installed(self, name: str) -> Iterator[Path]:
+        """Yield the modules of this name in the environment."""
+        if self._environment is None or name.partition(".")[0] in ALWAYS_INSTALLED:
+            return
+        yield from filter(None, (self._descend(*way) for way in self._environment.bases_of(name)))
+        # A hook may provide `a.b` alone, and make up the package `a`.
+        for dotted, target in self._environment.mapped.items():
+            if dotted.startswith(f"{name}.") and name not in self._environment.mapped:
+                yield target.parents[dotted.count(".") - name.count(".") - 1]
 
     def _imports_itself(self, base: Path, importer: Path) -> bool:
         """A package can, but a file that is named after the library which it wraps means that."""
@@ -92,19 +110,36 @@ class ImportResolver:
         if level > len(importer.parents):
             return None
         package = importer.parents[level - 1]
-        return self._descend(package, name.split(".")) if name else self._package(package)
+        found = self._descend(package, name.split(".")) if name else self._package(package)
+        return found or self._mapped_below(package, name)
 
     def submodule(self, module: Path, name: str) -> Path | None:
         if module.suffix == ".py" and module.name != "__init__.py":
             return None
-        return self._descend(module.parent if module.suffix == ".py" else module, [name])
+        package = module.parent if module.suffix == ".py" else module
+        return self._descend(package, [name]) or self._mapped_below(package, name)
+
+    def _mapped_below(self, package: Path, name: str) -> Path | None:
+        """An editable install may keep a subpackage in another folder."""
+        if not (self._environment and self._environment.mapped and name):
+            return None
+        inside = self._environment.path_in_package(package)
+        return next(self.installed(".".join([*inside.parts, name])), None) if inside else None
 
     def module_names(self, path: Path) -> list[str]:
         """Return the dotted names under which a file can be imported, the usual one first."""
+        if path not in self._module_names:
+            self._module_names[path] = self._names_of(path)
+        return self._module_names[path]
+
+    def _names_of(self, path: Path) -> list[str]:
         module = path.parent if path.name == "__init__.py" else path.with_suffix("")
         bases = self._import_bases(path.parent, may_be_script=False)
         names = [".".join(module.relative_to(b).parts) for b in bases if b in module.parents]
-        return list(dict.fromkeys(names)) or [module.name]
+        if self._environment and (inside := self._environment.path_in_package(module)):
+            is_own = path.is_relative_to(self._root) and path in self._files
+            names.insert(len(names) if is_own else 0, ".".join(inside.parts))
+        return list(filter(None, dict.fromkeys(names))) or [module.name]
 
     def _bases_of(self, importer: Path, may_be_script: bool) -> list[Path]:
         return self._import_bases(importer.parent, may_be_script)

@@ -10,14 +10,18 @@ from dynamolint.project.project import Project
 def resolver_for(project: Project) -> ImportResolver:
     if project.notebooks.written:
         return _LayeredResolver(project)
-    return ImportResolver(project.root, project.files, project.search_paths, project.siblings)
+    return ImportResolver(
+        project.root, project.files, project.search_paths, project.siblings, project.environment
+    )
 
 
 class _LayeredResolver(ImportResolver):
     """Lays the modules that each notebook writes over the folder that the notebook is in."""
 
     def __init__(self, project: Project) -> None:
-        super().__init__(project.root, project.files, project.search_paths, project.siblings)
+        super().__init__(
+            project.root, project.files, project.search_paths, project.siblings, project.environment
+        )
         written = project.notebooks.written
         self._notebook_of = dict(written)
         for module, notebook in written.items():

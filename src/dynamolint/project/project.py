@@ -7,9 +7,11 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from dynamolint.project.data_files import SUFFIXES
+from dynamolint.project.environments.environment import Environment
 from dynamolint.project.errors import UsageError, nearest
 from dynamolint.project.files import Listing, list_files
 from dynamolint.project.patterns import Patterns
+from dynamolint.project.releases import Release
 from dynamolint.project.root import find_root, outermost_root
 from dynamolint.project.settings import Settings, read_settings
 from dynamolint.project.text import decode, normalised, read_text
@@ -39,6 +41,9 @@ class Project:
     git_refusals: dict[Path, str] = field(default_factory=dict)
     buffers: Mapping[Path, bytes | str] = field(default_factory=dict)
     """Contents that stand in for what is on disk."""
+    environment: Environment | None = None
+    releases: tuple[Release, ...] = ()
+    """The target releases. They are set only with an environment, as code may then ask for them."""
 
     @cached_property
     def compile_words(self) -> frozenset[str]:
@@ -65,6 +70,26 @@ class Project:
     def selected_modules(self) -> set[Path]:
         written = self.notebooks.written.items()
         return self.selected | {module for module, notebook in written if notebook in self.selected}
+
+    def is_installed(self, path: Path) -> bool:
+        """Whether a file belongs to a package that is installed in its environment."""
+        return self.environment is not None and self.environment.holds(path, self.root)
+
+    def library_path(self, path: Path) -> Path | None:
+        """Return a library's file from the package's name on, and None for any other file."""
+        if not (self.search_paths or self.environment) or path in self._own:
+            return None
+        homes = [home for home in self.search_paths if path.is_relative_to(home)]
+        is_near = any(map(path.is_relative_to, (self.root, *self.siblings)))
+        if homes:
+            return path.relative_to(max(homes, key=lambda home: len(home.parts)))
+        if self.environment is None or (is_near and not self.is_installed(path)):
+            return None
+        return self.environment.path_in_package(path)
+
+    @cached_property
+    def _own(self) -> frozenset[Path]:
+        return frozenset(self.modules)
 
     def file_of(self, module: Path) -> Path:
         return self.notebooks.written.get(module, module)
@@ -158,6 +183,13 @@ def _existing(given: str | os.PathLike[str], buffers: Mapping[Path, bytes | str]
     raise UsageError(f"no such file or folder: `{given}`{hint}")
 
 
+def read_environment(root: Path, settings: Settings) -> Environment | None:
+    """Return the present state of the environment that the settings name."""
+    if settings.environment is None:
+        return None
+    return Environment.at(absolute(root / os.path.expanduser(settings.environment)), root)  # noqa: PTH111 (it never raises)
+
+
 def _open(root: Path, settings: Settings, isolated: bool) -> Project:
     search_paths = [absolute(root / Path(folder).expanduser()) for folder in settings.search_paths]
     for folder in search_paths:
@@ -169,6 +201,10 @@ def _open(root: Path, settings: Settings, isolated: bool) -> Project:
     if third_party:
         files = [file for file in files if not any(map(file.is_relative_to, third_party))]
     project = Project(root, settings, files, listing.nested_projects, search_paths, isolated)
+    if environment := read_environment(root, settings):
+        project.environment = environment
+        project.files = [file for file in files if not project.is_installed(file)]
+        project.nested = [folder for folder in project.nested if not project.is_installed(folder)]
     project.unreadable_folders = listing.unreadable_folders
     project.git_refusals = listing.git_refusals
     return project
@@ -190,7 +226,8 @@ def _select(project: Project, path: Path, isolated: bool) -> list[Path]:
         listing = Listing([path])
         if path.is_dir():
             listing = _list(path, project.root, project.settings, isolated)
-        inside, nested = listing.files, listing.nested_projects
+        inside = [file for file in listing.files if not project.is_installed(file)]
+        nested = [folder for folder in listing.nested_projects if not project.is_installed(folder)]
         project.files = sorted([*project.files, *inside])
         project.unreadable_folders |= listing.unreadable_folders
     project.named.append(path)

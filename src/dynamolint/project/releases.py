@@ -115,5 +115,5 @@ def _installed_version() -> str:
     except metadata.PackageNotFoundError:
         raise UsageError(
             "the torch version is `installed`, but torch is not installed beside dynamolint; "
-            "name the release, as in `--torch-version 2.13`"
+            "name its environment with --environment, or the release, as in `--torch-version 2.13`"
         ) from None

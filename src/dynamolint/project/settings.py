@@ -41,6 +41,7 @@ class Settings:
     entry_points: tuple[DeclaredEntry, ...] = ()
     compile_functions: tuple[str, ...] = ()
     search_paths: tuple[str, ...] = ()
+    environment: str | None = None
 
     def updated(self, table: Mapping[str, object]) -> "Settings":
         """Return these settings with those of `table` checked and laid over them."""
@@ -72,6 +73,12 @@ def _text(key: str, value: object) -> str:
     if not isinstance(value, str):
         raise UsageError(f"`{key}` must be a string in quotes, not {value!r}")
     return value
+
+
+def _path(key: str, value: object) -> str:
+    if not _text(key, value).strip():
+        raise UsageError(f"`{key}` must be a path, and is empty")
+    return str(value)
 
 
 def _one_of(choices: Sequence[str]) -> Callable[[str, object], str]:
@@ -158,4 +165,5 @@ _PARSERS: dict[str, Callable[[str, object], object]] = {
     "entry-points": _entry_points,
     "compile-functions": _words,
     "search-paths": _texts,
+    "environment": _path,
 }

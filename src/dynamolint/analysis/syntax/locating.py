@@ -28,7 +28,11 @@ def absolute(
     The first of them is where the program began.
     """
     found = _by_own_path(sources, importer, name)
-    if (found and found[0].suffix == ".py") or not sources.imports.has_module_named(name):
+    is_settled = found and found[0].suffix == ".py"
+    # What another file puts on `sys.path` is meant before an installed package of the same name.
+    if is_settled and not (sources.project.environment and sources.is_library(found[0])):
+        return found
+    if not sources.imports.has_module_named(name) or (is_settled and importer.is_foreign):
         return found
     running = list(running)
     editors = [path for one in (importer, *running[:1]) for path in run_on_import(sources, one)]

@@ -76,6 +76,7 @@ class Sources:
         self._added: dict[Path, AddedFolders] = {}
         self._own_files = frozenset(project.modules)
         self._starred: dict[Path, tuple[frozenset[str], set[Path]]] = {}
+        self._is_library: dict[Path, bool] = {}
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, Source] = {}
 
@@ -108,10 +109,15 @@ class Sources:
 
     def is_of_sibling(self, path: Path) -> bool:
         """Whether this file may belong to another project of the repository."""
-        is_inside = path.is_relative_to
-        return any(map(is_inside, self.project.siblings)) and not (
-            self.is_own(path) or any(map(is_inside, self.project.search_paths))
+        return any(map(path.is_relative_to, self.project.siblings)) and not (
+            self.is_own(path) or self.is_library(path)
         )
+
+    def is_library(self, path: Path) -> bool:
+        """Whether this file is from `search-paths` or the environment."""
+        if path not in self._is_library:
+            self._is_library[path] = self.project.library_path(path) is not None
+        return self._is_library[path]
 
     def refresh(self, project: Project, is_changed: Callable[[Path, str], bool]) -> None:
         """Go on with a later state of the project, keeping the trees of unchanged files."""

@@ -1,0 +1,1 @@
+"""The packages of a virtual or conda environment, from its files alone. Nothing of it is run."""
