@@ -144,6 +144,63 @@ def test_which_of_several_objects(made, expected, workspace):
     assert check(workspace, "self.part(x)", made=made) == expected
 
 
+FLAG = "parser.add_argument('-v', '--be-loud', action='store_true')"
+PARSED = "Net(parser.parse_args().be_loud)"
+
+
+@pytest.mark.parametrize(
+    ("declared", "built", "script", "expected"),
+    [
+        (FLAG, PARSED, "", "unlikely"),
+        (FLAG, PARSED, "python main.py --be-louder  # --be-loud", "unlikely"),
+        (FLAG, PARSED, "python main.py \\\n  --be-loud", "conditional"),
+        (FLAG, "Net(parser.parse_known_args()[0].be_loud)", "", "unlikely"),
+        (FLAG.replace("parser.", "parser.add_argument_group('a')."), PARSED, "", "unlikely"),
+        (f"{FLAG}\nparser = argparse.ArgumentParser(parents=[parser])", PARSED, "", "unlikely"),
+        (
+            FLAG.replace("action", "dest='setting', action"),
+            "Net(**vars(parser.parse_args()))",
+            "",
+            "unlikely",
+        ),
+        (FLAG.replace("action='store_true'", "type=bool, default=False"), PARSED, "", "unlikely"),
+        (FLAG.replace("true", "false"), PARSED, "", "conditional"),
+        (f"{FLAG}\nparser.set_defaults(be_loud=True)", PARSED, "", "conditional"),
+        ("", "Net(tyro.cli(Options).be_loud)", "", "unlikely"),
+        (
+            "",
+            "Net(HfArgumentParser(Options).parse_args_into_dataclasses()[0].be_loud)",
+            "",
+            "unlikely",
+        ),
+        ("", "Net(os.getenv('LOUD'))", "", "unlikely"),
+        ("", "Net(os.environ.get('LOUD', 'No').lower() in ('1', 'yes'))", "", "unlikely"),
+        ("", "Net(bool(int(os.getenv('LOUD', '0'))))", "", "unlikely"),
+        ("", "Net(os.getenv('LOUD', '1') == '1')", "", "conditional"),
+        ("", "Net(os.getenv('LOUD'))", "export LOUD=1", "conditional"),
+        ("os.environ['LOUD'] = '1'", "Net(os.getenv('LOUD'))", "", "conditional"),
+        ("", "Net(os.getenv('LOCAL_RANK'))", "", "conditional"),
+    ],
+)
+def test_a_flag_that_nothing_sets_is_off(declared, built, script, expected, workspace):
+    workspace.write("run.sh", script)
+    use = (
+        "import argparse, dataclasses, tyro\nfrom transformers import HfArgumentParser\n"
+        "@dataclasses.dataclass\nclass Options:\n    be_loud: bool = False\n"
+        f"parser = argparse.ArgumentParser()\n{declared}\n"
+        f"torch.compile({built}, fullgraph=True)(torch.ones(1))"
+    )
+    assert check(workspace, "if self.setting: print(x)", use)[0] == expected
+
+
+def test_a_flag_in_eager_code_chooses_what_the_program_does(workspace):
+    use = (
+        f"import argparse\nparser = argparse.ArgumentParser()\n{FLAG}\n"
+        "net = torch.compile(Net(), fullgraph=True)\nif parser.parse_args().be_loud: net(1)"
+    )
+    assert check(workspace, "print(x)", use)[0] == "conditional"
+
+
 def test_the_surest_way_decides_whatever_the_order(workspace):
     ways = ["if self.debug: Loud()(x)", "if self.training: Loud()(x)", "if self.setting: Loud()(x)"]
     for order in (ways, ways[::-1]):

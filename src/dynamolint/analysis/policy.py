@@ -93,3 +93,7 @@ CONFIG_VALUES = 10_000
 """Values of one config that are known. References can make a small file expand without end."""
 CONFIG_DEPTH = 12
 """Levels of a config in which `instantiate` builds objects. A program can put one into itself."""
+CONFIGS_SEARCHED = 1000
+"""Files that are searched for a switch. Where there are more, those in JSON are a data set."""
+PYTHON_CONFIGS = 24
+"""mmengine configs that one call may load. Past it, any registered class may be built."""

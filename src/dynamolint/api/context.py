@@ -253,6 +253,7 @@ class Context:
             warns_on_old_releases=recorder.warns_on_old_releases,
             unless=fact,
             inductor=uses_inductor(wrapper),
+            has_guards=wrapper is None or wrapper.has_guards,
         )
         is_fixable = site.source is frame.source and not site.source.is_foreign
         claim = Claim(

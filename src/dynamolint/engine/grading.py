@@ -84,7 +84,7 @@ def _worst_harms(group: Sequence[Sighting], releases: Iterable[Release]) -> _Har
     worst = {}
     for release in releases:
         harms = ((_harm(s.rule, s.witness, release, s.fullgraph, s.inductor), s) for s in group)
-        if seen := [(harm, sighting) for harm, sighting in harms if harm is not None]:
+        if seen := [(h, s) for h, s in harms if h and (s.has_guards or h.effect != "recompile")]:
             worst[release] = max(seen, key=weight)
     return worst
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from dynamolint.analysis.domain.observations import Gap, Observations, Sighting, SiteVisit
 from dynamolint.analysis.planning.plans import Plan, Root
 from dynamolint.analysis.planning.reach import Reach
+from dynamolint.analysis.syntax.launches import launched_files
 from dynamolint.analysis.syntax.outlines import Outline
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.engine import stand_ins
@@ -171,7 +172,8 @@ class Surveyor:
         return [*assumed, *(Root("syntax", path) for path in project.modules if path in unparsed)]
 
     def _plan(self, project: Project, outlines: dict[Path, Outline]) -> Plan:
-        shape = digest("".join(outline.shape for outline in outlines.values()))
+        launched = launched_files(project, outlines)
+        shape = digest("".join(outline.shape for outline in outlines.values()) + str(len(launched)))
         plan, edited = self._cache.plan(shape)
         if plan is not None and not edited:
             return plan
@@ -179,7 +181,9 @@ class Surveyor:
             from dynamolint.analysis.planning.planner import Planner  # a warm run needs none
 
             with collector_paused():
-                plan = Planner(project, outlines, self._cache.text, self._cache.index).plan()
+                plan = Planner(project, outlines, self._cache.text, self._cache.index).plan(
+                    launched
+                )
         self._cache.keep_plan(shape, plan)
         return plan
 

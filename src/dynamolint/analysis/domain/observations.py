@@ -60,6 +60,8 @@ class Sighting(NamedTuple):
     conditions: tuple[str, ...] = ()
     has_foreign_condition: bool = False
     """It depends on a test in third-party code that may fail."""
+    has_guards: bool = True
+    """The compile site can recompile."""
 
 
 class Unresolved(NamedTuple):

@@ -195,6 +195,7 @@ SHAPE_INT = Scalar("int", "shape")
 RECENT_VERSION = Scalar("version")
 """The version of a library, or a part of it. It is taken to be later than any that code names."""
 USUAL = Fact[tuple[object]]("its content unless a default is overridden")
+OPT_IN = Fact[tuple[str, ...]]("the names of a command line's flag that is off by default")
 DRAWN_AT = Fact[Site]("where Python's `random` gave it to traced code", if_either)
 COMPARISON = Scalar("bool", "comparison")
 """An unknown value was compared, so this is a truth value or else a mask."""

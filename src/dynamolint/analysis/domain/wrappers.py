@@ -32,6 +32,8 @@ class Compiled(Wrapper):
     switching: Switching
     is_in_place: bool = False
     """It was made by `module.compile()`."""
+    has_guards: bool = True
+    """Without them it is compiled once, whatever changes."""
     is_in_loop: bool = False
     is_copy: bool = False
     is_called: bool = False

@@ -10,6 +10,7 @@ from dynamolint.analysis.domain.frames import Block, Doubt, Frame
 from dynamolint.analysis.domain.joins import agreed, truth, usual_of, usually
 from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.values import (
+    OPT_IN,
     UNKNOWN,
     Class,
     Constant,
@@ -54,7 +55,11 @@ def expected(frame: Frame, node: cst.CSTNode) -> bool | None:
         sides, decisive = [expected(frame, node.left)], type(node.operator) is cst.Or
         sides += [] if sides[0] is decisive else [expected(frame, node.right)]
         return decisive if decisive in sides else agreed(sides)
-    usual = usual_of(frame.values.get(id(node), UNKNOWN))
+    value = frame.values.get(id(node), UNKNOWN)
+    # In eager code a flag chooses what the program does, as `--train` and `--resume` do.
+    if type(value) is Scalar and frame.entry is not None and (names := OPT_IN.of(value)):
+        return None if frame.run.sources.configs.may_set(names) else False
+    usual = usual_of(value)
     return truth(usual) if usual else None
 
 

@@ -53,6 +53,19 @@ class Climb:
             for wave in _callers_first(callers)
         ]
 
+    def add_users(self, path: Path, name: str) -> None:
+        """Take the units of a file that use an imported name for compile sites."""
+        index = self._index_of(path)
+        for unit, held in index.units.items():
+            found = [use for use in held.uses if name in use.members.split(".")]
+            found += [
+                use
+                for use in index.imports
+                if use.members == name and Use(OWN, use.spelling, use.spelling) in held.uses
+            ]
+            if found:
+                self._words[path, unit].update(use.spelling for use in found)
+
     def _commands(self, callers: Mapping[Global, set[Global]]) -> frozenset[str]:
         """Return the functions that one of the program's own scripts leads to."""
         own = {unit for unit in callers if not self._is_test(unit[0])}

@@ -11,6 +11,7 @@ from dynamolint.analysis.planning.callers import Callers
 from dynamolint.analysis.planning.climbing import Climb
 from dynamolint.analysis.planning.plans import Plan, Root
 from dynamolint.analysis.syntax.indexes import Index
+from dynamolint.analysis.syntax.launches import ACCELERATOR
 from dynamolint.analysis.syntax.outlines import Outline
 from dynamolint.project.project import Project
 
@@ -34,12 +35,14 @@ class Planner:
         self._index_of = index_of
         self._studied: dict[Path, Index] = {}
 
-    def plan(self) -> Plan:
+    def plan(self, launched: Iterable[Path] = ()) -> Plan:
         """Return the roots, callers before what they call."""
         root, entries = self._project.root, self._project.settings.entry_points
         declared = [Root("declared", root, entry.name) for entry in entries]
         callers = Callers(self._project, self._outlines, self._text_of, self._study)
         climb = Climb(callers, self._study, self._project)
+        for path in launched:
+            climb.add_users(path, ACCELERATOR)
         waves = climb.waves(path for path, one in self._outlines.items() if one.may_compile)
         studied = sorted(map(str, self._studied))
         return Plan([declared, *waves], self._assumed_roots(), studied, sorted(callers.searched))

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
+from dynamolint.analysis import policy
 from dynamolint.project import data_files
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.project import Project
+
+_OFF = r"""["' \t:=]*(?:(?i:false|no|none|null|0)\b|~)"""
+"""What follows a switch that a script or a config file turns off."""
 
 
 class Configs:
@@ -18,6 +23,7 @@ class Configs:
         self._project, self._note_read = project, note_read
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, tuple[object, str]] = {}
+        self._is_set: dict[object, bool] = {}
         self.broken: dict[Path, str] = {}
         """The files that the present walk could not use, and why."""
 
@@ -49,6 +55,23 @@ class Configs:
                 content = b""
             self._texts[path] = data_files.decode_data(content, "replace")
         return self._texts[path]
+
+    def may_set(
+        self, names: tuple[str, ...], suffixes: tuple[str, ...] = data_files.SUFFIXES
+    ) -> bool:
+        """Whether a script or a config file names a switch, other than to turn it off."""
+        files = self.listed(suffixes)
+        if len(files) > policy.CONFIGS_SEARCHED:
+            files = [path for path in files if path.suffix not in data_files.JSON]
+        if (names, suffixes) not in self._is_set:
+            words = {name.replace(*pair) for name in names for pair in ("-_", "_-")}
+            spelled = "|".join(map(re.escape, words))
+            turned_on = re.compile(rf"^[^#\n]*?(?<!\w)(?:{spelled})(?![\w-]|{_OFF})", re.MULTILINE)
+            texts = (text for text in map(self.text, files) if any(map(text.__contains__, words)))
+            self._is_set[names, suffixes] = any(map(turned_on.search, texts))
+        for path in files:
+            self._note_read(path)
+        return self._is_set[names, suffixes]
 
     def data(self, path: Path) -> object:
         """Return what a file holds, or None if it is empty or broken."""

@@ -162,6 +162,8 @@ class _Reader:
                 meanings = _through(imports, parts)
             words.update(root_words().intersection(parts))
             full = [f"{use.module}.{use.members}".strip(".").split(".") for use in meanings]
+            # What is imported from a package that is a root word counts as that word does.
+            words.update(parts[0] for one in full if one[0] in root_words())
             if full and all(one[0] in OTHER_COMPILERS for one in full):
                 continue
             for one in full or [parts]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 from dynamolint.analysis import policy
@@ -53,9 +53,20 @@ def is_open(value: Value) -> bool:
 
 
 class Builder:
-    """Makes the values of one config. With `has_attributes`, `a.b` means `a["b"]` in them."""
+    """Makes the values of one config. With `has_attributes`, `a.b` means `a["b"]` in them.
 
-    def __init__(self, frame: Frame, *, has_attributes: bool, is_open: bool = False) -> None:
+    `marks` are the keys that say what to build.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        *,
+        has_attributes: bool,
+        is_open: bool = False,
+        marks: Collection[str] = _INSTRUCTIONS,
+    ) -> None:
+        self._marks = marks
         self._frame, self._has_attributes, self._is_open = frame, has_attributes, is_open
         self._left = policy.CONFIG_VALUES
 
@@ -95,7 +106,7 @@ class Builder:
         return frozenset(
             (key, one)
             for key, one in words.items()
-            if key in _INSTRUCTIONS or key in apart or is_class_path(one)
+            if key in self._marks or key in apart or is_class_path(one)
         )
 
     def _from_dicts(self, dicts: list[dict[Any, object]]) -> Value:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 
+from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import constant_of, is_none, is_unknown, join_all, truth
 from dynamolint.analysis.domain.values import (
     FALSE,
     NONE,
+    STR,
     TRUE,
     UNKNOWN,
     Arguments,
@@ -31,11 +35,20 @@ from dynamolint.analysis.models.registry import (
 )
 from dynamolint.analysis.models.torch.compiling import COMPILE_OPTIONS
 from dynamolint.analysis.models.torch.kinds import is_module
+from dynamolint.analysis.syntax.launches import backends_in, launches
+from dynamolint.project.root import is_test
 
-ROOT_WORDS = ("dynamo_backend", "dynamo_plugin", "TorchDynamoPlugin", "compile_regions")
+ROOT_WORDS = (
+    "dynamo_backend",
+    "dynamo_plugin",
+    "TorchDynamoPlugin",
+    "compile_regions",
+    "ACCELERATE_DYNAMO_BACKEND",
+)
 
 _ACCELERATOR = "accelerate.Accelerator"
 _DEFAULT_BACKEND = "ACCELERATE_DYNAMO_BACKEND"
+_SETTING = re.compile(rf"""(?:environ\[|setdefault\(|putenv\()["']{_DEFAULT_BACKEND}""")
 _PLUGIN = "accelerate.TorchDynamoPlugin"
 _REGIONAL = "use_regional_compilation"
 _SETTINGS = ("backend", "mode", "fullgraph", "dynamic", "options", "disable", _REGIONAL)
@@ -51,6 +64,33 @@ def set_default_backend(call: Call, backend: Value) -> None:
     run, switch = call.frame.run, Switch(join_all([NONE, backend]), call.frame.site(call.node))
     run.switches = {**run.switches, _DEFAULT_BACKEND: switch}
     run.footprint.lose_track()
+
+
+def or_from_environment(call: Call, backend: Value) -> Value:
+    """Return a backend, or where it is None, what a launcher or the program may have chosen."""
+    if not any(map(is_none, backend.options)):
+        return backend
+    run, frame = call.frame.run, call.frame
+    switch, sources = run.switch(_DEFAULT_BACKEND), run.sources
+    names = {name for path in sources.files_with(_DEFAULT_BACKEND) for name in _set_in(call, path)}
+    for launch in launches(sources.configs):
+        if not launch.programs or not launch.programs.isdisjoint(_running(frame)):
+            names |= launch.backends
+    chosen = (STR if name.startswith("$") else Constant(name) for name in sorted(names))
+    return join_all([backend, switch.value if switch else None, *chosen])
+
+
+def _set_in(call: Call, path: Path) -> frozenset[str]:
+    sources = call.frame.run.sources
+    lines = sources.text(path).splitlines() if not is_test(path, sources.project.root) else ()
+    return backends_in("\n".join(line for line in lines if _SETTING.search(line)))
+
+
+def _running(frame: Frame | None) -> Iterator[str]:
+    while frame is not None:
+        frame.run.footprint.lose_track()
+        yield frame.source.path.stem
+        frame = frame.caller
 
 
 def compiled(call: Call, label: str, model: Value, settings: Mapping[str, Value]) -> Value:
@@ -98,9 +138,7 @@ def _initialise(call: Call) -> Value:
         )
         for name in _SETTINGS
     }
-    if default := call.frame.run.switch(_DEFAULT_BACKEND):
-        backends = settings["backend"].options
-        settings["backend"] = join_all(default.value if is_none(one) else one for one in backends)
+    settings["backend"] = or_from_environment(call, settings["backend"])
     for name, value in settings.items():
         call.machine.set(accelerator, f"_dynamo_{name}", value)
     if isinstance(accelerator, Instance):

@@ -16,12 +16,17 @@ from dynamolint.analysis.domain.values import (
     TRUE,
     UNKNOWN,
     Arguments,
+    Class,
     Constant,
     Decorator,
+    Instance,
+    Module,
     Partial,
     Series,
     Value,
 )
+from dynamolint.analysis.interpreter import records
+from dynamolint.analysis.models import library_registries as registries
 from dynamolint.analysis.models.configs import composition, naming, targets
 from dynamolint.analysis.models.configs.interpolation import resolved
 from dynamolint.analysis.models.configs.sections import Builder, entries_of, is_class_path, is_open
@@ -34,6 +39,7 @@ ROOT_WORDS = ("hydra",)
 
 renames(r"hydra\.experimental\.(\w+)", r"hydra.\1")
 
+_STORE = "hydra.core.config_store.ConfigStore.instance()"
 _FOLDER = "the folder that Hydra was initialised with"
 
 
@@ -52,9 +58,10 @@ def _primary(frame: Frame, folder: Path | None, name: object) -> tuple[Path, lis
     if not isinstance(name, str):  # it is left to the command line
         return folder or Path(), [p.name for p in configs.listed(YAML) if p.parent == folder]
     if folder is None:
-        files = [path for path in configs.listed(YAML) if name in (path.stem, path.name)]
+        endings = tuple(f"/{name}{suffix}" for suffix in ("", *YAML))
+        files = [path for path in configs.listed(YAML) if path.as_posix().endswith(endings)]
         files = naming.nearest(frame, files)
-        return (files[0].parent, [name]) if len(files) == 1 else (Path(), [])
+        return (files[0].parents[name.count("/")], [name]) if len(files) == 1 else (Path(), [])
     return folder, [name]
 
 
@@ -75,13 +82,62 @@ def _main(call: Call) -> Value:
 
     def decorate(_frame: Frame, _node: cst.CSTNode, task: Value) -> Value:
         def run(frame: Frame, node: cst.CSTNode, config: Value) -> Value:
+            here = replace(call, frame=frame, node=node)
             if is_unknown(config) or is_none(config):
                 config = _any_config(frame, _folder_of(call), name)
-            return replace(call, frame=frame, node=node).machine.call(task, Arguments([config]))
+                config = _with_stored(here, name, config)
+            return here.machine.call(task, Arguments([config]))
 
         return Decorator(run)
 
     return Decorator(decorate)
+
+
+@models(_STORE, "store")
+def _store(call: Call) -> Value:
+    name, group = (constant_of(call.argument(*at)) for at in ((0, "name"), (2, "group")))
+    key = Constant(f"{group or ''}/{name}")
+    registries.register(call, registries.table_of(call, _STORE), call.argument(1, "node"), [key])
+    return NONE
+
+
+def _with_stored(call: Call, name: object, config: Value) -> Value:
+    """Where no file is the primary config, a stored one is, with any stored option of a group."""
+    run = call.frame.run
+    if not is_unknown(config) or not run.sources.files_with("ConfigStore"):
+        return config
+    table = registries.table_of(call, _STORE)
+    primary = registries.registered(call, table, Constant(f"/{name}"), "store")
+    entries = entries_of(_as_section(call, primary, 0)) if primary else None
+    if entries is None:
+        return config
+    groups: dict[str, list[Value]] = {}
+    for key, node in [*table.entries.items()]:
+        groups.setdefault(str(key).rpartition("/")[0], []).append(node)
+    for group in filter(str.isidentifier, groups):
+        entries[group] = join_all(_as_section(call, node, 0) for node in groups[group])
+    builder = Builder(call.frame, has_attributes=True)
+    return builder.copy(builder.mapping(entries))
+
+
+def _as_section(call: Call, value: Value, depth: int) -> Value:
+    """Return a dataclass, or an instance of one, as the config that it stands for."""
+    if isinstance(value, Class) and value.is_record and not depth:
+        value = call.machine.call(value, Arguments())
+    names = records.fields_of(value.cls) if isinstance(value, Instance) else ()
+    if not names or depth > policy.CONFIG_DEPTH:
+        return value
+    entries = {one: _as_section(call, call.machine.get(value, one), depth + 1) for one in names}
+    return Builder(call.frame, has_attributes=True).mapping(entries)
+
+
+@models("hydra", "initialize_config_module")
+def _initialize_module(call: Call) -> None:
+    package = call.machine.imported(str(constant_of(call.argument(0, "config_module"), "?")))
+    if isinstance(package, Module):
+        folder = package.path.parent if package.source else package.path
+        call.frame.run.imports.answers[_FOLDER] = Constant(folder)
+        call.frame.run.revise(_FOLDER)
 
 
 @models("hydra", "initialize initialize_config_dir")
@@ -118,7 +174,7 @@ def _locate(call: Call) -> Value | None:
 
 @models("hydra.utils", "instantiate call")
 def _instantiate(call: Call) -> Value | None:
-    config = call.argument(0, "config")
+    config = join_all(_as_section(call, one, 0) for one in call.argument(0, "config").options)
     if not any(entries_of(one) or isinstance(one, Series) for one in config.options):
         keys = targets.keys_to(config, naming.written_argument(call.node, 0, "config"))
         found = targets.sections_at(call, keys, "_target_")

@@ -2,32 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
-from dynamolint.analysis.domain.values import (
-    Value,
-)
+from dynamolint.analysis.domain.values import Value
 from dynamolint.analysis.domain.wrappers import Compiled
-from dynamolint.analysis.models.registry import (
-    Call,
-)
+from dynamolint.analysis.models.registry import Call
 from dynamolint.analysis.models.torch.compiling import make_wrapper
 from dynamolint.analysis.syntax.words import is_used_in_project
-from dynamolint.project.data_files import SUFFIXES
-
-_OFF = r"""["' \t:=]*(?:(?i:false|no|none|null|0)\b|~)"""
-"""What follows a switch that a script or a config file turns off."""
 
 
 def is_mentioned(call: Call, switch: str) -> bool:
     """Whether the project names a switch, which settings that cannot be read may then turn on."""
     sources, spellings = call.frame.run.sources, (switch, switch.replace("_", "-"))
-    if any(is_used_in_project(sources, word) for word in spellings):
-        return True
-    turned_on = re.compile(rf"^[^#\n]*(?:{'|'.join(spellings)})(?![\w-]|{_OFF})", re.MULTILINE)
-    texts = map(sources.configs.text, sources.configs.listed(SUFFIXES))
-    return any(turned_on.search(text) for text in texts if any(map(text.__contains__, spellings)))
+    is_used = any(is_used_in_project(sources, word) for word in spellings)
+    return is_used or sources.configs.may_set((switch,))
 
 
 def kept_wrapper(call: Call, label: str, options: Mapping[str, Value], target: Value) -> Value:

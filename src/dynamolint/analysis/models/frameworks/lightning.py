@@ -20,9 +20,13 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.domain.wrappers import MODULE, Compiled
 from dynamolint.analysis.models.escapes import escape
+from dynamolint.analysis.models.frameworks import jsonargparse
 from dynamolint.analysis.models.python.namespaces import arguments_of_caller
 from dynamolint.analysis.models.registry import MODELS, Call, library_classes, models, renames
 from dynamolint.analysis.models.torch.distributed import wrapper_of
+
+# A class that compiles its own parts may be named only in a config file.
+ROOT_WORDS = ("LightningCLI",)
 
 _MODULE, _TRAINER, _FABRIC = "lightning.LightningModule", "lightning.Trainer", "lightning.Fabric"
 _COMPILED = ("forward", "training_step", "validation_step", "test_step", "predict_step")
@@ -146,8 +150,15 @@ def _run_hooks(call: Call, module: Instance) -> None:
 def _run_command_line(call: Call) -> Value:
     machine, command = call.machine, call.receiver or UNKNOWN
     classes = options_of(call.argument(0, "model_class"), Class)
-    model = join_all(machine.call(cls, Arguments.unseen()) for cls in classes)
-    trainer = machine.call(machine.imported(_TRAINER), Arguments())
+    sections = jsonargparse.sections(call, "model")
+    named = [jsonargparse.built(call, one) for one in sections if jsonargparse.names_class(one)]
+    plain = [one for one in sections if not jsonargparse.names_class(one)]
+    given = [jsonargparse.arguments_in(call, one) for one in plain] or [Arguments.unseen()]
+    made = (machine.call(cls, one) for cls in classes for one in given if plain or not named)
+    model = join_all([*named, *made])
+    listed = jsonargparse.sections(call, "trainer", "callbacks")
+    callbacks = join_all(jsonargparse.built(call, one) for one in listed)
+    trainer = machine.call(machine.imported(_TRAINER), Arguments([], {"callbacks": callbacks}))
     machine.set(command, "model", model)
     machine.set(command, "trainer", trainer)
     if constant_of(call.argument(None, "run")) is not False:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.domain.joins import constant_of, is_none, join_all, options_of
 from dynamolint.analysis.domain.kinds import is_callable
 from dynamolint.analysis.domain.values import (
@@ -15,11 +16,15 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.models import library_registries as registries
+from dynamolint.analysis.models.configs import naming
+from dynamolint.analysis.models.configs.python_files import PythonConfig
+from dynamolint.analysis.models.configs.sections import Builder, entries_of, is_open
 from dynamolint.analysis.models.registry import Call, library_classes, models, renames
 
 _PACKAGE = r"mm(?:engine|cv|det|det3d|seg|pretrain|cls|pose|action|ocr|agic|yolo|rotate)"
 _BELOW = rf"{_PACKAGE}\.(?:[a-z_]\w*\.)*"
 
+renames(rf"{_BELOW}Config\.fromfile", "mmengine.Config.fromfile")
 renames(rf"{_BELOW}(Registry|build_from_cfg|build_model_from_cfg)", r"mmengine.\1")
 # The library's own registries go by name, as in `mmengine.build.MODELS`.
 renames(rf"{_BELOW}([A-Z_]+)\.(register_module|build|get)", r"mmengine.\2.\1")
@@ -90,9 +95,23 @@ def _built(call: Call, table: Table, config: Value) -> Value:
 
 def _one(call: Call, table: Table, config: Value) -> Value:
     defaults = call.arguments.get(2, "default_args")
-    tables = [*options_of(defaults, Table), *options_of(config, Table)]
-    keywords = {str(key): value for one in tables for key, value in one.entries.items()}
+    tables = [*options_of(defaults, Table), config]
+    keywords = {str(key): value for one in tables for key, value in (entries_of(one) or {}).items()}
     keywords.pop("_scope_", None)
     maker = _named(call, table, keywords.pop("type", UNKNOWN))
-    is_open = not isinstance(config, Table) or any(one.rest for one in tables)
-    return registries.build(call, table, maker, Arguments([], keywords, more_keywords=is_open))
+    given = Arguments([], keywords, more_keywords=any(map(is_open, tables)))
+    return registries.build(call, table, maker, given)
+
+
+@models("mmengine.Config", "fromfile")
+def _load(call: Call) -> Value | None:
+    """A file of unknown name is any that describes a model, unless there are too many."""
+    frame, sources = call.frame, call.frame.run.sources
+    named = naming.paths_at(call, 0, "filename")
+    files = [path for path in named if path.suffix == ".py"]
+    if not named and not (frame.source.is_foreign or frame.run.is_assuming):
+        files = naming.nearest(frame, sources.files_with("\nmodel = dict("))
+    if len(files) > policy.PYTHON_CONFIGS:
+        return None
+    found: list[object] = [data for path in files if (data := PythonConfig(sources, path).data)]
+    return Builder(frame, has_attributes=True, marks={"type"}).from_data(found) if found else None

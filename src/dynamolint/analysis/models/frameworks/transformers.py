@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
-from dynamolint.analysis.domain.joins import is_none, join_all, options_of
-from dynamolint.analysis.domain.values import NONE, UNKNOWN, Arguments, Class, Instance, Value
-from dynamolint.analysis.domain.wrappers import MODULE
+from dynamolint.analysis.domain.joins import constant_of, is_none, join_all, options_of, truth
+from dynamolint.analysis.domain.values import (
+    NONE,
+    UNKNOWN,
+    Arguments,
+    Class,
+    Constant,
+    Instance,
+    Object,
+    Opaque,
+    Value,
+)
+from dynamolint.analysis.domain.wrappers import MODULE, Compiled
+from dynamolint.analysis.models.frameworks.launchers import kept_wrapper
 from dynamolint.analysis.models.registry import (
     MODELS,
     Call,
@@ -13,13 +24,17 @@ from dynamolint.analysis.models.registry import (
     models,
     renames,
 )
+from dynamolint.analysis.models.torch.compiling import COMPILE_OPTIONS
+
+ROOT_WORDS = ("cache_implementation", "CompileConfig")
 
 _MODEL = "transformers.PreTrainedModel"
+_STATIC_CACHE = "transformers.StaticCache"
 
 renames(r"transformers(?:\.[a-z_]\w*)+\.([A-Z]\w+)", r"transformers.\1")
 renames(r"transformers(?:\.[a-z_]+)*\.is_torchdynamo_compiling", "torch.compiler.is_compiling")
 renames(r"transformers(?:\.utils)?\.logging\.get_logger", "logging.getLogger")
-library_classes("transformers", "GenerationMixin")
+library_classes("transformers", "CompileConfig GenerationConfig GenerationMixin")
 library_classes("transformers", "PreTrainedModel", MODULE)
 class_family(r"transformers\.(?!Auto|TF|Flax)\w+(?:Model|(?<!Collator)For[A-Z]\w+)", _MODEL)
 
@@ -65,5 +80,37 @@ def _forward(call: Call) -> Value | None:
 @models("transformers.GenerationMixin", "generate")
 def _generate(call: Call) -> Value:
     inputs = Arguments([], {"labels": NONE}, more_keywords=True)
-    call.machine.call(call.receiver or UNKNOWN, inputs)
+    model = call.receiver or UNKNOWN
+    call.machine.call(model, inputs)
+    if call.frame.entry is None and (options := _compile_options(call, model)):
+        call.machine.call(kept_wrapper(call, "generate", options, model), inputs)
     return call.frame.unknown()
+
+
+def _compile_options(call: Call, model: Value) -> dict[str, Value] | None:
+    """With a static cache, each step after the first is compiled, on a GPU."""
+    given = call.arguments.keywords
+    config = given.get("generation_config") or call.machine.get(model, "generation_config")
+
+    def setting(name: str) -> Value:
+        held = config.attributes.get(name) if isinstance(config, Object) else None
+        return given.get(name) or held or NONE
+
+    caches = options_of(given.get("past_key_values"), Opaque)
+    kinds = [str(constant_of(one)) for one in setting("cache_implementation").options]
+    is_static = "static" in kinds or any(one.made_by == _STATIC_CACHE for one in caches)
+    is_patched = options_of(call.machine.get(model, "forward"), Compiled) if is_static else ()
+    if not is_static or is_patched or truth(setting("disable_compile")):
+        return None
+    chosen = setting("compile_config")
+    own = chosen.attributes.items() if isinstance(chosen, Instance) else ()
+    defaults = {"backend": Constant("inductor"), "mode": Constant("reduce-overhead")}
+    return defaults | {name: value for name, value in own if name in COMPILE_OPTIONS}
+
+
+@models("transformers.CompileConfig", "__init__")
+@models("transformers.GenerationConfig", "__init__")
+def _keep_keywords(call: Call) -> Value:
+    for name, value in call.arguments.keywords.items():
+        call.machine.set(call.receiver or UNKNOWN, name, value)
+    return NONE

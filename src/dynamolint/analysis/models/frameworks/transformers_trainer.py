@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from dynamolint.analysis.domain.joins import is_none, join_all, options_of, truth
 from dynamolint.analysis.domain.values import (
     BOOL,
@@ -20,6 +22,7 @@ from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.frameworks import accelerate
 from dynamolint.analysis.models.frameworks.launchers import is_mentioned
 from dynamolint.analysis.models.names import named
+from dynamolint.analysis.models.python.command_lines import parsed_record
 from dynamolint.analysis.models.registry import (
     Call,
     attribute_models,
@@ -45,6 +48,10 @@ _ARGUMENTS = "transformers.TrainingArguments"
 _PARSER = "transformers.HfArgumentParser"
 _TRAINER = "transformers.Trainer"
 _LABEL = "Trainer"
+_REQUIREMENTS = ("pyproject.toml", "requirements.txt", "setup.py")
+_RELEASE_4 = re.compile(
+    r"(?<![\w-])transformers\b[^\n\"'#]*(?:[=~<]=\s*4\.|<\s*(?:4|5(?!\.[1-9])))"
+)
 _TRL = ("CPO", "DPO", "GKD", "GRPO", "KTO", "ORPO", "PRM", "RLOO", "Reward", "SFT")
 _SENTENCES = ("CrossEncoder", "SentenceTransformer", "SparseEncoder")
 
@@ -78,9 +85,16 @@ def _settle_backend(call: Call) -> Value:
     arguments = call.receiver or UNKNOWN
     backend = _implied(call, call.machine.get(arguments, _BACKEND))
     call.machine.set(arguments, _BACKEND, backend)
-    if not is_none(backend):
-        accelerate.set_default_backend(call, backend)  # as the releases 4.x do
+    if not is_none(backend) and _is_release_4(call):
+        accelerate.set_default_backend(call, backend)
     return NONE
+
+
+def _is_release_4(call: Call) -> bool:
+    """Whether the project asks for a release that hands the backend on through the environment."""
+    sources = call.frame.run.sources
+    texts = (sources.configs.text(sources.project.root / name) for name in _REQUIREMENTS)
+    return any(map(_RELEASE_4.search, texts))
 
 
 @attribute_models(_ARGUMENTS, f"{_SWITCH} {_BACKEND} {_MODE}")
@@ -115,7 +129,7 @@ def _initialise_parser(call: Call) -> Value:
 def _parse(call: Call) -> Value:
     machine = call.machine
     types = machine.iterate(machine.get(call.receiver or UNKNOWN, "dataclass_types"))
-    parsed = [machine.call(cls, Arguments.unseen()) for cls in types.items]
+    parsed = [parsed_record(call, cls) for cls in types.items]
     return call.frame.tuple_of(*parsed, rest=UNKNOWN)
 
 
@@ -132,7 +146,8 @@ def _initialise(call: Call) -> Value:
         model = made if truth(maker) else join_all([model, made])
     passed = given.get(None, "args") or _positional_arguments(given) or unset
     arguments = join_all(_as_arguments(call, one) for one in passed.options)
-    settings = {"backend": machine.get(arguments, _BACKEND), "mode": machine.get(arguments, _MODE)}
+    backend = accelerate.or_from_environment(call, machine.get(arguments, _BACKEND))
+    settings = {"backend": backend, "mode": machine.get(arguments, _MODE)}
     machine.set(trainer, "args", arguments)
     machine.set(trainer, "model", model)
     wrapped = accelerate.compiled(call, _LABEL, model, settings)

@@ -1,4 +1,4 @@
-"""vLLM, which compiles the `forward` of each class under its decorator as one graph."""
+"""vLLM, which compiles the `forward` of each class under its decorator as one graph, once."""
 
 from __future__ import annotations
 
@@ -29,4 +29,5 @@ def _decorate(call: Call, frame: Frame, node: cst.CSTNode, cls: Value) -> Value:
         # The engine makes the instances and calls them, out of sight.
         for wrapper in options_of(cls.attributes.get("forward"), Compiled):
             wrapper.receiver = call.machine.unseen(cls)
+            wrapper.has_guards = False
     return cls

@@ -5,7 +5,15 @@ from __future__ import annotations
 import contextlib
 
 from dynamolint.analysis.domain.events import TruthTest
-from dynamolint.analysis.domain.joins import constant_of, is_unknown, join, join_all, text_from
+from dynamolint.analysis.domain.joins import (
+    constant_of,
+    is_unknown,
+    join,
+    join_all,
+    text_from,
+    usual_of,
+    usually,
+)
 from dynamolint.analysis.domain.values import (
     BOOL,
     INT,
@@ -137,6 +145,9 @@ def _of_text(call: Call) -> Value:
         return Constant(getattr(text, call.verb)(*given))
     if call.verb.startswith("is") or call.verb.endswith("with"):
         return BOOL
+    usual = constant_of(call.receiver and usual_of(call.receiver))
+    if call.verb in _FOLDED_TEXT and isinstance(usual, str) and not given:
+        return usually(text_from(call.operands), Constant(getattr(usual, call.verb)()))
     if call.verb in ("split", "rsplit", "partition", "rpartition", "splitlines"):
         if isinstance(text, str) and given and None not in given and _is_in_order(call):
             with contextlib.suppress(TypeError, ValueError, OverflowError):

@@ -12,12 +12,16 @@ from dynamolint.analysis.domain.values import (
     Instance,
     Module,
     Mutable,
+    Opaque,
     Table,
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Compiled
 from dynamolint.analysis.interpreter import attributes, classes, containers, overrides, parts
 from dynamolint.analysis.models.registry import Call, models
+
+PARSED = "argparse.ArgumentParser().parse_args"
+"""What makes the options of a command line."""
 
 
 @models("builtins", "setattr")
@@ -44,10 +48,11 @@ def _set_unnamed(call: Call, owner: Value, value: Value) -> None:
     elif not isinstance(owner, Module):
         attributes.write(call.frame, owner, "[]", value, is_only=False)
     for target in owner.target.options if isinstance(owner, Compiled) else [owner]:
-        _override(call, target, value)
+        override(call, target, value)
 
 
-def _override(call: Call, owner: Value, value: Value) -> None:
+def override(call: Call, owner: Value, value: Value) -> None:
+    """Note that a value may have replaced any attribute of an object."""
     if isinstance(owner, Class):
         call.frame.run.revise(DEFINITIONS)
     elif isinstance(owner, Mutable):
@@ -59,10 +64,14 @@ def _override(call: Call, owner: Value, value: Value) -> None:
 
 @models("builtins", "vars")
 def _vars(call: Call) -> Value:
-    return join_all(
-        call.machine.get(one, "__dict__") if isinstance(one, Instance | Module) else UNKNOWN
-        for one in call.argument(0).options
-    )
+    def of(owner: Value) -> Value:
+        if isinstance(owner, Opaque) and owner.made_by == PARSED:
+            call.frame.run.footprint.lose_track(owner.born)
+            return Table(owner.born, owner.attributes, UNKNOWN, owner=owner)  # type: ignore[arg-type]
+        is_known = isinstance(owner, Instance | Module)
+        return call.machine.get(owner, "__dict__") if is_known else UNKNOWN
+
+    return join_all(map(of, call.argument(0).options))
 
 
 def arguments_of_caller(call: Call) -> dict[str, Value]:
@@ -83,7 +92,7 @@ def _exec(call: Call) -> Value:
     frame = call.frame
     own = frame.module if frame.function is None else UNKNOWN
     namespace = call.arguments.get(2, "locals") or call.arguments.get(1, "globals") or own
-    _override(call, namespace, UNKNOWN)
+    override(call, namespace, UNKNOWN)
     if isinstance(namespace, Table):
         namespace.rest, namespace.is_exact = join_all([namespace.rest, UNKNOWN]), False
     return NONE
@@ -94,8 +103,3 @@ def _exec(call: Call) -> Value:
 def _namespace(call: Call) -> Value:
     cls = classes.library_class(call.frame.run, call.name)
     return classes.construct(call.frame, call.node, cls, call.arguments)
-
-
-@models("argparse.ArgumentParser()", "parse_args parse_known_args")
-def _parse(call: Call) -> None:
-    _override(call, call.argument(1, "namespace"), UNKNOWN)

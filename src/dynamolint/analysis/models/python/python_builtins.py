@@ -15,6 +15,8 @@ from dynamolint.analysis.domain.joins import (
     options_of,
     text_from,
     truth,
+    usual_of,
+    usually,
     widened,
 )
 from dynamolint.analysis.domain.kinds import defining_class, is_callable
@@ -198,7 +200,12 @@ def _number(call: Call) -> Value:
             return replace(value, kind=kind)
         return Scalar(kind)
 
-    return join_all(map(convert, (_own_answer(call) or call.argument(0)).options))
+    given = _own_answer(call) or call.argument(0)
+    result, usual = join_all(map(convert, given.options)), constant_of(usual_of(given), UNKNOWN)
+    if call.verb == "int" and isinstance(usual, str):
+        return usually(result, Constant(int(usual)) if usual.isdecimal() else None)
+    is_flag = call.verb == "bool" and usual is not UNKNOWN
+    return usually(result, Constant(bool(usual))) if is_flag else result
 
 
 @models("builtins", "str")

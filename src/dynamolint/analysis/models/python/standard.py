@@ -12,9 +12,7 @@ from dynamolint.analysis.domain.values import (
     DRAWN_AT,
     FLOAT,
     INT,
-    NONE,
     RECENT_VERSION,
-    STR,
     UNKNOWN,
     Arguments,
     Bound,
@@ -125,12 +123,6 @@ def _random(call: Call) -> Value | None:
     if call.frame.entry is not None:
         return DRAWN_AT.on(replace(number, origin="random"), call.frame.site(call.node))
     return replace(number, varies=call.frame.run.innermost_loop())
-
-
-@models("os", "getenv")
-@models("os.environ", "get")
-def _getenv(call: Call) -> Value:
-    return join_all([STR, call.arguments.get(1, "default") or NONE])
 
 
 @models("torch", "save")
