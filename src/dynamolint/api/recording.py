@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from dynamolint.analysis.domain.conditions import conditions_of, plainness
 from dynamolint.analysis.domain.frames import Doubt, Frame
-from dynamolint.analysis.domain.observations import Rewrite, Sighting
-from dynamolint.analysis.domain.paths import Route, cost_of_break, own_site, trace_of
+from dynamolint.analysis.domain.observations import Cause, Hop, Rewrite, Sighting
+from dynamolint.analysis.domain.paths import Route, cost_of_break, own_site, quoted, trace_of
 from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import Value
 from dynamolint.analysis.domain.wrappers import Compiled
 from dynamolint.analysis.syntax.sources import Site
+from dynamolint.api.avoidance import avoidance_of
 
 
 class Seen(NamedTuple):
@@ -91,4 +92,19 @@ class Claim:
             in_sibling=in_sibling,
             rewrite=known.sighting.rewrite if known else self.sighting.rewrite,
         )
+        if site is not self.site:
+            sighting = self._with_cause(sighting, route)
         self.recorder.seen[key] = Seen(sighting, rank, self.unless)
+
+    def _with_cause(self, sighting: Sighting, route: Route) -> Sighting:
+        """Name the library's statement, and end the trace there."""
+        source, trace = self.site.source, sighting.trace
+        inside = self.run.sources.project.library_path(source.path)
+        if inside is None:
+            return sighting
+        path, line = self.site.place[:2]
+        if not trace or not route[-1].site.source.is_foreign or not route[-1].function:
+            trace += (Hop(path, line, f"`{quoted(self.site)}`"),)
+        is_traced = route[-1].entry is not None
+        cause = Cause(path, line, inside.as_posix(), is_traced, avoidance_of(route))
+        return sighting._replace(cause=cause, trace=trace)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dynamolint.confirm.recording import Event, Line, Recording
 from dynamolint.confirm.statements import class_at, function_at, statement_at
 from dynamolint.confirm.symptoms import Symptoms, symptoms_of
-from dynamolint.engine.report import Finding, Report
+from dynamolint.engine.report import Finding, Report, file_of
 
 MANY_COMPILATIONS = 5
 # A second compilation is the usual price of making a size dynamic.
@@ -82,21 +82,21 @@ class Judge:
         return next((at for at in (*event.callers, *event.stack)[::-1] if at[0] in self.own), None)
 
     def _claim(self, finding: Finding) -> _Claim:
-        steps = [statement_at(step.path, step.line) for step in finding.trace]
+        steps = [statement_at(file_of(step), step.line) for step in finding.trace]
         site = steps[0] if steps else None
         # The last step is the use, where the finding is at a class, a hook or a transform.
         places = {statement_at(finding.path, finding.line), *steps[1:][-1:]}
         calls = [
             (
-                function_at(caller.path, caller.line) if caller else None,
-                function_at(callee.path, callee.line),
+                function_at(file_of(caller), caller.line) if caller else None,
+                function_at(file_of(callee), callee.line),
             )
             for entry in self._report.entries
             if statement_at(entry.path, entry.line) == site
             for caller, callee in entry.calls
         ]
         home = function_at(finding.path, finding.line)
-        functions = {home, *(function_at(step.path, step.line) for step in finding.trace[1:])}
+        functions = {home, *(function_at(file_of(step), step.line) for step in finding.trace[1:])}
         return _Claim(
             finding.effect,
             finding.line,

@@ -56,7 +56,7 @@ def fingerprint(code: str) -> str:
 
 def applied(report: Report, path: Path, covers: Coverage) -> Report:
     """Hide the accepted findings, mark those that got worse, and name the useless entries."""
-    entries = _read(path)
+    entries = [*_one_for_each_cause(_read(path), report.findings, path)]
     matching = _matched([_entry(finding, path) for finding in report.findings], entries)
     shown = (
         _marked_worse(finding, matching.worse[index]) if index in matching.worse else finding
@@ -96,6 +96,19 @@ def write(path: Path, findings: Iterable[Finding], covers: Coverage) -> list[str
 def _entry(finding: Finding, baseline: Path) -> _Entry:
     path = Path(os.path.relpath(finding.path, baseline.parent)).as_posix()
     return _Entry(path, finding.code, finding.fingerprint, finding.severity)
+
+
+def _one_for_each_cause(
+    entries: Iterable[_Entry], findings: Iterable[Finding], baseline: Path
+) -> Iterator[_Entry]:
+    """An entry that names only the project's line accepts all that a library causes there."""
+    causes: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for finding in findings:
+        mark = finding._line_fingerprint or finding.fingerprint
+        causes[(*_entry(finding, baseline)[:2], mark)].append(finding.fingerprint)
+    for entry in entries:
+        for mark in dict.fromkeys(causes.get(entry[:3], [entry.fingerprint])):
+            yield entry._replace(fingerprint=mark)
 
 
 def _file(entry: _Entry, baseline: Path) -> Path:

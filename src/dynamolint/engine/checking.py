@@ -36,7 +36,8 @@ def check_projects(projects: Sequence[Project], progress: Progress | None = None
 
 def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     def place(f: Finding) -> tuple[str | int, ...]:
-        return f.path, f.cell or 0, f.line, f.column, f.code, f.end_line, f.end_column
+        cause = [part for step in f.trace[-1:] for part in (step.path, step.line)]
+        return f.path, f.cell or 0, f.line, f.column, f.code, f.end_line, f.end_column, *cause
 
     return tuple(sorted(findings, key=place))
 
@@ -98,7 +99,7 @@ class ProjectCheck:
             elif self._is_suppressed(rule, path, line):
                 hidden["suppressed"] += 1
             else:
-                findings.append(self._placer.placed(finding))
+                findings.append(self._placer.placed(finding, group[0].cause))
         report = Report(
             torch=tuple(map(str, self.target.releases)),
             torch_origin=self.target.origin,

@@ -9,6 +9,7 @@ from typing import Any
 
 from dynamolint.analysis.domain.observations import SKIPS_FRAME, Hop, Sighting
 from dynamolint.engine.catalog import UNREADABLE, all_rules, measured_releases
+from dynamolint.engine.libraries import help_from_outside
 from dynamolint.engine.measurements import EFFECTS, Harm
 from dynamolint.engine.report import SEVERITIES, Edit, Finding, Fix, Step
 from dynamolint.engine.survey import Survey
@@ -35,11 +36,16 @@ _Harms = dict[Release, tuple[Harm, Sighting]]
 
 
 def grouped(survey: Survey) -> Iterator[list[Sighting]]:
-    """Yield the sightings of each rule at each place, which make one finding."""
+    """Yield the sightings of each rule at each place, which make one finding.
+
+    Each statement of a library that is reached from there makes its own.
+    """
     groups = defaultdict(list)
     for sighting in survey.sightings:
         if sighting.unless not in survey.facts:
-            groups[sighting.place, sighting.rule].append(sighting)
+            groups[sighting.place, sighting.rule, sighting.cause and sighting.cause[:2]].append(
+                sighting
+            )
     for group in groups.values():
         yield [sighting for sighting in group if not sighting.assumed] or group
 
@@ -121,7 +127,7 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     return _finding(
         sighting,
         severity="note" if sighting.assumed and scope == "compiled" else severity,
-        help=sighting.help,
+        help=help_from_outside(sighting, harm.effect) if sighting.cause else sighting.help,
         effect=harm.effect,
         effects={str(release): harms[release][0].effect for release in shown},
         other_effects={str(r): found.effect for r, (found, _) in harms.items() if r not in shown},

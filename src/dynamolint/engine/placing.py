@@ -4,7 +4,9 @@ from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
+from dynamolint.analysis.domain.observations import Cause
 from dynamolint.engine.baseline import fingerprint
+from dynamolint.engine.libraries import from_package
 from dynamolint.engine.report import CompileSite, Finding, Step, Unchecked
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.notebooks import Cells
@@ -18,6 +20,7 @@ class Placer:
         self._project = project
         self.text = cache(self._read)
         self._lines = cache(lambda path: self.text(path).split("\n"))
+        self._step = cache(self._place_step)
         self._cells = cache(lambda path: Cells(self.text(path)))
 
     def _read(self, path: str) -> str:
@@ -26,11 +29,14 @@ class Placer:
         except UnreadableSourceError:
             return ""
 
-    def placed(self, finding: Finding) -> Finding:
+    def placed(self, finding: Finding, cause: Cause | None) -> Finding:
         lines = self._lines(finding.path)[finding.line - 1 : finding.end_line] or [""]
         lines[-1] = lines[-1][: finding.end_column - 1]
         mark = fingerprint("\n".join(lines)[finding.column - 1 :])
-        trace = tuple(map(self.in_cell, finding.trace))
+        if cause is not None:
+            finding = replace(finding, _line_fingerprint=mark)
+            mark = fingerprint(f"{mark} {self._identity_of(cause)}")
+        trace = tuple(map(self._step, finding.trace))
         placed = self.in_cell(replace(finding, fingerprint=mark, trace=trace))
         if placed.cell is None:
             return placed
@@ -46,10 +52,19 @@ class Placer:
             fix=None,
         )
 
+    def _identity_of(self, cause: Cause) -> str:
+        """It outlasts a move of the environment, and an upgrade that only moves the statement."""
+        *before, code = map(str.strip, self._lines(cause.path)[: cause.line])
+        return f"{cause.in_package} {before.count(code)} {code}"
+
+    def _place_step(self, step: Step) -> Step:
+        return self.in_cell(from_package(step, self._project))
+
     def placed_site(self, site: CompileSite) -> CompileSite:
-        if not any(".ipynb" in path for path in {site.path, *(b.path for _, b in site.calls)}):
+        paths = {site.path, *(b.path for _, b in site.calls)}
+        if not (self._project.has_libraries or any(".ipynb" in path for path in paths)):
             return site
-        calls = tuple((a and self.in_cell(a), self.in_cell(b)) for a, b in site.calls)
+        calls = tuple((a and self._step(a), self._step(b)) for a, b in site.calls)
         return self.in_cell(replace(site, calls=calls))
 
     def in_cell(self, place: _Place) -> _Place:

@@ -13,6 +13,17 @@ class Step:
     line: int
     name: str
     cell: int | None = None
+    _file: str | None = field(default=None, repr=False)
+    """Where a library's file is, since its `path` starts at the name of the package."""
+
+
+def file_of(step: Step) -> str:
+    """Return the path that opens a step's file."""
+    return step._file or step.path
+
+
+def is_in_library(step: Step) -> bool:
+    return step._file is not None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +76,8 @@ class Finding:
     """`certain`, `conditional`, `unlikely` or `assumed`. Only a certain finding is an error."""
     conditions: tuple[str, ...] = ()
     """What must hold on the way to it, in the words of the source."""
+    _line_fingerprint: str = field(default="", repr=False)
+    """For a cause in a library, the fingerprint without that cause, as older baselines have it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,13 +152,17 @@ class Report:
 
 
 def _without_empty_cell(step: Step | Unchecked) -> dict[str, Any]:
-    return {key: value for key, value in vars(step).items() if value is not None}
+    return {key: value for key, value in _public(step).items() if value is not None}
+
+
+def _public(record: object) -> dict[str, Any]:
+    return {key: value for key, value in vars(record).items() if not key.startswith("_")}
 
 
 def _finding_as_json(finding: Finding) -> dict[str, Any]:
     fix = finding.fix
     return {
-        **vars(finding),
+        **_public(finding),
         "effects": dict(finding.effects),
         "other_effects": dict(finding.other_effects),
         "notes": list(finding.notes),

@@ -9,7 +9,7 @@ from pygls.workspace import PositionCodec
 from dynamolint.engine.catalog import all_rules
 from dynamolint.engine.report import Edit, Finding, Step
 from dynamolint.engine.suppression import with_suppression
-from dynamolint.output.details import details, statement
+from dynamolint.output.details import details, shortened, statement
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -56,7 +56,7 @@ def diagnostic(finding: Finding, view: View) -> types.Diagnostic:
         code=finding.code,
         code_description=types.CodeDescription(page.as_uri()),
         source="dynamolint",
-        related_information=list(map(related, finding.trace)),
+        related_information=[related(step) for step in shortened(finding.trace) if step],
     )
 
 

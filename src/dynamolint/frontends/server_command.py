@@ -11,7 +11,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from dynamolint import __version__
-from dynamolint.engine.report import Finding, Step
+from dynamolint.engine.report import Finding, Step, file_of
 from dynamolint.frontends import lsp_messages
 from dynamolint.frontends.editing import Editing, Outcome
 from dynamolint.frontends.lsp_connection import Connection
@@ -84,7 +84,8 @@ class Server(LanguageServer):
         uris = {home: known for known, home in self.homes().items()}
 
         def uri_of(step: Step) -> str:
-            return uris.get((absolute(step.path), step.cell)) or absolute(step.path).as_uri()
+            file = absolute(file_of(step))
+            return uris.get((file, step.cell)) or file.as_uri()
 
         return View(uri, LINE_END.split(document.source), document.position_codec, uri_of)
 

@@ -2,20 +2,27 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
-from dynamolint.engine.report import Finding
+from dynamolint.engine.report import Finding, Step, is_in_library
 from dynamolint.output.summary import release_ranges, where
 
 _EFFECT_WORDS = {"graph-break": "graph break", "wrong-result": "wrong result"} | {
     "recompile": "recompiles on each call",
     "no-effect": "nothing is compiled",
 }
+_FIRST_STEPS, _LAST_STEPS = 3, 3
 
 
 def statement(finding: Finding) -> str:
-    """Return the message, and how sure it is unless it is certain."""
-    return finding.message + (f" ({finding.certainty})" if finding.certainty != "certain" else "")
+    """Return the message, where a library causes it, and how sure it is unless it is certain."""
+    cause = "".join(f", at {where(step)}" for step in finding.trace[-1:] if is_in_library(step))
+    return (
+        finding.message
+        + cause
+        + (f" ({finding.certainty})" if finding.certainty != "certain" else "")
+    )
 
 
 def as_paragraph(finding: Finding) -> str:
@@ -58,11 +65,26 @@ def describe_effects(finding: Finding) -> str:
     )
 
 
+def shortened(trace: Sequence[Step]) -> list[Step | None]:
+    """Return the steps that people are shown. None stands for those that are cut out."""
+    if len(trace) <= _FIRST_STEPS + _LAST_STEPS + 1:
+        return list(trace)
+    # The project's last step is where the finding stands.
+    last_own = max((i for i, step in enumerate(trace) if not is_in_library(step)), default=0)
+    kept = {*range(_FIRST_STEPS), last_own, *range(len(trace) - _LAST_STEPS, len(trace))}
+    return [step if i in kept else None for i, step in enumerate(trace)]
+
+
 def _chain(finding: Finding) -> str:
-    first, *steps = finding.trace
+    first, steps = finding.trace[0], shortened(finding.trace)[1:]
     start = "assumed compiled at" if finding.assumed else "compiled at"
     parts = [f"{start} {where(first)}"]
-    for step in steps:
-        is_here = step.path == finding.path and (step is not steps[-1] or step.line == finding.line)
-        parts.append(step.name if is_here else f"{step.name} ({where(step)})")
+    for is_cut, run in groupby(enumerate(steps, 1), lambda pair: pair[1] is None):
+        numbered = list(run)
+        parts += [f"({len(numbered)} more)"] * is_cut
+        for number, step in numbered:
+            if step is not None:
+                is_elsewhere = number == len(steps) and step.line != finding.line
+                is_here = step.path == finding.path and not is_elsewhere
+                parts.append(step.name if is_here else f"{step.name} ({where(step)})")
     return " -> ".join(parts)

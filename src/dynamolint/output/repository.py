@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from dynamolint.engine.report import Finding, Report
+from dynamolint.engine.report import Finding, Report, Step, file_of, is_in_library
 from dynamolint.project.project import absolute
 from dynamolint.project.root import repository_of
 
@@ -15,11 +15,15 @@ def from_repository_root(report: Report) -> Report:
     here = repository_of(Path.cwd())
     root_of, seen_from = cache(_root_of), cache(_seen_from)
 
+    def moved_step(step: Step, root: Path) -> Step:
+        file = seen_from(root, file_of(step))
+        return replace(step, _file=file) if is_in_library(step) else replace(step, path=file)
+
     def moved(finding: Finding) -> Finding:
         root = root_of(finding.path, here)
         if root is None:
             return finding
-        trace = tuple(replace(step, path=seen_from(root, step.path)) for step in finding.trace)
+        trace = tuple(moved_step(step, root) for step in finding.trace)
         return replace(finding, path=seen_from(root, finding.path), trace=trace)
 
     findings = sorted(map(moved, report.findings), key=lambda finding: finding.path)

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from dynamolint.engine.catalog import RulePage, all_rules
-from dynamolint.engine.report import Finding, Report, Step
+from dynamolint.engine.report import Finding, Report, Step, file_of, is_in_library
 from dynamolint.output.details import as_paragraph, unique_fingerprints
 from dynamolint.output.repository import from_repository_root
 from dynamolint.output.summary import all_notices
@@ -71,10 +71,11 @@ def _region(place: Any) -> dict[str, int]:
 
 def _step(step: Step) -> dict[str, Any]:
     where = {
-        "artifactLocation": _artifact(step.path),
+        "artifactLocation": _artifact(file_of(step)),
         "region": {"startLine": 1 if step.cell else step.line},
     }
-    return {"location": {"physicalLocation": where, "message": _text(step.name)}}
+    name = f"{step.name} ({step.path}:{step.line})" if is_in_library(step) else step.name
+    return {"location": {"physicalLocation": where, "message": _text(name)}}
 
 
 def _result(finding: Finding, rule_index: int, mark: str) -> dict[str, Any]:

@@ -75,9 +75,13 @@ class Project:
         """Whether a file belongs to a package that is installed in its environment."""
         return self.environment is not None and self.environment.holds(path, self.root)
 
+    @property
+    def has_libraries(self) -> bool:
+        return bool(self.search_paths or self.environment)
+
     def library_path(self, path: Path) -> Path | None:
         """Return a library's file from the package's name on, and None for any other file."""
-        if not (self.search_paths or self.environment) or path in self._own:
+        if not self.has_libraries or path in self._own:
             return None
         homes = [home for home in self.search_paths if path.is_relative_to(home)]
         is_near = any(map(path.is_relative_to, (self.root, *self.siblings)))

@@ -34,6 +34,18 @@ class Rewrite(NamedTuple):
     """The oldest release that has all that the new code uses."""
 
 
+class Cause(NamedTuple):
+    """The statement of a library that a sighting in the project's own code comes of."""
+
+    path: str
+    line: int
+    in_package: str
+    """Its file, from the name of the package on."""
+    is_traced: bool
+    avoidance: str
+    """The argument or setting that keeps a call away from it, if the source shows one."""
+
+
 class Sighting(NamedTuple):
     """One rule saw one form of its fault. The releases that it harms are looked up later."""
 
@@ -62,6 +74,7 @@ class Sighting(NamedTuple):
     """It depends on a test in third-party code that may fail."""
     has_guards: bool = True
     """The compile site can recompile."""
+    cause: Cause | None = None
 
 
 class Unresolved(NamedTuple):
@@ -154,7 +167,9 @@ def _sighting(row: Any) -> Sighting:
     if rewrite is not None:
         rewrite = rewrite._replace(edits=tuple((Place(*at), text) for at, text in rewrite.edits))
     trace = tuple(Hop(*hop) for hop in raw.trace)
-    raw = raw._replace(in_sibling=raw.in_sibling and Place(*raw.in_sibling))
+    raw = raw._replace(
+        in_sibling=raw.in_sibling and Place(*raw.in_sibling), cause=raw.cause and Cause(*raw.cause)
+    )
     return raw._replace(
         place=Place(*raw.place), trace=trace, rewrite=rewrite, conditions=tuple(raw.conditions)
     )

@@ -1,0 +1,144 @@
+"""The argument or setting with which a library's user can keep out of one of its branches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from dynamolint.analysis.domain.paths import Route, Step, last_stretch, quoted
+from dynamolint.analysis.domain.values import Function
+from dynamolint.analysis.syntax.nodes import statements_of
+from dynamolint.analysis.syntax.sources import Site
+from dynamolint.project.trees import children, dotted_name, walk
+
+_Test = tuple[cst.CSTNode, bool]
+_HOLDERS = (cst.BaseCompoundStatement, cst.BaseSuite, cst.Else, cst.ExceptHandler, cst.Finally)
+
+
+def avoidance_of(route: Route) -> str:
+    """Return such advice for the library code at the end of a route, or an empty string."""
+    steps: list[Step] = []
+    for step in last_stretch(route):
+        if step.function is not None:
+            steps = [*steps, step] if step.site.source.is_foreign else []
+    called = (step.function for step in steps if step.function)
+    # A decorator's wrapper passes on what the user gives to the function below it.
+    front = next((one for one in called if not _is_wrapper(one)), None)
+    assumed = [
+        (step, (block.node, block.outcome))
+        for step in steps
+        for block in step.blocks
+        if block.outcome is not None and not block.choice
+    ]
+    around = [(step, test) for step in steps for test in _tests_around(step)]
+    for step, test in (*reversed(assumed), *reversed(around)):
+        for needed in _needed(*test):
+            if front and (advice := _advice(step, front, *needed)):
+                return advice
+    return ""
+
+
+def _is_wrapper(function: Function) -> bool:
+    return isinstance(function.node.params.star_arg, cst.Param)
+
+
+def _tests_around(step: Step) -> Iterator[_Test]:
+    """A test that the user's own values decide leaves no condition, but is as easily changed."""
+    span = step.site.source.syntax.positions.span
+    at = span(step.site.node)[:2]
+    node: cst.CSTNode | None = step.function.node.body if step.function else None
+    while node is not None:
+        parts = statements_of(node) if isinstance(node, cst.BaseSuite) else children(node)
+        holders = (part for part in parts if isinstance(part, _HOLDERS))
+        inner = next((part for part in holders if span(part)[:2] <= at < span(part)[2:]), None)
+        if isinstance(node, cst.If) and inner is not None:
+            yield node.test, inner is node.body
+        node = inner
+
+
+def _needed(test: cst.CSTNode, outcome: bool) -> Iterator[_Test]:
+    """Yield the parts of a test without any one of which it has the other outcome."""
+    match test:
+        case cst.UnaryOperation(operator=cst.Not()):
+            yield from _needed(test.expression, not outcome)
+        case cst.BooleanOperation():
+            if isinstance(test.operator, cst.And) is outcome:
+                yield from _needed(test.left, outcome)
+                yield from _needed(test.right, outcome)
+        case _:
+            yield test, outcome
+
+
+def _advice(step: Step, front: Function, test: cst.CSTNode, outcome: bool) -> str:
+    subject, is_none = test, None
+    if isinstance(test, cst.Comparison):
+        subject, link = test.left, test.comparisons[0]
+        if dotted_name(link.comparator) == "None":
+            is_none = isinstance(link.operator, cst.Is | cst.Equal) is outcome
+        elif any(_is_variable(part) for part in walk(link.comparator)):
+            return ""
+    assert step.function is not None
+    if setting := _setting(subject, step.function, front):
+        if is_none is not None:
+            return f"give {setting} a value" if is_none else f"set {setting} to `None`"
+        if subject is test:
+            return f"turn {setting} {'off' if outcome else 'on'}"
+        written = quoted(Site(step.site.source, test))
+        return f"change {setting} so that `{written}` is {'false' if outcome else 'true'}"
+    name = dotted_name(subject) or ""
+    given = _optional(front).get(name) if name in _parameters(step.function) else None
+    if given is not None and is_none is not None:
+        is_main_input = name in [one for one in _parameters(front) if one != "self"][:1]
+        return "" if is_main_input else f"pass `{name}`" if is_none else f"leave out `{name}`"
+    is_switch = subject is test and dotted_name(given) in ("True", "False", "None")
+    return f"pass `{name}={not outcome}`" if is_switch else ""
+
+
+def _is_variable(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.Name) and node.value not in ("True", "False", "None")
+
+
+def _parameters(function: Function) -> dict[str, cst.BaseExpression | None]:
+    named = function.source.syntax.function(function.node).named
+    return {parameter.name.value: parameter.default for parameter in named}
+
+
+def _optional(function: Function) -> dict[str, cst.BaseExpression]:
+    return {name: default for name, default in _parameters(function).items() if default}
+
+
+def _setting(subject: cst.CSTNode, function: Function, front: Function) -> str:
+    """Return the words for a field of a config, or for an argument of the user's constructor."""
+    if field := _field_of_config(subject):
+        return field
+    holder, _, name = (dotted_name(subject) or "").partition(".")
+    init = function.owner.attributes.get("__init__") if function.owner else None
+    if holder != "self" or not isinstance(init, Function):
+        return ""
+    stored = [
+        statement.value
+        for statement in walk(init.node.body)
+        if isinstance(statement, cst.Assign)
+        and dotted_name(statement.targets[0].target) == f"self.{name}"
+    ]
+    if len(stored) != 1:
+        return ""
+    given = dotted_name(stored[0])
+    is_argument = function.owner is front.owner and given in _parameters(init)
+    return f"the constructor's `{given}`" if is_argument else _field_of_config(stored[0])
+
+
+def _field_of_config(node: cst.CSTNode) -> str:
+    match node:
+        case cst.Attribute(value=holder, attr=cst.Name(value=name)):
+            pass
+        case cst.Call(
+            func=cst.Name(value="getattr"),
+            args=[cst.Arg(value=holder), cst.Arg(value=cst.SimpleString(raw_value=name)), *_],
+        ):
+            pass
+        case _:
+            return ""
+    is_config = (dotted_name(holder) or "").removeprefix("self.") in ("config", "cfg")
+    return f"the config's `{name}`" if is_config else ""
