@@ -225,3 +225,28 @@ def test_every_format_says_it(style, workspace, capsys):
         assert (finding["certainty"], finding["conditions"]) == ("conditional", ["`self.setting`"])
     else:
         assert "is called in compiled code (conditional)" in shown
+
+
+TRAINING = "if self.training: print(x)"
+MODES = "net = Net()\nfast = torch.compile(net, fullgraph=True)\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "use", "expected"),
+    [
+        (TRAINING, "fast.eval()(1)", "unlikely"),
+        (TRAINING, "nn.Sequential(net).train(False)\nfast(1)", "unlikely"),
+        ("if not self.training: print(x)", "net.eval()\nfast(1)", "certain"),
+        (TRAINING, "net.eval()\nfast(1)\nnet.train()\nfast(1)", "certain"),
+        (TRAINING, "net.eval()\nnn.Sequential(net).train()\nfast(1)", "certain"),
+        (TRAINING, "if args.test: net.eval()\nfast(1)", "certain"),
+        (TRAINING, "net.eval()\nhub.serve(fast)", "certain"),
+        (TRAINING, "with torch.no_grad(): fast(1)", "conditional"),
+        ("if not self.training: return\nprint(x)", "with torch.no_grad(): fast(1)", "conditional"),
+        ("if not self.training: print(x)", "with torch.no_grad(): fast(1)", "certain"),
+        (TRAINING, "net.train()\nwith torch.no_grad(): fast(1)", "certain"),
+        (f"with torch.no_grad():\n    {TRAINING}", "fast(1)", "certain"),
+    ],
+)
+def test_the_mode_of_a_module_counts(workspace, body, use, expected):
+    assert check(workspace, body, MODES + use)[0] == expected

@@ -236,3 +236,10 @@ def test_a_function_that_is_walked_too_often_is_listed(workspace, monkeypatch):
     (item,) = check(workspace, program + calls).unchecked
     assert (item.line, "`scale` is called in more" in item.reason) == (9, True)
     assert check(workspace, program + calls, 'entry-points = ["main.scale"]').unchecked == ()
+
+
+@pytest.mark.parametrize(
+    "made", ["self.part = getattr(nn, part)()", "self.part = getattr(nn.functional, part)"]
+)
+def test_one_of_torchs_own_layers_that_is_picked_by_name_is_not_listed(workspace, made):
+    assert not check(workspace, HOLDER.format(made, "return self.part(x)")).unchecked

@@ -62,7 +62,10 @@ def _of_opaque(value: Opaque) -> _Anatomy:
 
 def _of_function(function: Function) -> _Anatomy:
     own = (id(function.node), function.owner, function.is_untraced, function.is_cached)
-    return (*own, *function.attributes), (function.closure, *function.attributes.values())
+    return (*own, function.is_configured, *function.attributes), (
+        function.closure,
+        *function.attributes.values(),
+    )
 
 
 def _of_partial(value: Partial) -> _Anatomy:

@@ -196,6 +196,7 @@ RECENT_VERSION = Scalar("version")
 """The version of a library, or a part of it. It is taken to be later than any that code names."""
 USUAL = Fact[tuple[object]]("its content unless a default is overridden")
 OPT_IN = Fact[tuple[str, ...]]("the names of a command line's flag that is off by default")
+MAY_NEVER_HOLD = Fact[bool]("it may go both ways, but is only sure to be false at times")
 DRAWN_AT = Fact[Site]("where Python's `random` gave it to traced code", if_either)
 COMPARISON = Scalar("bool", "comparison")
 """An unknown value was compared, so this is a truth value or else a mask."""
@@ -428,6 +429,8 @@ class Function(Value):
     owner: Class | None = None
     is_untraced: bool = False
     is_cached: bool = False
+    is_configured: bool = False
+    """A decorator without source wraps it, and may supply the arguments that are left out."""
     attributes: dict[str, Value] = field(default_factory=dict)
 
 

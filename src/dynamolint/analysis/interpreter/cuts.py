@@ -16,6 +16,7 @@ from dynamolint.analysis.domain.run import OutOfBudgetError, Run
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
+    Class,
     Data,
     Function,
     Instance,
@@ -150,9 +151,13 @@ def charged(frame: Frame, function: Function, walk: Callable[[], Value]) -> Valu
     allowance = run.budget.allowance
     result = walk()
     run.calls.spent[id(function.node)] += allowance - run.budget.allowance
-    if any(one.known_base or one.starts_tracing for one in result.options):
+    if any(map(_is_part_of_model, result.options)):
         run.calls.factories.add(id(function.node))
     return result
+
+
+def _is_part_of_model(value: Value) -> bool:
+    return bool(value.known_base or value.starts_tracing or (type(value) is Class and value.base))
 
 
 def unfollowed(frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments) -> Value:

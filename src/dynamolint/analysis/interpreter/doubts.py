@@ -10,6 +10,7 @@ from dynamolint.analysis.domain.frames import Block, Doubt, Frame
 from dynamolint.analysis.domain.joins import agreed, truth, usual_of, usually
 from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.values import (
+    MAY_NEVER_HOLD,
     OPT_IN,
     UNKNOWN,
     Class,
@@ -35,7 +36,13 @@ def of_test(frame: Frame, node: cst.CSTNode, outcome: bool) -> Doubt:
         left, right = (of_test(frame, side, outcome) for side in (node.left, node.right))
         return min(left, right) if (type(node.operator) is cst.Or) is outcome else max(left, right)
     value = frame.values.get(id(node), UNKNOWN)
-    if truth(value) is outcome or any(map(_goes_both_ways, value.options)):
+    if truth(value) is outcome:
+        return Doubt.CERTAIN
+    if type(value) is Scalar and value.origin == "round" and value.kind == "bool":
+        if expected(frame, node) is (not outcome):
+            return Doubt.UNLIKELY
+        return Doubt.CONDITIONAL if outcome and MAY_NEVER_HOLD.of(value) else Doubt.CERTAIN
+    if any(map(_goes_both_ways, value.options)):
         return Doubt.CERTAIN
     return Doubt.UNLIKELY if expected(frame, node) is (not outcome) else Doubt.CONDITIONAL
 

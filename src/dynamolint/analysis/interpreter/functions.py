@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import libcst as cst
 
+from dynamolint.analysis.domain import gaps
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import is_unknown, join_all
 from dynamolint.analysis.domain.values import (
@@ -15,6 +17,7 @@ from dynamolint.analysis.domain.values import (
     Function,
     Instance,
     Lazy,
+    Opaque,
     Scope,
     Value,
 )
@@ -82,6 +85,8 @@ def _decorated(frame: Frame, node: cst.FunctionDef, value: Value) -> Value:
         result = calls.call(
             frame, node_of, expressions.evaluate(frame, node_of), Arguments([value])
         )
+        if type(result) is Opaque and gaps.is_unread(result.made_by) and type(value) is Function:
+            value = replace(value, is_configured=True)
         # A decorator that cannot be followed is taken to pass calls through.
         kept = (value if is_unknown(one) or one is NONE else one for one in result.options)
         value = join_all(kept)

@@ -50,6 +50,8 @@ def bind(frame: Frame, arguments: Arguments) -> None:
             more = arguments.more_positional if is_positional else None
             value = _unseen(frame, parameter, position, more or UNKNOWN)
             frame.unpassed |= {name}
+        elif function.is_configured and frame.entry is None:
+            value = _unseen(frame, parameter, position, UNKNOWN)
         elif parameter.default is not None:
             value = expressions.evaluate(frame, parameter.default)
         bound[name] = value or UNKNOWN
@@ -89,7 +91,9 @@ def _keeps_default(frame: Frame, default: Value) -> bool:
     """
     if frame.entry is not None:
         return type(default) is Constant and not is_none(default)
-    return type(default) is Constant and frame.caller is not None and frame.caller.is_caller_unseen
+    is_configured = frame.function is not None and frame.function.is_configured
+    is_unseen = frame.caller is not None and frame.caller.is_caller_unseen
+    return type(default) is Constant and (is_configured or is_unseen)
 
 
 def _refined(frame: Frame, parameter: cst.Param, position: int, value: Value) -> Value:

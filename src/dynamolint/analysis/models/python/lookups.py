@@ -11,6 +11,7 @@ from dynamolint.analysis.domain.joins import join_all, options_of
 from dynamolint.analysis.domain.kinds import defining_class, underlying
 from dynamolint.analysis.domain.values import (
     Class,
+    External,
     Function,
     Instance,
     Module,
@@ -21,12 +22,17 @@ from dynamolint.analysis.domain.values import (
 from dynamolint.analysis.interpreter import attributes, classes, registries
 from dynamolint.analysis.models.registry import Call, models
 
+# A layer or an activation that is picked by name is not known, but it is one of torch's own.
+_STOCK_PARTS = frozenset({"torch.nn", "torch.nn.functional", "torch.nn.modules.activation"})
+
 
 def any_attribute(call: Call, owner: Value) -> Value:
     """Return what `getattr` may give for a name of which only an f-string's text is known."""
     frame, pattern = call.frame, _pattern(call.node)
     if isinstance(owner, Module):
         return attributes.any_global(frame, owner, pattern)
+    if isinstance(owner, External) and owner.name in _STOCK_PARTS:
+        return frame.unknown(made_by=owner.name)
     if isinstance(owner, Instance) and pattern:
         classes.ensure_constructed(owner)
         frame.run.footprint.lose_track(owner.born)

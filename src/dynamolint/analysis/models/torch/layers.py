@@ -29,7 +29,7 @@ from dynamolint.analysis.domain.wrappers import FROZEN, HOOKS, MODULE, Compiled,
 from dynamolint.analysis.interpreter import attributes, containers, parts
 from dynamolint.analysis.models.python import container_methods
 from dynamolint.analysis.models.registry import Call, models
-from dynamolint.analysis.models.torch import compiling, module_calls, submodules, tensors
+from dynamolint.analysis.models.torch import compiling, module_calls, submodules, tensors, training
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tensors import new_tensor
 
@@ -117,6 +117,11 @@ def _run_stages(call: Call, stages: Series) -> Value:
 @models(MODULE, _RETURNING_ITSELF)
 def _itself(call: Call) -> Value | None:
     receiver = call.receiver
+    if call.verb == "train" and len(call.arguments.values()) > 1:
+        return UNKNOWN  # the method of some other object, which this is only one option for
+    if receiver is not None and call.verb in ("train", "eval"):
+        mode = FALSE if call.verb == "eval" else call.arguments.get(0, "mode") or TRUE
+        training.set_mode(call.frame, receiver, mode)
     if receiver is not None and is_unknown(receiver) and not is_module(receiver):
         # Tensors have these methods too, and in traced code it is tensors that are converted.
         if call.frame.entry is not None and call.verb not in ("train", "eval"):

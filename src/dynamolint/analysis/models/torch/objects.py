@@ -42,7 +42,7 @@ from dynamolint.analysis.interpreter import attributes, calls, containers
 from dynamolint.analysis.interpreter.machine import At
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.registry import ATTRIBUTES, MODELS, Call, modelled_in
-from dynamolint.analysis.models.torch import layers, switches, tensors
+from dynamolint.analysis.models.torch import layers, switches, tensors, training
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.tensors import MODULE_ATTRIBUTES
 from dynamolint.analysis.models.torch.tensors import new_tensor
@@ -83,12 +83,12 @@ def _inherited(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -
         return ATTRIBUTES[read.name](read)
     if modelled_in(MODELS, instance.cls, name):
         return Method(instance, name)
-    return _of_module(instance, name) if is_module(instance) else None
+    if not is_module(instance):
+        return None
+    return training.read(frame, instance) if name == "training" else _of_module(instance, name)
 
 
 def _of_module(module: Instance, name: str) -> Value | None:
-    if name == "training":
-        return Scalar("bool", "round")
     if name == "_modules" and module.contents is not None:
         held = module.contents
         return Table(0, {}, containers.element(held)) if isinstance(held, Series) else held

@@ -25,6 +25,7 @@ from dynamolint.analysis.models.torch.devices import DEFAULT_DEVICE
 
 ANOMALY_MODE = "anomaly mode"
 GRADIENT_MODE = "gradient mode"
+CALLED_WITHOUT_GRADIENTS = "gradients were off when the compiled code was called"
 _CONFIGS = ("torch._dynamo.config.", "torch._functorch.config.", "torch._inductor.config.")
 
 

@@ -20,10 +20,19 @@ from dynamolint.analysis.domain.tensor_facts import (
     common_device,
 )
 from dynamolint.analysis.domain.tensors import TENSOR, Tensor
-from dynamolint.analysis.domain.values import Arguments, Constant, Object, Series, Table, Value
+from dynamolint.analysis.domain.values import (
+    TRUE,
+    Arguments,
+    Constant,
+    Object,
+    Series,
+    Switch,
+    Table,
+    Value,
+)
 from dynamolint.analysis.domain.wrappers import Compiled, Invocation
 from dynamolint.analysis.interpreter import calls
-from dynamolint.analysis.models.torch import gradients, module_calls
+from dynamolint.analysis.models.torch import gradients, module_calls, switches
 from dynamolint.analysis.models.torch.kinds import uses_cuda_graphs
 
 
@@ -59,11 +68,19 @@ def call_compiled(
     entry.began, entry.loops = run.timeline.tick(), invocation.loops
     entry.wrapper, entry.device = wrapper, invocation.device
     loop_depth, run.timeline.loop_depth = run.timeline.loop_depth, 0
+    if not switches.has_gradients(frame):
+        mark = Switch(TRUE, wrapper.site)
+        run.switches = {**run.switches, switches.CALLED_WITHOUT_GRADIENTS: mark}
     try:
         with run.in_mode(Mode(entry)):
             result = _call_target(frame.at(node), node, wrapper, inputs)
     finally:
         run.timeline.loop_depth = loop_depth
+        run.switches = {
+            name: one
+            for name, one in run.switches.items()
+            if name != switches.CALLED_WITHOUT_GRADIENTS
+        }
     return _as_output(frame, result, invocation, count())
 
 
