@@ -193,6 +193,37 @@ def test_a_flag_that_nothing_sets_is_off(declared, built, script, expected, work
     assert check(workspace, "if self.setting: print(x)", use)[0] == expected
 
 
+@pytest.mark.parametrize(
+    ("default", "test", "expected"),
+    [
+        (0, "self.setting > 0", "unlikely"),
+        (0, "self.setting", "unlikely"),
+        (0, "self.setting == 0", "conditional"),
+        (0, "self.setting + 1 > 0", "conditional"),
+        (0.1, "self.setting > 0", "conditional"),
+    ],
+)
+def test_so_is_a_number_that_is_zero(default, test, expected, workspace):
+    use = (
+        "import argparse\nparser = argparse.ArgumentParser()\n"
+        f"parser.add_argument('--noise', type=float, default={default})\n"
+        "torch.compile(Net(parser.parse_args().noise), fullgraph=True)(torch.ones(1))"
+    )
+    assert check(workspace, f"if {test}: print(x)", use)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("output_attentions", "unlikely"), ("use_experts", "conditional")]
+)
+def test_a_checkpoint_sets_anything_but_the_flags_of_one_call(name, expected, workspace):
+    use = (
+        "import transformers\nclass Loaded(transformers.PreTrainedModel):\n"
+        "    forward = Net.forward\n"
+        "torch.compile(Loaded.from_pretrained('a'), fullgraph=True)(torch.ones(1))"
+    )
+    assert check(workspace, f"if self.config.{name}: print(x)", use)[0] == expected
+
+
 def test_a_flag_in_eager_code_chooses_what_the_program_does(workspace):
     use = (
         f"import argparse\nparser = argparse.ArgumentParser()\n{FLAG}\n"

@@ -38,6 +38,8 @@ CALLERS_OF_A_CROWD = 3
 """Those that are taken from a step of that climb which has too many. The rest are much alike."""
 REGISTRY_DEPTH = 3
 """Levels of objects and dicts below a global in which a registry's own dict is looked for."""
+MODULES_OF_A_PATTERN = 24
+"""Modules that an import by a partly known name may give. Each is parsed and walked."""
 ESCAPE_DEPTH = 3
 """Levels of containers in which a wrapper is looked for, when unread code is given them."""
 

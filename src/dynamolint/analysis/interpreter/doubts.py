@@ -7,7 +7,7 @@ from dataclasses import replace
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Block, Doubt, Frame
-from dynamolint.analysis.domain.joins import agreed, truth, usual_of, usually
+from dynamolint.analysis.domain.joins import agreed, constant_of, truth, usual_of, usually
 from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.values import (
     MAY_NEVER_HOLD,
@@ -25,6 +25,12 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 
+_OF_EQUALS: dict[type, bool] = {
+    cst.Equal: True,
+    cst.LessThanEqual: True,
+    cst.GreaterThan: False,
+    cst.NotEqual: False,
+}
 _GOING_BOTH_WAYS = frozenset({"data", "random", "round"})
 
 
@@ -63,11 +69,22 @@ def expected(frame: Frame, node: cst.CSTNode) -> bool | None:
         sides += [] if sides[0] is decisive else [expected(frame, node.right)]
         return decisive if decisive in sides else agreed(sides)
     value = frame.values.get(id(node), UNKNOWN)
+    if usual := usual_of(value):
+        return truth(usual)
     # In eager code a flag chooses what the program does, as `--train` and `--resume` do.
-    if type(value) is Scalar and frame.entry is not None and (names := OPT_IN.of(value)):
-        return None if frame.run.sources.configs.may_set(names) else False
-    usual = usual_of(value)
-    return truth(usual) if usual else None
+    return None if frame.entry is None else _with_flag_off(frame, node)
+
+
+def _with_flag_off(frame: Frame, node: cst.CSTNode) -> bool | None:
+    """Return the outcome for a flag that nothing sets, tested alone or against zero."""
+    outcome: bool | None = False
+    if type(node) is cst.Comparison and len(node.comparisons) == 1:
+        test, node = node.comparisons[0], node.left
+        is_zero = constant_of(frame.values.get(id(test.comparator))) == 0
+        outcome = _OF_EQUALS.get(type(test.operator)) if is_zero else None
+    flag = frame.values.get(id(node))
+    names = OPT_IN.of(flag) if type(flag) is Scalar and outcome is not None else None
+    return outcome if names and not frame.run.sources.configs.may_set(names) else None
 
 
 def with_expectation(frame: Frame, node: cst.CSTNode, value: Value) -> Value:

@@ -26,7 +26,7 @@ from dynamolint.analysis.domain.wrappers import Compiled, HookHandle, Untraced
 from dynamolint.analysis.interpreter import containers
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.registry import MODELS, Call, modelled_in
-from dynamolint.analysis.models.torch import compiling, layers, tensors
+from dynamolint.analysis.models.torch import compiling, layers, stock_parts, tensors
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.names import PREPARING_METHODS
 from dynamolint.analysis.models.torch.tables.tensors import (
@@ -96,7 +96,8 @@ def _family(receiver: Value, name: str, arguments: Arguments) -> str:
     )
     if not is_typed and _is_tensor_method(name, arguments):
         return "torch.Tensor"
-    if layers.is_module_method(name, arguments) and not is_typed:
+    is_stock = name == "compile" and isinstance(receiver, Opaque) and stock_parts.is_stock(receiver)
+    if is_stock or (layers.is_module_method(name, arguments) and not is_typed):
         return "torch.nn.Module"
     return f"{made_by}()" if made_by else "?"
 

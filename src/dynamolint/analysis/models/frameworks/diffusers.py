@@ -23,6 +23,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import MODULE
+from dynamolint.analysis.interpreter import attributes
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.python.namespaces import arguments_of_caller
 from dynamolint.analysis.models.registry import (
@@ -34,6 +35,7 @@ from dynamolint.analysis.models.registry import (
     renames,
 )
 from dynamolint.analysis.models.torch import layers, submodules, tensors
+from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.project.trees import dotted_name
 
 ROOT_WORDS = ("compile_repeated_blocks",)
@@ -54,10 +56,10 @@ _OPTIONAL_LAYERS = (
 renames(rf"{_PACKAGE}\.(ModelMixin|DiffusionPipeline|Attention)", r"diffusers.\1")
 renames(rf"{_STOCK_MODEL}\.({_LOADERS.replace(' ', '|')})", rf"{_MODEL}.\1")
 renames(rf"{_STOCK_PIPELINE}\.({_LOADERS.replace(' ', '|')})", rf"{_PIPELINE}.\1")
+renames(_STOCK_PIPELINE, _PIPELINE)
 library_classes("diffusers", "ModelMixin Attention", MODULE)
 library_classes("diffusers", "DiffusionPipeline")
 class_family(_STOCK_MODEL, _MODEL)
-class_family(_STOCK_PIPELINE, _PIPELINE)
 layers.ADDED_METHODS.update(("compile_repeated_blocks", "set_attn_processor", "set_processor"))
 
 
@@ -130,7 +132,10 @@ def _set_processor(call: Call) -> Value:
         elif isinstance(module, Opaque):
             attention = _stock(call, _ATTENTION)
             run = Partial(_own(processor), Arguments([attention, TENSOR]))
-            submodules.call_inside(call, module, "processor", run)
+            # A part that is reached by its own name runs whenever the model around it does.
+            for holder in attributes.lineage(module):
+                if isinstance(holder, Opaque) and (holder is module or is_module(holder)):
+                    submodules.call_inside(call, holder, "processor", run)
     return NONE
 
 

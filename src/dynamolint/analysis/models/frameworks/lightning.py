@@ -46,11 +46,11 @@ _HOOKS = {
 
 renames(
     r"(?:lightning|pytorch_lightning|lightning_fabric)(?:\.[a-z_]+)*"
-    r"\.(LightningModule|LightningCLI|Trainer|Fabric)",
+    r"\.(LightningModule|LightningCLI|ModelParallelStrategy|Trainer|Fabric)",
     r"lightning.\1",
 )
 library_classes("lightning", "LightningModule", MODULE)
-library_classes("lightning", "Fabric LightningCLI Trainer")
+library_classes("lightning", "Fabric LightningCLI ModelParallelStrategy Trainer")
 
 
 @models(_MODULE, "save_hyperparameters")
@@ -168,10 +168,27 @@ def _run_command_line(call: Call) -> Value:
     return NONE
 
 
+@models(_FABRIC, "__init__")
+def _make_fabric(call: Call) -> Value:
+    call.machine.set(call.receiver or UNKNOWN, "strategy", call.argument(1, "strategy"))
+    return NONE
+
+
+@models("lightning.ModelParallelStrategy", "__init__")
+def _make_strategy(call: Call) -> Value:
+    if parallelize := call.arguments.get(0, "parallelize_fn"):
+        call.machine.set(call.receiver or UNKNOWN, "_parallelize_fn", parallelize)
+    return NONE
+
+
 @models(_FABRIC, "setup setup_module")
 def _set_up(call: Call) -> Value:
     """Fabric compiles again, with the same options, what it is given compiled."""
     given = call.argument(0, "module")
+    strategy = call.machine.get(call.receiver or UNKNOWN, "strategy")
+    for one in options_of(strategy, Instance):
+        if parallelize := one.attributes.get("_parallelize_fn"):
+            given = call.machine.call(parallelize, Arguments([given, UNKNOWN]))
     module = given if options_of(given, Compiled) else wrapper_of(call, given)
     escape(call.frame, [module])
     optimizers, more = call.arguments.positional[1:], call.arguments.more_positional

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dynamolint.analysis.domain.joins import options_of
-from dynamolint.analysis.domain.values import Method, Object, Value
+from dynamolint.analysis.domain.kinds import defines
+from dynamolint.analysis.domain.values import Method, Object, Opaque, Value
 from dynamolint.analysis.domain.wrappers import MODULE
 from dynamolint.analysis.models.registry import Call, models, renames
 
@@ -20,6 +21,9 @@ def _wrap(call: Call) -> Value:
     for module in options_of(model, Object):
         for name in _UNWRAPPING.split():
             call.machine.set(module, name, Method(module, name))
+        tuner = Opaque(module.born, wraps=module, attributes={"model": module})
+        if not defines(module, "base_model") and "base_model" not in module.attributes:
+            call.machine.set(module, "base_model", tuner)
     return model
 
 

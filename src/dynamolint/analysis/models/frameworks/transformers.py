@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
-from dynamolint.analysis.domain.joins import constant_of, is_none, join_all, options_of, truth
+from dynamolint.analysis.domain.joins import (
+    constant_of,
+    is_none,
+    join_all,
+    options_of,
+    overridable,
+    truth,
+)
 from dynamolint.analysis.domain.values import (
+    FALSE,
     NONE,
     UNKNOWN,
     Arguments,
@@ -29,6 +37,7 @@ from dynamolint.analysis.models.torch.compiling import COMPILE_OPTIONS
 ROOT_WORDS = ("cache_implementation", "CompileConfig")
 
 _MODEL = "transformers.PreTrainedModel"
+_INSPECTING = ("output_attentions", "output_hidden_states")
 _STATIC_CACHE = "transformers.StaticCache"
 
 renames(r"transformers(?:\.[a-z_]\w*)+\.([A-Z]\w+)", r"transformers.\1")
@@ -46,10 +55,17 @@ def _load(call: Call) -> Value | None:
     if not isinstance(cls, Class) or cls.definition is None:
         return None
     config = given.get(None if call.verb == "from_pretrained" else 0, "config") or NONE
-    config = join_all(call.frame.unknown() if is_none(one) else one for one in config.options)
+    config = join_all(_stored_config(call) if is_none(one) else one for one in config.options)
     keywords = {name: value for name, value in given.keywords.items() if name != "config"}
     positional = [config, *given.positional[1:]]
     return call.machine.call(cls, Arguments(positional, keywords, None, given.more_keywords))
+
+
+def _stored_config(call: Call) -> Value:
+    """A checkpoint may set anything, but the flags that return inner values are for one call."""
+    config = call.frame.unknown()
+    config.attributes.update(dict.fromkeys(_INSPECTING, overridable(FALSE)))
+    return config
 
 
 @models("class", "from_pretrained")

@@ -8,6 +8,8 @@ from dynamolint.analysis.domain.joins import constant_of, join_all, usually
 from dynamolint.analysis.domain.values import (
     BOOL,
     FALSE,
+    FLOAT,
+    INT,
     NONE,
     OPT_IN,
     STR,
@@ -18,6 +20,7 @@ from dynamolint.analysis.domain.values import (
     External,
     Function,
     Opaque,
+    Scalar,
     Table,
     Value,
 )
@@ -28,6 +31,7 @@ from dynamolint.project.data_files import SCRIPTS
 
 _PARSER = "argparse.ArgumentParser()"
 _BOOL = External("builtins.bool")
+_NUMBERS: dict[Value, Scalar] = {External("builtins.float"): FLOAT, External("builtins.int"): INT}
 _FLAGS = "<flags>"
 # A launcher sets these, or they are what turns compiling on.
 _NO_OPTION = re.compile(r"RANK|WORLD|MASTER|SLURM|MPI|CUDA|COMPIL|DYNAMO|INDUCTOR", re.IGNORECASE)
@@ -69,9 +73,18 @@ def _add(call: Call) -> Value:
     flags = _flags(call.receiver)
     if isinstance(call.receiver, Opaque):
         call.frame.run.change(call.receiver)
+    flag = BOOL if is_off and is_plain else _zero(call)
     names = (name, *(one.lstrip("-") for one in spellings if one.startswith("--")))
-    flags[name] = OPT_IN.on(BOOL, names) if is_off and is_plain and name not in flags else UNKNOWN
+    flags[name] = OPT_IN.on(flag, names) if flag and name not in flags else UNKNOWN
     return UNKNOWN
+
+
+def _zero(call: Call) -> Scalar | None:
+    """Return the kind of a number whose default is zero, as that of a rate or a weight may be."""
+    given = call.arguments.keywords
+    if constant_of(given.get("default")) != 0 or given.keys() & {"action", "nargs", "required"}:
+        return None
+    return _NUMBERS.get(given.get("type", UNKNOWN))
 
 
 @models(_PARSER, "set_defaults")

@@ -9,6 +9,7 @@ import libcst as cst
 from dynamolint.analysis.domain.joins import constant_of, join_all, options_of
 from dynamolint.analysis.domain.values import NONE, UNKNOWN, Module, Opaque, Series, Value
 from dynamolint.analysis.interpreter import modules
+from dynamolint.analysis.models.python.module_patterns import any_module
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.analysis.syntax.search_path import PathReader
 
@@ -34,7 +35,21 @@ def _import_module(call: Call) -> Value | None:
         above = str(package).rsplit(".", level - 1)[0] if level else ""
         return modules.import_named(call.frame, f"{above}.{name[level:]}".strip("."))
 
-    return _for_each_name(call.argument(0, "name"), load)
+    return _for_each_name(call.argument(0, "name"), load) or _by_pattern(call, package)
+
+
+def _by_pattern(call: Call, package: object) -> Value | None:
+    frame, node = call.frame, call.node
+    is_wanted = node is not frame.discarded and not (
+        frame.source.is_foreign or frame.run.is_assuming
+    )
+    if not is_wanted or not (frame.function or frame.module.is_main):
+        return None
+    return (
+        any_module(frame, node.args[0].value, package)
+        if isinstance(node, cst.Call) and node.args
+        else None
+    )
 
 
 @models("builtins", "__import__")

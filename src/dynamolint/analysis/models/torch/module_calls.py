@@ -9,7 +9,7 @@ import libcst as cst
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain import gaps
 from dynamolint.analysis.domain.events import HookCall, ModuleCall
-from dynamolint.analysis.domain.frames import Frame, Region
+from dynamolint.analysis.domain.frames import Block, Doubt, Frame, Region
 from dynamolint.analysis.domain.joins import join_all, options_of
 from dynamolint.analysis.domain.summaries import repeatably
 from dynamolint.analysis.domain.tensors import TENSOR
@@ -26,7 +26,7 @@ from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE, HOOKS, Compil
 from dynamolint.analysis.interpreter import attributes, calls
 from dynamolint.analysis.models import named_calls
 from dynamolint.analysis.models.escapes import escape
-from dynamolint.analysis.models.torch import switches, tracing
+from dynamolint.analysis.models.torch import stock_parts, switches, tracing
 
 
 def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
@@ -103,8 +103,22 @@ def _forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Argumen
     gaps.note_call_of(frame, node, module)
     if module.is_written:
         _call_parts(frame, node, module)
+    if frame.entry is not None and stock_parts.is_stock(module):
+        _call_replacements(frame, node, module)
     escape(frame, arguments.values())
     return UNKNOWN
+
+
+def _call_replacements(frame: Frame, node: cst.CSTNode, module: Opaque) -> None:
+    """Whether the library's `forward` calls such a part cannot be read, and so is a condition."""
+    frame.run.footprint.lose_track(module.born)
+    for part in stock_parts.replaced_in(module):
+        block = Block(node, True, Doubt.CONDITIONAL, encloses=False, choice=part.cls.name)
+        frame.blocks.append(block)
+        try:
+            calls.call(frame, node, part, Arguments.unseen())
+        finally:
+            frame.blocks.remove(block)
 
 
 def _call_parts(frame: Frame, node: cst.CSTNode, module: Opaque) -> None:
