@@ -127,7 +127,7 @@ def check_lightning_fit(call: events.LibraryCall, context: Context) -> None:
     """A part that other code compiled is plain in the module that a checkpoint is loaded into."""
     for module in options_of(call.argument(0, "model"), values.Instance):
         wrapper = _wrapper_in(module, context)
-        if wrapper is None or _is_made_by(module, wrapper):
+        if wrapper is None or context.is_rebuilt_with(module, wrapper):
             continue
         if context.project_uses("load_from_checkpoint") and not context.project_uses(_PREFIX):
             context.report(
@@ -137,17 +137,6 @@ def check_lightning_fit(call: events.LibraryCall, context: Context) -> None:
                 witness="load_from_wrapper",
                 wrapper=wrapper,
             )
-
-
-def _is_made_by(module: values.Instance, wrapper: values.Compiled) -> bool:
-    """Whether the module's own code compiled it, or it came as an argument of the constructor."""
-    parts = options_of(wrapper.target, values.Instance)
-    if not parts or any(part.born < module.born for part in parts):
-        return True
-    frame = wrapper.made_in
-    while frame.caller and not (frame.function and frame.function.owner in module.cls.ancestors):
-        frame = frame.caller
-    return frame.caller is not None
 
 
 def _report_match(name: values.Value | None, wanted: values.Value, context: Context) -> None:

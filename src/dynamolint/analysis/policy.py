@@ -68,9 +68,9 @@ STRINGS = 8
 """Known strings that one value may be, before it is any string."""
 TUPLE_DEPTH = 3
 """Levels of tuples that are merged item by item."""
-ITEMS = 64
+ITEMS = 128
 """Items of a list that keep their own positions."""
-TEXT = 200
+TEXT = 1000
 """Characters of a string that is kept as a constant."""
 NUMBER = 2**40
 """The size of a number that is kept as a constant."""

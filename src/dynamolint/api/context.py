@@ -9,13 +9,21 @@ from typing import Any, TypeVar
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Block, Frame, Region
-from dynamolint.analysis.domain.joins import constant_of, truth
+from dynamolint.analysis.domain.joins import constant_of, options_of, truth
 from dynamolint.analysis.domain.observations import Rewrite, Sighting, fact_of_call
 from dynamolint.analysis.domain.paths import frames_outward, quoted, route_to
 from dynamolint.analysis.domain.reports import make_report
 from dynamolint.analysis.domain.run import Attachment
 from dynamolint.analysis.domain.summaries import repeatably
-from dynamolint.analysis.domain.values import UNKNOWN, Loop, Mutable, Object, Switch, Value
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Instance,
+    Loop,
+    Mutable,
+    Object,
+    Switch,
+    Value,
+)
 from dynamolint.analysis.domain.wrappers import Compiled, Transform
 from dynamolint.analysis.interpreter import names
 from dynamolint.analysis.models.torch import submodules
@@ -149,6 +157,16 @@ class Context:
         if isinstance(period, Loop):
             self._frame.run.footprint.lose_track(period.began)
         return value.born > period.began
+
+    def is_rebuilt_with(self, module: Instance, wrapper: Compiled) -> bool:
+        """Whether a module's own code compiled this part, or its constructor was given it."""
+        parts = options_of(wrapper.target, Instance)
+        if not parts or any(part.born < module.born for part in parts):
+            return True
+        frame, owners = wrapper.made_in, module.cls.ancestors
+        while frame.caller and not (frame.function and frame.function.owner in owners):
+            frame = frame.caller
+        return frame.caller is not None
 
     def attachments(self, name: str) -> list[Attachment]:
         """Return the places where an attribute of this name was set on some tensor."""

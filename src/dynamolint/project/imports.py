@@ -51,6 +51,10 @@ class ImportResolver:
         if parts[0] in ALWAYS_INSTALLED:
             return
         bases = (*first, *self._bases_of(importer, may_be_script), *last)
+        if self._environment is not None:  # a package's neighbours are read only if they matter
+            sites = (s for s in self._environment.sites if s not in self._search_paths)
+            others = [site for site in sites if not importer.is_relative_to(site / parts[0])]
+            bases = tuple(base for base in bases if base not in others)
         namespaces = []
         for base in (*bases, *self._package_homes.get(parts[0], ()), *self._sibling_homes(parts)):
             found = self._descend(base, parts)

@@ -49,6 +49,7 @@ from dynamolint.analysis.interpreter import (
     attributes,
     calls,
     classes,
+    exactness,
     expressions,
     modules,
     overrides,
@@ -384,19 +385,23 @@ def contains(frame: Frame, node: cst.CSTNode, container: Value, item: Value) -> 
         frame.emit(node, TruthTest, answer)
         return BOOL if truth(answer) is None else Constant(truth(answer))
     frame.run.models.test_membership(frame, node, container, item)
-    verdict = agreed(_holds(one, wanted) for one in container.options for wanted in item.options)
+    verdict = agreed(
+        _holds(frame, one, wanted) for one in container.options for wanted in item.options
+    )
     return BOOL if verdict is None else Constant(verdict)
 
 
-def _holds(container: Value, item: Value) -> bool | None:
+def _holds(frame: Frame, container: Value, item: Value) -> bool | None:
+    is_trusted = exactness.is_trusted(frame)
+    container = contents_of(container) if is_trusted else container
     if type(item) is Class and isinstance(container, Series) and container.rest is None:
         are_classes = container.items and all(type(one) is Class for one in container.items)
         return item in container.items if are_classes else None
     if not isinstance(item, Constant):
         return None
-    if isinstance(container, Table) and container.is_exact and container.is_keywords:
-        return item.value in container.entries
-    if isinstance(container, Series) and container.rest is None and container.items:
+    if isinstance(container, Table) and exactness.has_no_other_keys(frame, container):
+        return (container.is_exact or None) if item.value in container.entries else False
+    if isinstance(container, Series) and container.rest is None and (container.items or is_trusted):
         known = [one.value for one in container.items if isinstance(one, Constant)]
         return item.value in known if len(known) == len(container.items) else None
     if isinstance(container, Constant) and isinstance(container.value, str):

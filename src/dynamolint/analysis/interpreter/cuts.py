@@ -84,6 +84,13 @@ class UnderWay:
 
 def distance_of(caller: Frame, function: Function) -> int:
     """Return how far an eager call is. One on the way to a compile site is as near as a root."""
+    if (
+        function.source.is_foreign
+        and caller.source.is_foreign
+        and not caller.run.is_assuming
+        and not caller.run.timeline.is_earlier
+    ):
+        return max(caller.distance, 1)
     onward = caller.run.calls.onward
     if caller.distance and onward and function.source.syntax.uses(function.node, onward):
         return 1

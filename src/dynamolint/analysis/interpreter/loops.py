@@ -11,10 +11,11 @@ import libcst as cst
 
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Block, Frame
-from dynamolint.analysis.domain.joins import join_all, options_of, widened
+from dynamolint.analysis.domain.joins import constant_of, join_all, options_of, widened
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Constant,
+    Field,
     Loop,
     Modelled,
     Scalar,
@@ -26,6 +27,7 @@ from dynamolint.analysis.interpreter import (
     assignments,
     conditions,
     containers,
+    exactness,
     expressions,
     generators,
     parts,
@@ -107,12 +109,21 @@ def _is_unrolled(frame: Frame, series: Series) -> bool:
     if series.rest is not None:
         return False
     run, count = frame.run, len(series.items)
+    if exactness.is_trusted(frame) and all(map(_is_setting, series.items)):
+        return count <= policy.ITEMS and _depth(frame) < policy.LOOPS_WALKED_TWICE
     is_constructor = frame.function is not None and frame.function.name.endswith(".__init__")
     if frame.entry is None and not (run.timeline.is_earlier or run.is_assuming or is_constructor):
         is_plain = all(isinstance(item, Constant | Series) for item in series.items)
         if is_plain and count >= MANY_ROUNDS:
             return False
     return count <= 2 or (count <= policy.UNROLLED and _depth(frame) < policy.LOOPS_UNROLLED)
+
+
+def _is_setting(item: Value) -> bool:
+    """Whether a round for this item is likely to be short, and to handle one name."""
+    if type(item) is Series and item.kind == "tuple" and item.items:
+        item = item.items[0]
+    return type(item) is Field or isinstance(constant_of(item), str)
 
 
 def _limited_depth(frame: Frame, limit: int) -> int:
@@ -235,7 +246,11 @@ def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Valu
             return known
         keys = [key.value for row in made for key in options_of(row[0], Constant)]
         if is_exact and len(keys) == len(values):
-            return Table(frame.run.timeline.tick(), dict(zip(keys, values, strict=True)))
+            return Table(
+                frame.run.timeline.tick(), dict(zip(keys, values, strict=True)), is_exact=True
+            )
+        if not made and exactness.is_trusted(frame):
+            return Table(frame.run.timeline.tick(), {}, is_exact=True)
         return Table(frame.run.timeline.tick(), {}, join_all(values))
     series = frame.list_of(*values) if is_exact else frame.list_of(rest=join_all(values))
     series.kind = "set" if isinstance(node, cst.SetComp) else "list"

@@ -27,7 +27,7 @@ from dynamolint.analysis.domain.values import (
     Value,
     force,
 )
-from dynamolint.analysis.interpreter import calls, conditions, import_effects, statements
+from dynamolint.analysis.interpreter import attempts, calls, conditions, import_effects, statements
 from dynamolint.analysis.syntax import locating
 from dynamolint.analysis.syntax.import_statements import (
     alias_name,
@@ -63,6 +63,7 @@ def external(run: Run, name: str) -> Value:
 
 def run_import(frame: Frame, node: Any) -> bool:
     """Bind the names of an import statement. Each is looked up when it is first read."""
+    attempts.try_import(frame, node)
     for alias in imported_aliases(node):
         dotted = dotted_name(alias.name) or ""
         if hasattr(node, "module"):
@@ -277,7 +278,7 @@ def _may_run(run: Run, module: Module, statement: TopStatement) -> bool | None:
 
 def _decide(frame: Frame, test: cst.BaseExpression | cst.Try | cst.TryStar) -> bool | None:
     if isinstance(test, cst.Try | cst.TryStar):
-        return None if locating.may_fall_back(frame.run.sources, frame.source, test) else True
+        return attempts.succeeds(frame, test)
     return conditions.decide(frame, test)
 
 

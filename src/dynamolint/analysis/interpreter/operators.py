@@ -10,6 +10,7 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis import policy
+from dynamolint.analysis.domain import versions
 from dynamolint.analysis.domain.events import Comparing, TruthTest
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import (
@@ -232,6 +233,8 @@ def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right
     left, right = _plain(left), _plain(right)
     if isinstance(left, Constant) and isinstance(right, Constant):
         return _fold(name, left.value, right.value) or BOOL
+    if any(type(side) is Scalar and side.kind == "version" for side in (left, right)):
+        return versions.compared(_FOLDED[name], left, right)
     if EnumMember in (type(constant_of(left)), type(constant_of(right))):
         return BOOL
     sides = [widened(left), widened(right)]

@@ -7,8 +7,17 @@ import libcst as cst
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import join_all
 from dynamolint.analysis.domain.kinds import defining_class, library_name
-from dynamolint.analysis.domain.values import BOOL, Arguments, Constant, Instance, Value, force
-from dynamolint.analysis.interpreter import calls, instances
+from dynamolint.analysis.domain.values import (
+    BOOL,
+    Arguments,
+    Constant,
+    Instance,
+    Series,
+    Table,
+    Value,
+    force,
+)
+from dynamolint.analysis.interpreter import calls, exactness, instances
 
 ARITHMETIC = {
     "Add": "add",
@@ -67,6 +76,9 @@ def in_place(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Val
 
 def tested(frame: Frame, node: cst.CSTNode, value: Value) -> Value:
     """Return the value that decides the truth of `value`."""
+    if type(value) in (Series, Table) and frame.source.is_foreign:
+        length = exactness.length(frame, value)
+        return value if length is None else Constant(length > 0)
     if type(value) is not Instance:
         return value
     return call(frame, node, value, "__bool__") or call(frame, node, value, "__len__") or value

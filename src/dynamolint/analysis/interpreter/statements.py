@@ -15,6 +15,7 @@ from dynamolint.analysis.domain.run import OutOfBudgetError
 from dynamolint.analysis.domain.values import NONE, UNKNOWN, Series, Table, Value
 from dynamolint.analysis.interpreter import (
     assignments,
+    attempts,
     attributes,
     classes,
     conditions,
@@ -152,7 +153,14 @@ def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     returned = len(frame.results)
     depth = len(frame.blocks)
     frame.blocks.append(Block(node))
-    continues = run_suite(frame, node.body)
+    try:
+        continues = run_suite(frame, node.body)
+    except attempts.SureFailureError as failure:
+        del frame.blocks[depth:]
+        if failure.handler.name is not None:
+            assignments.assign(frame, failure.handler.name.name, UNKNOWN)
+        continues = run_suite(frame, failure.handler.body)
+        return (node.finalbody is None or run_suite(frame, node.finalbody.body)) and continues
     del frame.blocks[depth:]
     always_raises = not continues and len(frame.results) == returned
     continues = continues and (node.orelse is None or run_suite(frame, node.orelse.body))
@@ -162,8 +170,10 @@ def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
             {n.value for n in walk(handler.type) if type(n) is cst.Name} if handler.type else ()
         )
         is_fallback = "ImportError" in caught or "ModuleNotFoundError" in caught
-        is_fallback = is_fallback and not may_fall_back(frame.run.sources, frame.source, node)
-        is_reached = not is_fallback if frame.entry is None else _RAISED_IN_TRACING & set(caught)
+        is_spared = attempts.is_spared(frame, node, handler)
+        if is_spared is None:
+            is_spared = is_fallback and not may_fall_back(frame.run.sources, frame.source, node)
+        is_reached = not is_spared if frame.entry is None else _RAISED_IN_TRACING & set(caught)
         if is_reached or always_raises:
             frame.scope.variables = dict(before)
             if handler.name is not None:

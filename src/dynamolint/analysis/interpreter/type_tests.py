@@ -18,6 +18,7 @@ from dynamolint.analysis.domain.values import (
     Table,
     Value,
 )
+from dynamolint.analysis.domain.versions import is_parsed
 from dynamolint.analysis.interpreter import type_hints
 
 _PYTHON_KINDS = {
@@ -74,6 +75,8 @@ def _is_of_class(models: Models, value: Value, cls: Value) -> bool | None:
 def _python_classes(value: Value) -> set[str] | None:
     if isinstance(value, Constant):
         return _PYTHON_KINDS.get(type(value.value).__name__)
+    if is_parsed(value):
+        return {"packaging.version.Version"}
     if isinstance(value, Scalar):
         return _PYTHON_KINDS.get(value.kind) if value.kind == "str" or value.varies else None
     if isinstance(value, Series):

@@ -35,6 +35,7 @@ from dynamolint.analysis.models.torch.tables.tensors import (
     TENSOR_ONLY_METHODS,
 )
 from dynamolint.analysis.models.torch.tensors import new_tensor
+from dynamolint.analysis.models.unread_functions import followed
 
 _FAMILIES: dict[type, str] = {
     Array: "numpy.ndarray",
@@ -119,6 +120,8 @@ def _unmodelled(call: Call) -> Value:
     frame, given = call.frame, call.arguments.positional
     if compiling.is_declared_name(frame, call.name):
         return compiling.compile_as_declared(frame, call.node, call.name, call.arguments)
+    if result := followed(call):
+        return result
     escape(frame, call.arguments.values())
     if call.verb in PREPARING_METHODS and len(given) > 1:
         return frame.tuple_of(*(_wrapped(call, value) for value in given))

@@ -8,7 +8,7 @@ from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import FALSE, FLOAT, RECENT_VERSION, UNKNOWN, External, Value
 from dynamolint.analysis.interpreter import modules
 from dynamolint.analysis.interpreter.classes import library_class
-from dynamolint.analysis.models.registry import CLASSES, MODELS, RENAMES
+from dynamolint.analysis.models.registry import CLASSES, MODELS, READ_IF_PRESENT, RENAMES, UNREAD
 from dynamolint.analysis.models.torch.tables.names import canonical, is_module_class
 
 # Each of these files is interpreted as if it were the source of its package.
@@ -46,7 +46,9 @@ def _renamed(name: str) -> str:
 def is_modelled(name: str) -> bool:
     """Whether a class or a function has a model, which says more than a walk of its source."""
     name = _renamed(name)
-    return name in CLASSES or name in MODELS
+    if name in CLASSES or name in MODELS:
+        return name not in READ_IF_PRESENT
+    return any(one.fullmatch(name) for one in UNREAD)
 
 
 def is_starred(package: str, name: str) -> bool:

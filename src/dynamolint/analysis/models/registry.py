@@ -45,10 +45,40 @@ def models(prefix: str, names: str) -> Callable[[Model], Model]:
     return register
 
 
+OVERRIDES: dict[str, dict[str, Model]] = {}
+"""By the qualified name of a function, and then by its package."""
+READ_IF_PRESENT: set[str] = set()
+
+
+def overrides(package: str, names: str) -> Callable[[Model], Model]:
+    """Register a model in place of these functions or `Class.method`s, where their source is read.
+
+    The first argument of a method is the receiver. A model that gives None has the source walked.
+    """
+
+    def register(model: Model) -> Model:
+        for name in names.split():
+            OVERRIDES.setdefault(name, {})[package] = model
+        return model
+
+    return register
+
+
+def read_if_present(package: str, names: str) -> None:
+    """Declare modelled classes or functions whose source, where it is there, says more."""
+    READ_IF_PRESENT.update(f"{package}.{name}" for name in names.split())
+
+
 ATTRIBUTES: dict[str, Model] = {}
 CLASSES: dict[str, tuple[str, ...]] = {}
 CLASS_FAMILIES: list[tuple[re.Pattern[str], str]] = []
+UNREAD: list[re.Pattern[str]] = []
 RENAMES: list[tuple[re.Pattern[str], str]] = []
+
+
+def left_unread(pattern: str) -> None:
+    """Keep the walk out of all that a regular expression matches, as it builds no model."""
+    UNREAD.append(re.compile(pattern))
 
 
 def attribute_models(prefix: str, names: str) -> Callable[[Model], Model]:

@@ -11,7 +11,11 @@ from dynamolint.analysis.syntax.nodes import statements_of
 from dynamolint.project.imports import ALWAYS_INSTALLED
 from dynamolint.project.trees import dotted_name, walk
 
-_CATCHING_IMPORTS = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
+_CATCHING_IMPORTS = frozenset(
+    {"ImportError", "ModuleNotFoundError", "PackageNotFoundError", "Exception", "BaseException"}
+)
+_IMPORTING = frozenset({"import_module", "__import__"})
+_ASKING = frozenset({"version", "distribution", "metadata"})
 
 
 def is_import(node: cst.CSTNode) -> bool:
@@ -60,9 +64,15 @@ def optional_imports(node: cst.Try | cst.TryStar) -> list[cst.CSTNode]:
 
 def _imports_by_call(node: cst.CSTNode) -> bool:
     return isinstance(node, cst.Assign | cst.Expr) and any(
-        type(part) is cst.Name and part.value in ("import_module", "__import__")
+        (type(part) is cst.Name and part.value in _IMPORTING)
+        or (type(part) is cst.Call and _asks_for_distribution(part))
         for part in walk(node.value)
     )
+
+
+def _asks_for_distribution(call: cst.Call) -> bool:
+    holder, _, verb = (dotted_name(call.func) or "").rpartition(".")
+    return verb in _ASKING and len(call.args) == 1 and (not holder or holder.endswith("metadata"))
 
 
 def _is_always_installed(node: cst.CSTNode) -> bool:

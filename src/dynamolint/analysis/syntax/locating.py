@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -126,6 +128,70 @@ def may_fall_back(sources: Sources, importer: Source, node: cst.Try | cst.TrySta
         for source in map(sources.parsed, files)
         if source is not None and not source.is_foreign
         for needed in _required_imports(source)
+    )
+
+
+def is_importable(sources: Sources, importer: Source, name: str) -> bool | None:
+    """Whether a module is there, or None if the project's environment, if any, does not show it."""
+    environment, top = sources.project.environment, name.partition(".")[0]
+    if environment is None or not top:
+        return None
+    if top in ALWAYS_INSTALLED:  # its parts depend on the release or on the platform
+        return (name == top and top not in sys.stdlib_module_names) or None
+    if _likeliest(sources, importer, name):
+        return True
+    may_be_own = sources.imports.has_module_named(name) or _likeliest(sources, importer, top)
+    is_moved = sources.added_folders(importer.path) != AddedFolders()
+    found = environment.has_module(name)
+    return None if not found and (may_be_own or is_moved) else found
+
+
+def _needs(sources: Sources, importer: Source, node: Any) -> Iterator[tuple[Source, str]]:
+    """Yield the modules that an import names, and those which the files that it runs require."""
+    yield from ((importer, name) for name in _module_names(node))
+    own = filter(sources.is_own, imported_files(sources, importer, node))
+    for source in map(sources.parsed, own):
+        if source is not None:
+            required = _required_imports(source)
+            yield from ((source, name) for one in required for name in _module_names(one))
+
+
+def is_sure_to_fail(sources: Sources, importer: Source, node: Any) -> bool:
+    """Whether an import statement needs a package that the environment lacks."""
+    return sources.project.environment is not None and any(
+        is_importable(sources, *needed) is False for needed in _needs(sources, importer, node)
+    )
+
+
+def may_fail(sources: Sources, importer: Source, imports: Iterable[Any]) -> bool:
+    """Whether one of these import statements needs something that the environment does not show."""
+
+    def is_there(source: Source, name: str) -> bool:
+        is_given = name.partition(".")[0] in ALWAYS_INSTALLED
+        return is_given or bool(
+            _likeliest(sources, source, name) or is_importable(sources, source, name)
+        )
+
+    return any(
+        not all(is_there(*needed) for needed in _needs(sources, importer, node))
+        or _lacks_member(sources, importer, node)
+        or _lacks_unread_member(sources, importer, node)
+        for node in imports
+    )
+
+
+def _lacks_unread_member(sources: Sources, importer: Source, node: Any) -> bool:
+    """The same for a package that is not followed, whose text is only searched for the name."""
+    name = _module_names(node)[0]
+    is_known = name.partition(".")[0] in ALWAYS_INSTALLED or _likeliest(sources, importer, name)
+    if is_known or not hasattr(node, "module"):
+        return False
+    path = next(sources.imports.installed(name), None)
+    words = set(re.findall(r"\w+", sources.text(path))) if path and path.suffix == ".py" else ()
+    members = (dotted_name(alias.name) or "" for alias in imported_aliases(node))
+    return any(
+        one not in words and not is_importable(sources, importer, f"{name}.{one}")
+        for one in members
     )
 
 

@@ -28,6 +28,7 @@ from dynamolint.analysis.models.registry import (
     MODELS,
     Call,
     class_family,
+    left_unread,
     library_classes,
     models,
     renames,
@@ -44,6 +45,7 @@ renames(r"transformers(?:\.[a-z_]\w*)+\.([A-Z]\w+)", r"transformers.\1")
 renames(r"transformers(?:\.[a-z_]+)*\.is_torchdynamo_compiling", "torch.compiler.is_compiling")
 renames(r"transformers(?:\.utils)?\.logging\.get_logger", "logging.getLogger")
 library_classes("transformers", "CompileConfig GenerationConfig GenerationMixin")
+left_unread(r"transformers\.(?!\w*Logits)\w*(?:Tokenizer|Processor|FeatureExtractor)(?:Fast|Base)?")
 library_classes("transformers", "PreTrainedModel", MODULE)
 class_family(r"transformers\.(?!Auto|TF|Flax)\w+(?:Model|(?<!Collator)For[A-Z]\w+)", _MODEL)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-
 from dynamolint.analysis.domain.events import TruthTest
 from dynamolint.analysis.domain.joins import (
     constant_of,
@@ -29,7 +27,8 @@ from dynamolint.analysis.domain.values import (
     Table,
     Value,
 )
-from dynamolint.analysis.interpreter import containers, registries
+from dynamolint.analysis.interpreter import containers, exactness, registries
+from dynamolint.analysis.models.python import texts
 from dynamolint.analysis.models.registry import Call, models
 
 _FOLDED_TEXT = frozenset({"lower", "upper", "strip", "startswith", "endswith"})
@@ -86,7 +85,7 @@ def _of_table(call: Call, table: Table) -> Value:
         shown = [_view(call, key, value) for key, value in rows]
         rest = (
             None
-            if table.is_exact
+            if table.is_exact or exactness.length(frame, table) == 0
             else _view(call, UNKNOWN, table.rest or containers.any_value(table))
         )
         return frame.list_of(*shown, rest=rest)
@@ -113,7 +112,7 @@ def _look_up(call: Call, table: Table) -> Value:
     key, default = call.argument(0), call.arguments.get(1, "default") or NONE
     if call.verb == "get":
         registries.fill(call.frame.run, table, containers.key_of(key))
-    is_closed = table.is_exact and table.is_keywords
+    is_closed = exactness.has_no_other_keys(call.frame, table)
     if type(table.owner) is Module and (isinstance(key, Constant) or call.verb == "get"):
         return containers.stored_item(call.frame, call.node, table, key)
     if isinstance(key, Constant) and key.value in table.entries:
@@ -141,17 +140,14 @@ def _look_up(call: Call, table: Table) -> Value:
 def _of_text(call: Call) -> Value:
     text, given = constant_of(call.receiver), [constant_of(one) for one in call.arguments.values()]
     is_known = all(isinstance(one, str) for one in (text, *given))
-    if call.verb in _FOLDED_TEXT and is_known and len(given) == call.verb.endswith("with"):
-        return Constant(getattr(text, call.verb)(*given))
+    if known := texts.folded(call):
+        return known
     if call.verb.startswith("is") or call.verb.endswith("with"):
         return BOOL
     usual = constant_of(call.receiver and usual_of(call.receiver))
     if call.verb in _FOLDED_TEXT and isinstance(usual, str) and not given:
         return usually(text_from(call.operands), Constant(getattr(usual, call.verb)()))
     if call.verb in ("split", "rsplit", "partition", "rpartition", "splitlines"):
-        if isinstance(text, str) and given and None not in given and _is_in_order(call):
-            with contextlib.suppress(TypeError, ValueError, OverflowError):
-                return call.frame.list_of(*map(Constant, getattr(text, call.verb)(*given)))
         return call.frame.list_of(rest=STR)
     if call.verb == "join" and text == "." and (paths := _dotted(call.argument(0))):
         return paths
@@ -162,10 +158,6 @@ def _of_text(call: Call) -> Value:
     if call.verb in ("count", "find", "index", "rfind"):
         return INT
     return text_from(call.operands)
-
-
-def _is_in_order(call: Call) -> bool:
-    return list(call.arguments.keywords) in ([], ["maxsplit"], ["sep", "maxsplit"])
 
 
 def _dotted(parts: Value) -> Value | None:

@@ -8,9 +8,10 @@ import libcst as cst
 
 from dynamolint.analysis.domain.joins import constant_of, join_all, options_of
 from dynamolint.analysis.domain.values import NONE, UNKNOWN, Module, Opaque, Series, Value
-from dynamolint.analysis.interpreter import modules
+from dynamolint.analysis.interpreter import attempts, modules
 from dynamolint.analysis.models.python.module_patterns import any_module
 from dynamolint.analysis.models.registry import Call, models
+from dynamolint.analysis.syntax import locating
 from dynamolint.analysis.syntax.search_path import PathReader
 
 _LOADED = "<module>"
@@ -24,6 +25,14 @@ def _for_each_name(names: Value, load: Callable[[str], Value]) -> Value | None:
     return join_all(load(text) if isinstance(text, str) else UNKNOWN for text in texts)
 
 
+def _imported(call: Call, name: str) -> Value:
+    frame = call.frame
+    is_only = len(call.argument(0, "name").options) == 1
+    if is_only and locating.is_importable(frame.run.sources, frame.source, name) is False:
+        attempts.fail(frame, attempts.NO_MODULE)
+    return modules.import_named(frame, name)
+
+
 @models("importlib", "import_module")
 def _import_module(call: Call) -> Value | None:
     package = constant_of(call.argument(1, "package"))
@@ -33,7 +42,7 @@ def _import_module(call: Call) -> Value | None:
         if level and not isinstance(package, str):
             return UNKNOWN
         above = str(package).rsplit(".", level - 1)[0] if level else ""
-        return modules.import_named(call.frame, f"{above}.{name[level:]}".strip("."))
+        return _imported(call, f"{above}.{name[level:]}".strip("."))
 
     return _for_each_name(call.argument(0, "name"), load) or _by_pattern(call, package)
 
@@ -61,7 +70,7 @@ def _dunder_import(call: Call) -> Value | None:
     is_top = wanted is NONE or (isinstance(wanted, Series) and not (wanted.items or wanted.rest))
     return _for_each_name(
         call.argument(0, "name"),
-        lambda name: modules.import_named(call.frame, name.partition(".")[0] if is_top else name),
+        lambda name: _imported(call, name.partition(".")[0] if is_top else name),
     )
 
 

@@ -12,12 +12,22 @@ from dynamolint.analysis.interpreter.special_methods import ARITHMETIC
 from dynamolint.analysis.models.registry import Call, models
 
 _OPERATORS = {f"{stem}_" if stem in ("and", "or") else stem: op for op, stem in ARITHMETIC.items()}
+_COMPARISONS = {"eq": "Equal", "ne": "NotEqual", "lt": "LessThan", "le": "LessThanEqual"} | {
+    "gt": "GreaterThan",
+    "ge": "GreaterThanEqual",
+}
 
 
 @models("operator", " ".join(_OPERATORS))
 def _arithmetic(call: Call) -> Value:
     left, right = call.argument(0), call.argument(1)
     return operators.arithmetic(call.frame, call.node, _OPERATORS[call.verb], left, right)
+
+
+@models("operator", " ".join(_COMPARISONS))
+def _compare(call: Call) -> Value:
+    left, right = call.argument(0), call.argument(1)
+    return operators.compare(call.frame, call.node, _COMPARISONS[call.verb], left, right)
 
 
 @models("operator", "attrgetter itemgetter methodcaller")

@@ -50,6 +50,7 @@ from dynamolint.analysis.interpreter import (
     attributes,
     classes,
     containers,
+    exactness,
     operators,
     special_methods,
     type_tests,
@@ -131,6 +132,10 @@ def _getattr(call: Call) -> Value:
         return join_all([lookups.any_attribute(call, owner), default])
     if names == ["_orig_mod"] and default is not None:
         return join_all(one.target if isinstance(one, Compiled) else one for one in owner.options)
+    if default and all(
+        exactness.lacks(call.frame, one, str(name)) for one in owner.options for name in names
+    ):
+        return default
     if len(names) > 1 and len(owner.options) == len(options_of(owner, Module)) > 1:
         # Both come from splitting several class paths, so most pairs do not belong together.
         pairs = (call.machine.get(one, str(name)) for one in owner.options for name in names)
@@ -149,6 +154,8 @@ def _hasattr(call: Call) -> Value:
     def verdict(owner: Value) -> bool | None:
         if name == "_orig_mod" and isinstance(owner, Instance | Compiled):
             return isinstance(owner, Compiled)
+        if exactness.lacks(call.frame, owner, str(name)):
+            return False
         if isinstance(owner, Instance):
             classes.ensure_constructed(owner)
             held = owner.attributes.get(str(name))
@@ -171,10 +178,8 @@ def _len(call: Call) -> Value:
     given = call.argument(0)
     if own := _own_answer(call):
         return own if type(own) is Scalar else INT
-    if isinstance(given, Series) and given.kind == "tuple" and given.rest is None:
-        return Constant(len(given.items))
-    if isinstance(given, Table) and given.is_keywords and given.is_exact:
-        return Constant(len(given.entries))
+    if (length := exactness.length(call.frame, given)) is not None:
+        return Constant(length)
     return (
         Scalar("int", "length")
         if options_of(given, Table)

@@ -12,7 +12,6 @@ from dynamolint.analysis.domain.values import (
     DRAWN_AT,
     FLOAT,
     INT,
-    RECENT_VERSION,
     UNKNOWN,
     Arguments,
     Bound,
@@ -90,12 +89,6 @@ def _count(call: Call) -> Value:
 def _tree_map(call: Call) -> Value:
     call.machine.call(call.argument(0), Arguments([UNKNOWN]))
     return UNKNOWN
-
-
-@models("packaging.version", "parse Version")
-@models("torch.torch_version", "TorchVersion")
-def _version(call: Call) -> Value:
-    return RECENT_VERSION if call.argument(0) is RECENT_VERSION else UNKNOWN
 
 
 @models("math", "*")

@@ -9,14 +9,25 @@ from dynamolint.analysis.domain.frames import EAGER, Frame
 from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.machine import Relevance
 from dynamolint.analysis.domain.tensors import Tensor
-from dynamolint.analysis.domain.values import UNKNOWN, Arguments, Function, Instance, Opaque, Value
+from dynamolint.analysis.domain.values import (
+    UNKNOWN,
+    Arguments,
+    Constant,
+    Function,
+    Instance,
+    Opaque,
+    Value,
+)
 from dynamolint.analysis.domain.wrappers import Compiled, Functional, Switcher, Transform, Untraced
 from dynamolint.analysis.interpreter import calls, type_hints
 from dynamolint.analysis.models import named_calls
-from dynamolint.analysis.models.registry import MODELS, modelled_in
+from dynamolint.analysis.models.registry import MODELS, OVERRIDES, Call, modelled_in
 from dynamolint.analysis.models.torch import compiling, module_calls, switches, tracing, transforms
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tensors import new_tensor
+
+# What `assume_constant_result` sets. A library that must not import torch sets it by hand.
+_CONSTANT_RESULT = "_dynamo_marked_constant"
 
 
 def call_object(frame: Frame, node: cst.CSTNode, callee: Value, given: Arguments) -> Value | None:
@@ -60,9 +71,30 @@ def intercept(
     """Answer for a function that the settings say compiles, or that Dynamo keeps out of."""
     if compiling.is_declared_compiler(frame, function):
         return compiling.compile_as_declared(frame, node, function.name, given)
-    if function.is_untraced and frame.entry is not None:
-        return type_hints.promised_result(frame, function)
-    return None
+    is_overridden = function.name in OVERRIDES and function.source.is_foreign
+    if is_overridden and (answer := _overridden(frame, node, function, given)):
+        return answer
+    is_marked = function.is_untraced or _CONSTANT_RESULT in function.attributes
+    if not is_marked or frame.entry is None:
+        return None
+    is_question = all(type(value) is Constant for value in given.values())
+    if is_question and frame.run.sources.project.environment is not None:
+        with frame.run.in_mode(EAGER):  # Dynamo runs it, and it may ask what is installed
+            answer = calls.call(frame.at(node), node, function, given)
+        if type(answer) is Constant:
+            return answer
+    return type_hints.promised_result(frame, function)
+
+
+def _overridden(
+    frame: Frame, node: cst.CSTNode, function: Function, given: Arguments
+) -> Value | None:
+    package = frame.run.sources.imports.module_names(function.source.path)[0].partition(".")[0]
+    if (model := OVERRIDES[function.name].get(package)) is None:
+        return None
+    receiver = given.get(0) if function.owner else None
+    rest = given.with_positional(given.positional[receiver is not None :])
+    return model(Call(f"{package}.{function.name}", receiver, rest, UNKNOWN, frame, node))
 
 
 def relevance(function: Function, given: Arguments) -> Relevance | None:

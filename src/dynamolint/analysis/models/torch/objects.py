@@ -31,6 +31,7 @@ from dynamolint.analysis.domain.values import (
     Table,
     Value,
 )
+from dynamolint.analysis.domain.versions import BUILDS, part_of
 from dynamolint.analysis.domain.wrappers import (
     COMPILED_IN_PLACE,
     MODULE,
@@ -72,6 +73,8 @@ def attribute(frame: Frame, node: cst.CSTNode, owner: Value, name: str) -> Value
             return containers.element(owner)
         case Array() if name in ("size", "T", "dtype"):
             return {"size": SHAPE_INT, "T": owner}.get(name, UNKNOWN)
+        case Scalar(kind="version") if (builds := BUILDS.of(owner)) and not builds.is_text:
+            return part_of(builds, name)
         case Scalar() if owner == COMPARISON:
             return tensors.attribute(frame, new_tensor(frame, "bool"), name)
     return _METADATA.get(name)

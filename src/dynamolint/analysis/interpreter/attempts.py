@@ -1,0 +1,99 @@
+"""What the environment says of a `try` that imports a package, or asks for its version."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import libcst as cst
+
+from dynamolint.analysis.domain.frames import Block, Frame
+from dynamolint.analysis.domain.joins import is_unknown
+from dynamolint.analysis.domain.values import External, Function
+from dynamolint.analysis.interpreter import statements
+from dynamolint.analysis.syntax import locating
+from dynamolint.analysis.syntax.import_statements import is_import, optional_imports
+from dynamolint.project.trees import walk
+
+Try = cst.Try | cst.TryStar
+Handler = cst.ExceptHandler | cst.ExceptStarHandler
+
+_ANYTHING = frozenset({"Exception", "BaseException"})
+NO_MODULE = _ANYTHING | {"ImportError", "ModuleNotFoundError"}
+NO_DISTRIBUTION = NO_MODULE | {"PackageNotFoundError"}
+_OF_QUESTIONS = (NO_DISTRIBUTION - _ANYTHING) | {"InvalidVersion"}
+_QUESTIONS = ("importlib.", "packaging.", "builtins.__import__")
+
+
+class SureFailureError(Exception):
+    """The statement that is being walked raises, and this handler of its own frame catches that."""
+
+    def __init__(self, handler: Handler) -> None:
+        self.handler = handler
+
+
+def _caught_by(handler: Handler) -> frozenset[str]:
+    if handler.type is None:
+        return _ANYTHING
+    parts = [e.value for e in handler.type.elements] if type(handler.type) is cst.Tuple else None
+    names = (getattr(part, "attr", part) for part in parts or [handler.type])
+    return frozenset(name.value if type(name) is cst.Name else "?" for name in names)
+
+
+def fail(frame: Frame, classes: frozenset[str]) -> None:
+    """Go to the handler for an exception of these classes, if no open test stands in between."""
+    attempt = frame.blocks[-1].node if frame.blocks else None
+    for handler in attempt.handlers if isinstance(attempt, Try) else ():
+        if classes & _caught_by(handler):
+            raise SureFailureError(handler)
+
+
+def try_import(frame: Frame, node: Any) -> None:
+    """Fail if an import statement needs a package that is known to be missing."""
+    is_tried = frame.blocks and isinstance(frame.blocks[-1].node, Try)
+    if is_tried and locating.is_sure_to_fail(frame.run.sources, frame.source, node):
+        fail(frame, NO_MODULE)
+
+
+def is_spared(frame: Frame, node: Try, handler: Handler) -> bool | None:
+    """Whether a handler waits in vain, or None if the walked body asks the environment nothing."""
+    if frame.run.sources.project.environment is None:
+        return None
+    parts = list(walk(node.body))
+    callees = [(part, frame.values.get(id(part.func))) for part in parts if type(part) is cst.Call]
+    asked = [
+        frame.values.get(id(call))
+        for call, callee in callees
+        if type(callee) is External and callee.name.startswith(_QUESTIONS)
+    ]
+    imports = [part for part in parts if is_import(part)]
+    if not (asked or imports):
+        return None
+    if _caught_by(handler) <= _OF_QUESTIONS:
+        may_raise = bool(asked) and any(type(callee) is Function for _, callee in callees)
+    else:
+        may_raise = len(callees) > len(asked) or not _caught_by(handler) <= NO_DISTRIBUTION
+    return not (
+        may_raise
+        or any(answer is None or any(map(is_unknown, answer.options)) for answer in asked)
+        or any(type(answer) is External and not _is_there(frame, answer) for answer in asked)
+        or locating.may_fail(frame.run.sources, frame.source, imports)
+    )
+
+
+def _is_there(frame: Frame, module: External) -> bool:
+    return locating.is_importable(frame.run.sources, frame.source, module.name) is True
+
+
+def succeeds(frame: Frame, node: Try) -> bool | None:
+    """Decide whether the optional imports of a top-level `try` succeed."""
+    sources = frame.run.sources
+    if sources.project.environment is None:
+        return None if locating.may_fall_back(sources, frame.source, node) else True
+    frame.blocks.append(Block(node))
+    try:
+        for statement in optional_imports(node):
+            statements.run_statement(frame, statement)
+    except SureFailureError:
+        return False
+    waiting = (one for one in node.handlers if _caught_by(one) & NO_DISTRIBUTION)
+    return all(is_spared(frame, node, handler) for handler in waiting) or None
