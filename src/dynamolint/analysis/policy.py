@@ -26,6 +26,8 @@ BUILDING_WALKS = 400
 """The same for one that builds a module or handles a compiled object."""
 DISTANT_STATEMENTS = 2000
 """Statements under a distant call. One that takes more is validation or documentation."""
+LIBRARY_STATEMENTS = 6000
+"""The same under one call into a library, such as the one that fills in a model's config."""
 STATEMENTS_AT_IMPORT = 250
 """The same, in an import or a constructor that is walked only because its result is needed."""
 INHERITED_STATEMENTS = 25

@@ -20,6 +20,7 @@ from dynamolint.analysis.syntax.outlines import Outline, exports_of, outline_of
 from dynamolint.engine.catalog import RULES_FOLDER
 from dynamolint.project import data_files
 from dynamolint.project.errors import UnreadableSourceError
+from dynamolint.project.hub_cache import hub_cache
 from dynamolint.project.imports import importable_names
 from dynamolint.project.project import Project
 from dynamolint.project.text import SETTLING_NANOSECONDS
@@ -56,7 +57,9 @@ class Cache:
     def __init__(self, project: Project, *, is_on_disk: bool) -> None:
         settings = project.settings
         shaping = (settings.entry_points, settings.compile_functions, project.search_paths)
-        self._key = digest(repr((_tool_stamp(), project.root, project.is_isolated, shaping)))
+        self._key = digest(
+            repr((_tool_stamp(), project.root, project.is_isolated, shaping, hub_cache()))
+        )
         self._path = project.root / FOLDER / "results.json" if is_on_disk else None
         self._stored: dict[str, Any] = self._load()
         self._is_changed = False
@@ -87,7 +90,7 @@ class Cache:
     def text(self, path: Path) -> str:
         if path.name == data_files.LISTING:
             return "\n".join(map(str, self._project.data_files))
-        if path.name.endswith(data_files.SUFFIXES):
+        if path.name.endswith(data_files.SUFFIXES) or path.parent.name == "refs":
             return data_files.state_of(path)
         if path not in self._texts:
             try:

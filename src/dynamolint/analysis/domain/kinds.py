@@ -18,6 +18,11 @@ from dynamolint.analysis.domain.values import (
 )
 
 _CALLABLES = (Function, Bound, Partial, Method, Class, Dispatcher)
+_MAPPINGS = frozenset(
+    f"{package}.{name}"
+    for package in ("collections.abc", "typing")
+    for name in ("Mapping", "MutableMapping")
+)
 DICT_CLASSES = frozenset(
     {"builtins.dict", "collections.OrderedDict", "collections.defaultdict", "collections.Counter"}
 )
@@ -39,6 +44,12 @@ def defines(value: Value, method: str) -> bool:
 def is_dict_subclass(cls: Class) -> bool:
     """Whether it derives from `dict` or one of the dicts in `collections`."""
     return not DICT_CLASSES.isdisjoint(cls.external_bases)
+
+
+def is_mapping(value: Value) -> bool:
+    """Whether it has the methods of a dict from `Mapping`, on top of its own `__getitem__`."""
+    bases = value.cls.external_bases if type(value) is Instance else ()
+    return not _MAPPINGS.isdisjoint(bases) and defines(value, "__getitem__")
 
 
 def is_callable(value: Value) -> bool:

@@ -372,6 +372,8 @@ class Class(Object):
     """Those of an enum."""
     managed: frozenset[str] = frozenset()
     """The attributes whose descriptors come before an instance's own dict."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other names under which the attributes of its instances are read and set."""
 
 
 @dataclass(slots=True, eq=False)

@@ -125,6 +125,8 @@ def _of_plain_value(frame: Frame, node: cst.CSTNode, owner: Value, name: str) ->
     if isinstance(owner, Function):
         if name in ("__name__", "__qualname__"):
             return Constant(owner.name.rpartition(".")[2])
+        if name == "__code__":
+            return _code_of(frame, owner)
         if name == "__get__":
             return Partial(External("types.MethodType"), Arguments([owner]))
         return owner if name == "__call__" else owner.attributes.get(name, UNKNOWN)
@@ -140,6 +142,15 @@ def _of_plain_value(frame: Frame, node: cst.CSTNode, owner: Value, name: str) ->
     return frame.run.models.attribute(frame, node, owner, name) or (
         frame.unknown(owner, name) if owner is UNKNOWN else Method(owner, name)
     )
+
+
+def _code_of(frame: Frame, function: Function) -> Value:
+    facts = function.source.syntax.function(function.node)
+    named = [parameter.name.value for parameter in facts.named]
+    listed = dict.fromkeys([*named, *sorted(facts.local_names)])
+    code = frame.unknown(function, "__code__")
+    code.attributes["co_varnames"] = frame.tuple_of(*map(Constant, listed))
+    return code
 
 
 def store(
@@ -169,6 +180,7 @@ def write(frame: Frame, owner: Value, name: str, value: Value, *, is_only: bool 
     run = frame.run
     if isinstance(owner, Instance):
         classes.ensure_constructed(owner)
+        name = owner.cls.aliases.get(name, name)
         if frame.entry is not None and name == owner.cls.main_method:
             return  # a debugging aid that would wrap every module in itself, over and over
         if name == "__dict__":

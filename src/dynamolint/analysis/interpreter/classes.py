@@ -38,6 +38,7 @@ from dynamolint.analysis.interpreter import (
     attributes,
     calls,
     enums,
+    exactness,
     expressions,
     functions,
     instances,
@@ -159,6 +160,9 @@ def attribute(frame: Frame, cls: Class, name: str) -> Value:
         return instances.bind(frame, node, declared(frame, owner, name), cls)
     if name in ("__name__", "__qualname__"):
         return Constant(cls.name.rpartition(".")[2])
+    if name == "__dict__" and exactness.is_trusted(frame) and cls.definition is not None:
+        own = {key: UNKNOWN if type(one) is Lazy else one for key, one in cls.attributes.items()}
+        return Table(frame.run.timeline.tick(), dict(own.items()), is_exact=True)
     if cls.metaclass is not None and (owner := defining_class(cls.metaclass, name)):
         held = declared(frame, owner, name)
         return (
@@ -189,6 +193,8 @@ def construct(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments)
         setting = (frame.distance, node is frame.discarded)
         instance = summarised(frame, node, cls, arguments, build, setting)
     assert isinstance(instance, Instance)
+    if cls.main_method and exactness.is_surely_reached(frame):
+        exactness.SURELY_BUILT.set(instance, True)
     frame.emit(node, Construction, instance, arguments)
     return instance
 
@@ -219,7 +225,9 @@ def _initialise(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: 
     instance.is_building = True
     try:
         if owner is not None and "__init__" not in owner.attributes:
-            records.fill(frame, node, instance, arguments)
+            records.fill(frame, node, instance, arguments, cls)
+        elif owner is None and "builtins.property" in cls.external_bases:
+            instance.attributes["fget"] = arguments.get(0, "fget") or UNKNOWN
         elif owner is None and _is_namespace(instance):
             records.take_keywords(frame, instance, arguments)
         else:

@@ -19,7 +19,7 @@ from dynamolint.analysis.domain.joins import (
     options_of,
     truth,
 )
-from dynamolint.analysis.domain.kinds import defines
+from dynamolint.analysis.domain.kinds import defines, is_mapping
 from dynamolint.analysis.domain.values import (
     BOOL,
     INT,
@@ -189,6 +189,10 @@ def combined(frame: Frame, operation: str, left: Value, right: Value) -> Value:
         for side in (left, right):
             more = side if isinstance(side, Series) else frame.list_of(rest=UNKNOWN)
             extend(result, list(more.items), more.rest, is_certain=True)
+    elif isinstance(count := constant_of(right if series is left else left), int) and (
+        exactness.is_trusted(frame) and series.rest is None and count <= policy.ITEMS
+    ):
+        extend(result, series.items * count, None, is_certain=True)
     else:
         result.rest = element(series)
     return result
@@ -298,6 +302,8 @@ def stored_item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> 
         return owner.members.get(str(constant_of(index))) or join_all(owner.members.values())
     if isinstance(owner, Class) or owner is RECENT_VERSION:
         return owner
+    if isinstance(text := constant_of(owner), str) and (part := _part_of_text(text, index)):
+        return part
     if isinstance(owner, Constant | Scalar):
         return STR if isinstance(constant_of(owner), str) or owner == STR else owner
     if isinstance(owner, External) and owner.name == "sys.modules":
@@ -307,6 +313,15 @@ def stored_item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> 
     if known := frame.run.models.item(frame, node, owner, index):
         return known
     return attributes.get(frame, node, owner, "[]") if isinstance(owner, Opaque) else UNKNOWN
+
+
+def _part_of_text(text: str, index: Value) -> Value | None:
+    written = index.items if type(index) is Slice else [index]
+    bounds: list[Any] = [constant_of(one, "?") for one in written]
+    try:
+        return Constant(text[slice(*bounds) if type(index) is Slice else bounds[0]])
+    except (TypeError, ValueError, IndexError):
+        return None
 
 
 def _entry(frame: Frame, node: cst.CSTNode, table: Table, keys: list[Hashable]) -> Value:
@@ -326,8 +341,13 @@ def _entry(frame: Frame, node: cst.CSTNode, table: Table, keys: list[Hashable]) 
 def _sliced(frame: Frame, series: Series, bounds: Slice) -> Series:
     if series is SHAPE:
         return series
-    lower, upper, step = (constant_of(bound, "?") for bound in bounds.items)
+    known: list[Any] = [constant_of(bound, "?") for bound in bounds.items]
+    lower, upper, step = known
     result = Series(frame.run.timeline.tick(), series.kind, [])
+    is_known = all(isinstance(bound, int | None) for bound in known)
+    if is_known and step and series.rest is None and exactness.is_trusted(frame):
+        result.items = series.items[slice(lower, upper, step)]
+        return result
     if isinstance(lower, int | None) and isinstance(upper, int | None) and step is None:
         if series.rest is None or (upper is not None and 0 <= upper <= len(series.items)):
             result.items = series.items[lower:upper]
@@ -384,6 +404,8 @@ def contains(frame: Frame, node: cst.CSTNode, container: Value, item: Value) -> 
     if answer := special_methods.call(frame, node, container, "__contains__", item):
         frame.emit(node, TruthTest, answer)
         return BOOL if truth(answer) is None else Constant(truth(answer))
+    if is_mapping(container) and exactness.is_trusted(frame):
+        container = iterate(frame, node, container)
     frame.run.models.test_membership(frame, node, container, item)
     verdict = agreed(
         _holds(frame, one, wanted) for one in container.options for wanted in item.options
@@ -404,6 +426,9 @@ def _holds(frame: Frame, container: Value, item: Value) -> bool | None:
     if isinstance(container, Series) and container.rest is None and (container.items or is_trusted):
         known = [one.value for one in container.items if isinstance(one, Constant)]
         return item.value in known if len(known) == len(container.items) else None
+    if isinstance(container, Series) and is_trusted:
+        held = [constant_of(one, UNKNOWN) for one in element(container).options]
+        return False if UNKNOWN not in held and item.value not in held else None
     if isinstance(container, Constant) and isinstance(container.value, str):
         return item.value in container.value if isinstance(item.value, str) else None
     return None

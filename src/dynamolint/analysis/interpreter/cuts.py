@@ -27,7 +27,7 @@ from dynamolint.analysis.domain.values import (
     Value,
     Wrapper,
 )
-from dynamolint.analysis.interpreter import functions, type_hints
+from dynamolint.analysis.interpreter import exactness, functions, type_hints
 from dynamolint.analysis.syntax.sources import Source
 
 
@@ -82,15 +82,16 @@ class UnderWay:
             state.active[mark].pop()
 
 
+def _is_library_at_work(caller: Frame, function: Function) -> bool:
+    """A library's eager code works out what its model does, and has limits of its own."""
+    run = caller.run
+    return function.source.is_foreign and not (run.is_assuming or run.timeline.is_earlier)
+
+
 def distance_of(caller: Frame, function: Function) -> int:
     """Return how far an eager call is. One on the way to a compile site is as near as a root."""
-    if (
-        function.source.is_foreign
-        and caller.source.is_foreign
-        and not caller.run.is_assuming
-        and not caller.run.timeline.is_earlier
-    ):
-        return max(caller.distance, 1)
+    if caller.source.is_foreign and _is_library_at_work(caller, function):
+        return 1
     onward = caller.run.calls.onward
     if caller.distance and onward and function.source.syntax.uses(function.node, onward):
         return 1
@@ -148,6 +149,8 @@ def is_walked_too_often(frame: Frame, function: Function, relevance: Relevance |
         return walks[key] > policy.TRACED_WALKS
     if relevance == "builds" or id(function.node) in frame.run.calls.factories:
         return walks[key] > policy.BUILDING_WALKS
+    if exactness.is_trusted(frame) and function.source.is_foreign:
+        return walks[key] > policy.BUILDING_WALKS
     is_costly = frame.run.calls.spent[id(function.node)] > policy.EAGER_STATEMENTS
     return walks[key] > (policy.SURE_WALKS if is_costly else policy.EAGER_WALKS)
 
@@ -171,6 +174,8 @@ def unfollowed(frame: Frame, node: cst.CSTNode, function: Function, arguments: A
     """Return the result of a call that a limit keeps from being walked."""
     gaps.note(frame, node, "repeated", function.name)
     frame.run.models.escape(frame, arguments.values())
+    if _is_library_at_work(frame, function):
+        exactness.leave_open(frame, arguments.values())
     unknown = Opaque(frame.run.timeline.tick(), cut=Reason("limit", function.name))
     return type_hints.promised_result(frame, function, unknown)
 
@@ -188,6 +193,8 @@ def _is_inherited(frame: Frame, function: Function) -> bool:
 def allowance_for(frame: Frame, node: cst.CSTNode, function: Function, distance: int) -> int | None:
     """Return the statements that a distant call may take, or None if it has no limit of its own."""
     run = frame.run
+    if distance and _is_library_at_work(frame, function):
+        return None if frame.distance and frame.source.is_foreign else policy.LIBRARY_STATEMENTS
     if distance != (1 if run.timeline.is_earlier else 2):
         return None
     if run.is_assuming and node is frame.discarded and _is_inherited(frame, function):
@@ -196,7 +203,12 @@ def allowance_for(frame: Frame, node: cst.CSTNode, function: Function, distance:
 
 
 def within(
-    allowance: int, frame: Frame, node: cst.CSTNode, function: Function, walk: Callable[[], Value]
+    allowance: int,
+    frame: Frame,
+    node: cst.CSTNode,
+    function: Function,
+    arguments: Arguments,
+    walk: Callable[[], Value],
 ) -> Value:
     """Give up on a long eager call that builds no module: it is validation or documentation."""
     budget = frame.run.budget
@@ -207,6 +219,8 @@ def within(
         if budget.left < 0:
             raise
         budget.given_up.add(id(function.node))
+        if _is_library_at_work(frame, function):
+            exactness.leave_open(frame, arguments.values())
         return unfollowed(frame, node, function, Arguments())
     finally:
         budget.allowance = outer - (allowance - budget.allowance)

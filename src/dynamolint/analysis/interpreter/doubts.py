@@ -24,6 +24,7 @@ from dynamolint.analysis.domain.values import (
     Scalar,
     Value,
 )
+from dynamolint.analysis.interpreter.exactness import SURELY_BUILT
 
 _OF_EQUALS: dict[type, bool] = {
     cst.Equal: True,
@@ -101,7 +102,9 @@ def with_expectation(frame: Frame, node: cst.CSTNode, value: Value) -> Value:
 def choices(node: cst.CSTNode, callee: Either, options: list[Value]) -> list[list[Block]]:
     """Return the condition, if any, under which each of several options is the one called."""
     names = [_name_of(option) for option in options]
-    if len(set(names)) < 2:
+    # Parts that were all built differ only by the round of a loop, so each has its turn.
+    have_turns = all(type(one) is Instance and SURELY_BUILT.of(one) for one in options)
+    if len(set(names)) < 2 or have_turns:
         return [[] for _ in options]
     usual = callee.usual and _name_of(callee.usual)
     doubts = (Doubt.UNLIKELY if usual and name != usual else Doubt.CONDITIONAL for name in names)

@@ -6,13 +6,17 @@ never ruled out by what a dict or an object lacks. A library builds its own from
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from dynamolint.analysis.domain.facts import Fact
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.kinds import defining_class
-from dynamolint.analysis.domain.values import Instance, Opaque, Series, Table, Value
+from dynamolint.analysis.domain.values import TRUE, Instance, Opaque, Series, Table, Value
 from dynamolint.analysis.interpreter import classes
 
 # These bases give an instance no attribute that their models do not know of.
 _PLAIN_BASES = ("abc.", "typing.", "builtins.object")
+_OPEN = "<open>"  # no attribute of a program can have this name
 
 
 def is_trusted(frame: Frame) -> bool:
@@ -42,20 +46,63 @@ def lacks(frame: Frame, owner: Value, name: str) -> bool:
     if not is_trusted(frame) or type(owner) is not Instance or owner.is_unseen:
         return False
     classes.ensure_constructed(owner)
+    name = owner.cls.aliases.get(name, name)
     cls, held = owner.cls, owner.attributes.get(name)
     frame.run.footprint.read(owner, name, held)
-    frame.run.footprint.read(owner, "[]", owner.attributes.get("[]"))
+    for mark in ("[]", _OPEN):
+        frame.run.footprint.read(owner, mark, owner.attributes.get(mark))
     is_placeholder = type(held) is Opaque and held.parent is owner and held.born == owner.born
     return (
         (held is None or is_placeholder)
-        and "[]" not in owner.attributes
+        and owner.attributes.keys().isdisjoint(("[]", _OPEN))
         and cls.definition is not None
         and not defining_class(cls, name)
         and not defining_class(cls, "__getattr__")
-        and all(_is_plain(base, owner) for base in cls.external_bases)
+        and all(_is_plain(frame, base, owner) for base in cls.external_bases)
         and not frame.run.models.attribute(frame, cls.definition.node, owner, name)
     )
 
 
-def _is_plain(base: str, instance: Instance) -> bool:
-    return base.startswith(_PLAIN_BASES) or base == instance.known_base
+def _is_plain(frame: Frame, base: str, instance: Instance) -> bool:
+    is_known = base == instance.known_base or frame.run.models.is_modelled(base)
+    return is_known or base.startswith(_PLAIN_BASES)
+
+
+def is_as_left(frame: Frame, owner: Instance, name: str) -> bool:
+    """Whether an attribute holds what the walk left there, though a method may set it.
+
+    A module's own `forward` may do so between two calls, of which only the first is walked.
+    """
+    if not is_trusted(frame) or owner.is_unseen:
+        return False
+    frame.run.footprint.read(owner, _OPEN, owner.attributes.get(_OPEN))
+    return _OPEN not in owner.attributes and not (owner.cls.main_method and _is_state(owner, name))
+
+
+def _is_state(owner: Instance, name: str) -> bool:
+    sites = (cls.definition for cls in owner.cls.ancestors if cls.definition is not None)
+    return any(
+        site.source.syntax.reassigns(site.node, name, owner.cls.main_method) for site in sites
+    )
+
+
+def leave_open(frame: Frame, values: Iterable[Value]) -> None:
+    """Note that a library's function, which is not walked, may have changed these objects."""
+    for value in values:
+        for one in value.options:
+            if type(one) is Instance and _OPEN not in one.attributes:
+                frame.run.write(one, _OPEN)
+                one.attributes[_OPEN] = TRUE
+
+
+SURELY_BUILT = Fact[bool]("a library's constructor builds it whenever that runs")
+
+
+def is_surely_reached(frame: Frame) -> bool:
+    """Whether a library's constructor gets here without a test that cannot be read."""
+    outer: Frame | None = frame
+    while outer is not None and is_trusted(outer) and not any(b.doubt for b in outer.blocks):
+        if outer.function is not None and outer.function.name.endswith(".__init__"):
+            return True
+        outer = outer.caller
+    return False

@@ -17,10 +17,12 @@ from dynamolint.analysis.domain.values import (
     Descriptor,
     Dispatcher,
     EnumMember,
+    External,
     Function,
     Instance,
     Method,
     Opaque,
+    Partial,
     Super,
     Table,
     Value,
@@ -31,6 +33,8 @@ from dynamolint.analysis.interpreter import (
     attributes,
     calls,
     classes,
+    exactness,
+    records,
     special_methods,
     type_hints,
 )
@@ -41,10 +45,11 @@ _CONTAINER_METHODS = frozenset([*dir(dict), *dir(list), "_replace", "_asdict"])
 def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value:
     """Read an attribute of an instance."""
     classes.ensure_constructed(instance)
+    name = instance.cls.aliases.get(name, name)
     value = instance.attributes.get(name)
     if value is not None and name not in instance.cls.managed:
         frame.run.footprint.read(instance, name, value)
-        return _as_it_may_be_now(instance, name, value) if type(value) is Constant else value
+        return _as_it_may_be_now(frame, instance, name, value) if type(value) is Constant else value
     owner = defining_class(instance.cls, name)
     if owner is not None:
         frame.run.footprint.read(instance, name, value)
@@ -55,7 +60,7 @@ def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) ->
         if instance.is_unseen and name in owner.annotations and isinstance(value, Constant):
             promised = _annotated(frame, instance.cls, name) or UNKNOWN
             return join(value if len(promised.options) > 1 else widened(value), promised)
-        return _as_it_may_be_now(instance, name, value)
+        return _as_it_may_be_now(frame, instance, name, value)
     if name == "__class__":
         return instance.cls
     if name == "__dict__":
@@ -71,8 +76,10 @@ def own_dict(frame: Frame, instance: Instance) -> Table:
     return Table(instance.born, instance.attributes, UNKNOWN, owner=instance)  # type: ignore[arg-type]
 
 
-def _as_it_may_be_now(instance: Instance, name: str, value: Value) -> Value:
+def _as_it_may_be_now(frame: Frame, instance: Instance, name: str, value: Value) -> Value:
     """A constant that some method reassigns is not relied on, as that method may have run."""
+    if exactness.is_as_left(frame, instance, name):
+        return value
     if isinstance(value, Constant) and instance.construct is None and not instance.is_building:
         for cls in instance.cls.ancestors:
             site = cls.definition
@@ -159,6 +166,8 @@ def inherited(frame: Frame, node: cst.CSTNode, proxy: Super, name: str) -> Value
         order = cls.ancestors if isinstance(cls, Class) else []
         order = order if proxy.after in order else proxy.after.ancestors
         for owner in order[order.index(proxy.after) + 1 :]:
+            if name == "__init__" and owner.is_record and name not in owner.attributes:
+                return Partial(External(records.GENERATED_INIT), Arguments([owner, receiver]))
             if name in owner.attributes:
                 found = bind(frame, node, force(owner.attributes[name]), receiver)
                 is_implicit = name == "__init_subclass__" and type(found) is Function
@@ -171,6 +180,7 @@ def inherited(frame: Frame, node: cst.CSTNode, proxy: Super, name: str) -> Value
 def intercept(frame: Frame, node: cst.CSTNode, instance: Instance, name: str, value: Value) -> None:
     """Walk a class's own `__setattr__` where it matters: in traced code, or for a dict subclass."""
     owner = defining_class(instance.cls, "__setattr__")
-    if owner is not None and (frame.entry is not None or isinstance(instance.contents, Table)):
+    is_wanted = frame.entry is not None or isinstance(instance.contents, Table)
+    if owner is not None and is_wanted:
         method = Bound(force(owner.attributes["__setattr__"]), instance)
         calls.call(frame, node, method, Arguments([Constant(name), value]))

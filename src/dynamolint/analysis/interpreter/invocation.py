@@ -62,7 +62,7 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
             body = partial(cuts.charged, frame, function, body)
         with cuts.UnderWay(run, marks):
             if allowance is not None:
-                return cuts.within(allowance, frame, node, function, body)
+                return cuts.within(allowance, frame, node, function, arguments, body)
             if distance:
                 return body()
             with run.budget.free_of_charge():

@@ -111,6 +111,10 @@ def _is_unrolled(frame: Frame, series: Series) -> bool:
     run, count = frame.run, len(series.items)
     if exactness.is_trusted(frame) and all(map(_is_setting, series.items)):
         return count <= policy.ITEMS and _depth(frame) < policy.LOOPS_WALKED_TWICE
+    if exactness.is_trusted(frame):
+        return count <= 2 or (
+            count <= policy.UNROLLED and _depth(frame) < policy.LOOPS_WALKED_TWICE
+        )
     is_constructor = frame.function is not None and frame.function.name.endswith(".__init__")
     if frame.entry is None and not (run.timeline.is_earlier or run.is_assuming or is_constructor):
         is_plain = all(isinstance(item, Constant | Series) for item in series.items)

@@ -35,6 +35,7 @@ from dynamolint.analysis.syntax.import_statements import (
     imported_aliases,
     is_import,
 )
+from dynamolint.analysis.syntax.outlines import likeness
 from dynamolint.analysis.syntax.sources import Source
 from dynamolint.analysis.syntax.top_level import TopStatement, may_set_switches
 from dynamolint.project.trees import dotted_name
@@ -314,6 +315,14 @@ def _after_stars(
     return value
 
 
+def _rank_of_star(run: Run, module: Module, name: str, star: TopStatement) -> tuple[int, ...]:
+    """The last one wins. Those that never run have no order, so the likeliest is asked first."""
+    if _may_run(run, module, star) is not False:
+        return 0, -star.index
+    origin = dotted_name(getattr(star.node, "module", None)) or ""
+    return 1, -likeness(origin, name), -star.index
+
+
 def _from_star_imports(
     run: Run, module: Module, name: str, only: TopStatement | None = None
 ) -> Value | None:
@@ -324,7 +333,7 @@ def _from_star_imports(
     try:
         stars = [only] if only else module.source.syntax.top_level.star_imports
         # One that is ruled out comes last, as it may be there for annotations.
-        for star in sorted(stars, key=lambda s: (_may_run(run, module, s) is False, -s.index)):
+        for star in sorted(stars, key=partial(_rank_of_star, run, module, name)):
             node = star.node
             assert isinstance(node, cst.ImportFrom)
             paths = locating.origins(run.sources, module.source, node, _running(run))
@@ -332,9 +341,15 @@ def _from_star_imports(
             if not (paths or only) and run.models.is_starred(package, name):
                 return external(run, f"{package}.{name}")
             for path in paths[:1]:
-                if name in run.sources.starred(path) and (
-                    found := member(run, load(run, path), name)
-                ):
+                is_index = module.source.is_foreign and _may_run(run, module, star) is False
+                if is_index and run.sources.imports.submodule(module.path, name):
+                    return None
+                is_there = (
+                    run.sources.may_export(path, name)
+                    if is_index
+                    else name in run.sources.starred(path)
+                )
+                if is_there and (found := member(run, load(run, path), name)):
                     return found
     finally:
         run.imports.searches.remove(key)

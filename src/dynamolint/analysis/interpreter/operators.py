@@ -57,6 +57,7 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "Modulo": operator.mod,
     "BitAnd": operator.and_,
     "BitOr": operator.or_,
+    "BitXor": operator.xor,
     "Equal": operator.eq,
     "NotEqual": operator.ne,
     "LessThan": operator.lt,

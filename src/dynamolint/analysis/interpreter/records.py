@@ -5,12 +5,13 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
-from dynamolint.analysis.domain.kinds import defining_class
+from dynamolint.analysis.domain.kinds import defines, defining_class
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
     Class,
     Field,
+    Function,
     Instance,
     Table,
     Value,
@@ -21,12 +22,13 @@ from dynamolint.analysis.interpreter import (
     calls,
     classes,
     overrides,
-    special_methods,
     type_hints,
 )
 from dynamolint.project.trees import dotted_name
 
 NAMED_TUPLE = "typing.NamedTuple"
+GENERATED_INIT = "dataclasses.__init__"
+"""The constructor that a record is given, as `super()` finds it. It takes the class first."""
 _PLAIN_FIELD = Field()
 _HOOK = "__post_init__"
 
@@ -57,9 +59,11 @@ def _head(annotation: cst.BaseExpression) -> str:
     return (dotted_name(head) or "").rpartition(".")[2]
 
 
-def fill(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Arguments) -> None:
-    """Do what the generated constructor does."""
-    fields = fields_of(instance.cls)
+def fill(
+    frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Arguments, record: Class
+) -> None:
+    """Do what the generated constructor of a record does."""
+    fields = fields_of(record)
     is_open = arguments.more_keywords or arguments.more_positional is not None
     positional = iter(arguments.positional)
     passed_on = []
@@ -76,9 +80,10 @@ def fill(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Argumen
             passed_on.append(value or UNKNOWN)
         elif value is not None:
             attributes.write(frame, instance, name, value)
-    for name, value in arguments.keywords.items():
-        if name not in fields:  # it is a field of a base without source
-            attributes.write(frame, instance, name, value)
+    others = {name: one for name, one in arguments.keywords.items() if name not in fields}
+    for_hook = others if _takes_keywords(instance.cls) else {}
+    for name in [name for name in others if name not in for_hook]:
+        attributes.write(frame, instance, name, others[name])  # a field of a base without source
     instance.is_unseen |= is_open
     held = {name: instance.attributes.get(name, UNKNOWN) for name in fields}
     if isinstance(instance.contents, Table):
@@ -87,9 +92,16 @@ def fill(frame: Frame, node: cst.CSTNode, instance: Instance, arguments: Argumen
         instance.contents = frame.tuple_of(*held.values())
     # The hook of a record that is also a dict only copies its fields there, at great length.
     if instance.contents is None:
-        result = special_methods.call(frame, node, instance, _HOOK, *passed_on)
-        if result is None and (hook := frame.run.models.attribute(frame, node, instance, _HOOK)):
-            calls.call(frame, node, hook, Arguments(passed_on))
+        find = attributes.get if defines(instance, _HOOK) else frame.run.models.attribute
+        if hook := find(frame, node, instance, _HOOK):
+            calls.call(frame, node, hook, Arguments(passed_on, for_hook))
+
+
+def _takes_keywords(cls: Class) -> bool:
+    """A hook with `**` is there for a wrapper, which hands it the arguments that are no fields."""
+    owner = defining_class(cls, _HOOK)
+    hook = force(owner.attributes[_HOOK]) if owner else None
+    return isinstance(hook, Function) and hook.node.params.star_kwarg is not None
 
 
 def _default(frame: Frame, node: cst.CSTNode, cls: Class, name: str, field: Field) -> Value:

@@ -15,11 +15,12 @@ from dynamolint.analysis.domain.values import (
     Modelled,
     Scalar,
     Series,
+    Slice,
     Table,
     Value,
 )
 from dynamolint.analysis.domain.versions import is_parsed
-from dynamolint.analysis.interpreter import type_hints
+from dynamolint.analysis.interpreter import exactness, type_hints
 
 _PYTHON_KINDS = {
     "bool": {"builtins.bool", "builtins.int"},
@@ -29,7 +30,8 @@ _PYTHON_KINDS = {
     "NoneType": set(),
 }
 DISJOINT = frozenset(
-    f"builtins.{name}" for name in ("bool", "int", "float", "str", "list", "tuple", "set", "dict")
+    f"builtins.{name}"
+    for name in ("bool", "int", "float", "str", "list", "tuple", "set", "dict", "slice")
 )
 """No value is an instance of one of these without that being known."""
 
@@ -45,6 +47,8 @@ def is_instance(frame: Frame, value: Value, wanted: Value) -> bool | None:
     """Return the answer, or None if it may be either."""
 
     def of_option(option: Value) -> bool | None:
+        if type(option) is Scalar and option.kind == "int" and exactness.is_trusted(frame):
+            option = Constant(0)
         verdicts = [_is_of_class(frame.run.models, option, cls) for cls in classes_in(wanted)]
         return True if True in verdicts else agreed(verdicts)
 
@@ -79,10 +83,14 @@ def _python_classes(value: Value) -> set[str] | None:
         return {"packaging.version.Version"}
     if isinstance(value, Scalar):
         return _PYTHON_KINDS.get(value.kind) if value.kind == "str" or value.varies else None
+    if isinstance(value, Slice):
+        return {"builtins.slice"}
     if isinstance(value, Series):
         return {f"builtins.{value.kind}"} if value.items else None
     if isinstance(value, Table):
         return {"builtins.dict"}
+    if isinstance(value, Class):
+        return None if value.metaclass else {"builtins.type"}
     return set() if isinstance(value, Function) else None
 
 

@@ -25,7 +25,7 @@ from dynamolint.analysis.domain.values import (
 from dynamolint.analysis.domain.wrappers import Compiled, HookHandle, Untraced
 from dynamolint.analysis.interpreter import containers
 from dynamolint.analysis.models.escapes import escape
-from dynamolint.analysis.models.registry import MODELS, Call, modelled_in
+from dynamolint.analysis.models.registry import MODELS, Call, model_of, modelled_in
 from dynamolint.analysis.models.torch import compiling, layers, stock_parts, tensors
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.names import PREPARING_METHODS
@@ -58,7 +58,7 @@ def call(
 ) -> Value:
     """Call a function by its dotted name, and tell the rules."""
     event = Call(name, receiver, given, UNKNOWN, frame, node)
-    model = MODELS.get(name) or MODELS.get(f"{name.rpartition('.')[0]}.*")
+    model = model_of(name)
     event.result = (model and model(event)) or tensors.operate(event) or _unmodelled(event)
     run = frame.run
     for observer in (run.eager if frame.entry is None else run.traced).of_call(name):

@@ -73,12 +73,17 @@ ATTRIBUTES: dict[str, Model] = {}
 CLASSES: dict[str, tuple[str, ...]] = {}
 CLASS_FAMILIES: list[tuple[re.Pattern[str], str]] = []
 UNREAD: list[re.Pattern[str]] = []
+_FAMILIES: list[tuple[re.Pattern[str], str]] = []
 RENAMES: list[tuple[re.Pattern[str], str]] = []
 
 
 def left_unread(pattern: str) -> None:
     """Keep the walk out of all that a regular expression matches, as it builds no model."""
     UNREAD.append(re.compile(pattern))
+
+
+DESCRIBERS: list[Callable[[Class], None]] = []
+"""Each is shown every new class with source, and may add what its framework makes of that."""
 
 
 def attribute_models(prefix: str, names: str) -> Callable[[Model], Model]:
@@ -101,6 +106,19 @@ def class_family(pattern: str, base: str) -> None:
     CLASS_FAMILIES.append((re.compile(pattern), base))
 
 
+def families(pattern: str, name: str) -> None:
+    """Give the calls that a regular expression matches the model of one name, but keep theirs."""
+    _FAMILIES.append((re.compile(pattern), name))
+
+
+@cache
+def model_of(name: str) -> Model | None:
+    """Return the model of a call."""
+    shared = (match.expand(to) for found, to in _FAMILIES if (match := found.fullmatch(name)))
+    name = next(shared, name)
+    return MODELS.get(name) or MODELS.get(f"{name.rpartition('.')[0]}.*")
+
+
 def renames(pattern: str, name: str) -> None:
     """Give one name to all that a regular expression matches. The name may use its groups."""
     RENAMES.append((re.compile(pattern), name))
@@ -121,3 +139,11 @@ def modelled_in(table: Mapping[str, Model], cls: Class, name: str) -> str | None
     """Return the first declared base of a class under which a table has this member."""
     declared = (base for base in with_declared_bases(cls.external_bases) if base in CLASSES)
     return next((base for base in declared if f"{base}.{name}" in table), None)
+
+
+def derives(cls: Class, package: str, *names: str) -> bool:
+    """Whether a class has the source of one of these classes of a library among its bases."""
+    sites = (one.definition for one in cls.ancestors if one.name in names)
+    return any(
+        site and site.source.is_foreign and package in site.source.path.parts for site in sites
+    )

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from os.path import commonprefix
 from pathlib import Path
 from typing import NamedTuple
 
@@ -121,6 +122,12 @@ def star_imports(text: str) -> list[tuple[int, str]]:
     """Return the number of dots and the dotted name of each `from ... import *`."""
     found = _STAR_IMPORT.findall(code_only(text)) if _STAR.search(text) else []
     return [(len(dots), dotted) for dots, dotted in found]
+
+
+def likeness(module: str, name: str) -> int:
+    """Return how many first letters a module's own name shares with that of a class."""
+    pair = [text.replace("_", "").lower() for text in (module.rpartition(".")[2], name)]
+    return len(commonprefix(pair))  # noqa: RUF071 (these are names, not paths)
 
 
 def exports_of(text: str) -> str:

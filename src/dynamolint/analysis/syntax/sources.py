@@ -9,7 +9,7 @@ from pathlib import Path
 import libcst as cst
 
 from dynamolint.analysis.syntax.configs import Configs
-from dynamolint.analysis.syntax.outlines import exported_names, star_imports
+from dynamolint.analysis.syntax.outlines import exported_names, likeness, star_imports
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.analysis.syntax.search_path import MAY_EDIT_PATH, AddedFolders, PathReader
 from dynamolint.analysis.syntax.trees import Syntax
@@ -76,6 +76,7 @@ class Sources:
         self._added: dict[Path, AddedFolders] = {}
         self._own_files = frozenset(project.modules)
         self._starred: dict[Path, tuple[frozenset[str], set[Path]]] = {}
+        self._stars: dict[Path, list[tuple[int, str]]] = {}
         self._is_library: dict[Path, bool] = {}
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, Source] = {}
@@ -166,14 +167,35 @@ class Sources:
             for module in pending:
                 text = self._text(module) if module.suffix == ".py" else ""
                 names |= exported_names(text)
-                for dots, dotted in star_imports(text):
-                    relative = self.imports.relative(dotted, dots, module) if dots else None
-                    found = [] if dots else self.absolute(dotted, module, may_be_script=True)[:1]
-                    pending += [new for new in (relative, *found) if new and new not in seen]
-                    seen.update(pending[len(seen) :])
+                for star in star_imports(text):
+                    if (new := self._origin(module, *star)) and new not in seen:
+                        pending.append(new)
+                        seen.add(new)
             self._starred[path] = (frozenset(names), seen)
         exported, self.skimmed[path] = self._starred[path]
         return exported
+
+    def may_export(self, path: Path, name: str) -> bool:
+        """Answer the same for one name. Of a library's thousand files, this mostly reads a few."""
+        pending, seen = [path], self.skimmed.setdefault(path, set())
+        visited = {path}
+        while pending:
+            seen.add(module := pending.pop())
+            text = self._text(module) if module.suffix == ".py" else ""
+            if name in text and name in exported_names(text):
+                return True
+            if module not in self._stars:
+                self._stars[module] = star_imports(text)
+            below = sorted(self._stars[module], key=lambda star: likeness(star[1], name))
+            found = (self._origin(module, *star) for star in below)
+            pending += [new for new in found if new and new not in visited]
+            visited.update(pending)
+        return False
+
+    def _origin(self, module: Path, dots: int, dotted: str) -> Path | None:
+        if dots:
+            return self.imports.relative(dotted, dots, module)
+        return next(iter(self.absolute(dotted, module, may_be_script=True)), None)
 
     def check_syntax(self, path: Path) -> None:
         """Find out whether a file is unreadable, without the cost of its tree."""

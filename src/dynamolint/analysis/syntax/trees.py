@@ -31,7 +31,7 @@ class Syntax:
         self._functions: dict[int, FunctionFacts] = {}
         self._identifiers: dict[int, frozenset[str]] = {}
         self._quoted: dict[int, cst.BaseExpression | None] = {}
-        self._reassigned: dict[tuple[int, str], bool] = {}
+        self._reassigned: dict[tuple[int, str, str], bool] = {}
         self._compiling: dict[int, bool] = {}
         self._written: dict[int, str] = {}
         self._parents: dict[int, dict[int, cst.CSTNode]] = {}
@@ -131,16 +131,27 @@ class Syntax:
                 self._quoted[id(node)] = None
         return self._quoted[id(node)]
 
-    def reassigns(self, node: cst.CSTNode, attribute: str) -> bool:
-        """Whether a method of this class sets the attribute outside its constructor."""
-        key = (id(node), attribute)
+    def reassigns(self, node: cst.CSTNode, attribute: str, below: str = "") -> bool:
+        """Whether a method of this class sets the attribute outside its constructor.
+
+        With `below`, only that method counts, and those which it names.
+        """
+        key = (id(node), attribute, below)
         if key not in self._reassigned:
             assert isinstance(node, cst.ClassDef)
+            methods = [one for one in statements_of(node.body) if isinstance(one, cst.FunctionDef)]
             self._reassigned[key] = any(
                 isinstance(target, cst.Attribute) and target.attr.value == attribute
-                for method in statements_of(node.body)
-                if isinstance(method, cst.FunctionDef) and method.name.value not in _CONSTRUCTORS
-                if attribute in self._lines_of(method)
+                for method in methods
+                if method.name.value not in _CONSTRUCTORS and attribute in self._lines_of(method)
+                if not below or self._leads_to(methods, below, method)
                 for target in self.function(method).targets
             )
         return self._reassigned[key]
+
+    def _leads_to(self, methods: list[cst.FunctionDef], first: str, last: cst.FunctionDef) -> bool:
+        reached = [one for one in methods if one.name.value == first]
+        for method in reached:
+            named = self.identifiers(method)
+            reached += [one for one in methods if one.name.value in named and one not in reached]
+        return last in reached

@@ -7,7 +7,6 @@ from dynamolint.analysis.domain.joins import (
     is_none,
     join_all,
     options_of,
-    overridable,
     truth,
 )
 from dynamolint.analysis.domain.values import (
@@ -23,22 +22,31 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import MODULE, Compiled
+from dynamolint.analysis.interpreter import attributes
+from dynamolint.analysis.models.configs.checkpoints import stored_settings
 from dynamolint.analysis.models.frameworks.launchers import kept_wrapper
+from dynamolint.analysis.models.frameworks.transformers_configs import (
+    is_config_class,
+    loaded_config,
+)
+from dynamolint.analysis.models.frameworks.transformers_source import config_class_of
 from dynamolint.analysis.models.registry import (
     MODELS,
     Call,
     class_family,
+    derives,
     left_unread,
     library_classes,
     models,
+    overrides,
     renames,
 )
+from dynamolint.analysis.models.torch import training
 from dynamolint.analysis.models.torch.compiling import COMPILE_OPTIONS
 
 ROOT_WORDS = ("cache_implementation", "CompileConfig")
 
 _MODEL = "transformers.PreTrainedModel"
-_INSPECTING = ("output_attentions", "output_hidden_states")
 _STATIC_CACHE = "transformers.StaticCache"
 
 renames(r"transformers(?:\.[a-z_]\w*)+\.([A-Z]\w+)", r"transformers.\1")
@@ -51,23 +59,29 @@ class_family(r"transformers\.(?!Auto|TF|Flax)\w+(?:Model|(?<!Collator)For[A-Z]\w
 
 
 @models(_MODEL, "from_pretrained from_config _from_config")
+@overrides("transformers", "PreTrainedModel.from_pretrained PreTrainedModel._from_config")
 def _load(call: Call) -> Value | None:
     given, cls = call.arguments, call.receiver
     cls = cls.cls if isinstance(cls, Instance) else cls
     if not isinstance(cls, Class) or cls.definition is None:
         return None
     config = given.get(None if call.verb == "from_pretrained" else 0, "config") or NONE
-    config = join_all(_stored_config(call) if is_none(one) else one for one in config.options)
+    config = join_all(_stored_config(call, cls) if is_none(one) else one for one in config.options)
     keywords = {name: value for name, value in given.keywords.items() if name != "config"}
+    is_read = derives(cls, "transformers", "PreTrainedModel")
+    for name in ("attn_implementation", "experts_implementation") if is_read else ():
+        for one in config.options if name in keywords else ():
+            attributes.store(call.frame, call.node, one, f"_{name}", keywords[name])
     positional = [config, *given.positional[1:]]
-    return call.machine.call(cls, Arguments(positional, keywords, None, given.more_keywords))
+    model = call.machine.call(cls, Arguments(positional, keywords, None, given.more_keywords))
+    if is_read and call.verb == "from_pretrained":
+        training.set_mode(call.frame, model, FALSE)
+    return model
 
 
-def _stored_config(call: Call) -> Value:
-    """A checkpoint may set anything, but the flags that return inner values are for one call."""
-    config = call.frame.unknown()
-    config.attributes.update(dict.fromkeys(_INSPECTING, overridable(FALSE)))
-    return config
+def _stored_config(call: Call, model: Class) -> Value:
+    cls = config_class_of(call, model)
+    return loaded_config(call, cls, stored_settings(call) if is_config_class(cls) else None)
 
 
 @models("class", "from_pretrained")

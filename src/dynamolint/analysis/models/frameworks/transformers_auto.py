@@ -1,24 +1,41 @@
-"""The `Auto` classes of transformers, for the models that a project gives them."""
+"""The `Auto` classes of transformers: its stock models, and those that a project gives them."""
 
 from __future__ import annotations
 
 from dynamolint.analysis.domain.joins import constant_of, join_all, options_of, truth
-from dynamolint.analysis.domain.values import FALSE, NONE, UNKNOWN, Class, Instance, Value
-from dynamolint.analysis.interpreter import containers, modules, registries
-from dynamolint.analysis.models.library_registries import table_of
-from dynamolint.analysis.models.registry import Call, models
-
-_TASKS = (
-    "AudioClassification CTC CausalLM ImageClassification ImageTextToText MaskedLM MultipleChoice"
-    " QuestionAnswering Seq2SeqLM SequenceClassification SpeechSeq2Seq TokenClassification"
-    " Vision2Seq"
+from dynamolint.analysis.domain.values import (
+    FALSE,
+    NONE,
+    UNKNOWN,
+    Arguments,
+    Class,
+    Instance,
+    Module,
+    Series,
+    Value,
 )
+from dynamolint.analysis.interpreter import containers, modules, registries
+from dynamolint.analysis.models.configs.checkpoints import stored_settings
+from dynamolint.analysis.models.frameworks import transformers_tables
+from dynamolint.analysis.models.frameworks.transformers_configs import (
+    is_config_class,
+    loaded_config,
+)
+from dynamolint.analysis.models.frameworks.transformers_source import config_class_of
+from dynamolint.analysis.models.library_registries import table_of
+from dynamolint.analysis.models.registry import Call, families, left_unread, models
+
+_AUTO = "transformers.AutoModel"
+
+left_unread(r"transformers\.Auto\w+")
+families(rf"(?:{_AUTO}\w*|transformers\.AutoBackbone)\.(\w+)", rf"{_AUTO}.\1")
 
 
 def _auto_class(call: Call) -> str:
     return call.name.split(".")[-2]
 
 
+@models(_AUTO, "register")
 def _register(call: Call) -> Value:
     table = table_of(call, _auto_class(call))
     call.frame.run.revise(table)
@@ -27,11 +44,15 @@ def _register(call: Call) -> Value:
     return NONE
 
 
+@models(_AUTO, "from_config from_pretrained")
 def _load(call: Call) -> Value | None:
     """A config chooses the class. One that is read from a checkpoint may choose a stock model."""
     run, name = call.frame.run, _auto_class(call)
-    if run.is_assuming or call.frame.source.is_foreign:
+    if run.is_assuming:
         return None
+    stock = _stock(call, name)
+    if stock or call.frame.source.is_foreign:
+        return stock
     table = table_of(call, name)
     if run.sources.files_with(f"{name}.register("):
         registries.fill(run, table, UNKNOWN, name)
@@ -45,6 +66,45 @@ def _load(call: Call) -> Value | None:
         return None
     stock = call.frame.unknown(made_by=call.name)
     return join_all([*(_built(call, cls) for cls in classes), stock])
+
+
+def _stock(call: Call, name: str) -> Value | None:
+    """Return the stock model that a known config chooses, if the library's source is there."""
+    given = call.arguments
+    config = given.get(0 if call.verb == "from_config" else None, "config") or _load_config(call)
+    if not (isinstance(config, Instance) and is_config_class(config.cls)):
+        return None
+    has_own_code = "auto_map" in config.attributes
+    if has_own_code and truth(given.keywords.get("trust_remote_code", FALSE)) is not False:
+        return None
+    listed = options_of(call.machine.get(config, "architectures"), Series)
+    wanted = [constant_of(one) for series in listed for one in series.items]
+    model_type = constant_of(call.machine.get(config.cls, "model_type"))
+    cls = transformers_tables.model_class(call, name, model_type, wanted)
+    if cls is None:
+        return None
+    own = config_class_of(call, cls)
+    parts = options_of(config.attributes.get("text_config"), Instance)
+    config = next((part for part in parts if part.cls is own), config)
+    keywords = {key: one for key, one in given.keywords.items() if key.endswith("_implementation")}
+    verb = "_from_config" if call.verb == "from_config" else call.verb
+    return call.machine.call(
+        call.machine.get(cls, verb), Arguments([], keywords | {"config": config})
+    )
+
+
+@models("transformers.AutoConfig", "from_pretrained")
+def _load_config(call: Call) -> Value | None:
+    is_read = isinstance(call.machine.imported("transformers"), Module)
+    stored = stored_settings(call) if is_read else None
+    cls = stored and transformers_tables.config_class(call, stored.get("model_type"))
+    return loaded_config(call, cls, stored) if isinstance(cls, Class) else None
+
+
+@models("transformers.AutoConfig", "for_model")
+def _make_config(call: Call) -> Value | None:
+    cls = transformers_tables.config_class(call, constant_of(call.argument(0, "model_type")))
+    return cls and call.machine.call(cls, call.arguments.with_positional([]))
 
 
 def _built(call: Call, cls: Value) -> Value:
@@ -68,8 +128,3 @@ def _mapped(call: Call, name: str) -> list[Value]:
                 if (source := file.parent / f"{module}.py") in run.sources.project.modules:
                     found.append(call.machine.get(modules.load(run, source), cls))
     return found
-
-
-for _name in ("AutoModel", *(f"AutoModelFor{task}" for task in _TASKS.split())):
-    models(f"transformers.{_name}", "register")(_register)
-    models(f"transformers.{_name}", "from_config from_pretrained")(_load)

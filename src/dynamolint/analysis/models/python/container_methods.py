@@ -9,9 +9,11 @@ from dynamolint.analysis.domain.joins import (
     join,
     join_all,
     text_from,
+    truth,
     usual_of,
     usually,
 )
+from dynamolint.analysis.domain.kinds import is_mapping
 from dynamolint.analysis.domain.values import (
     BOOL,
     INT,
@@ -182,4 +184,9 @@ def _of_number(call: Call) -> Value:
 @models("object", "get pop")
 def _of_unknown_table(call: Call) -> Value:
     default = call.argument(1)
+    if call.receiver is not None and is_mapping(call.receiver):
+        key, default = call.argument(0), call.arguments.get(1, "default") or NONE
+        is_there = truth(containers.contains(call.frame, call.node, call.receiver, key))
+        if is_there is not None:
+            return call.machine.item(call.receiver, key) if is_there else default
     return UNKNOWN if is_unknown(default) else join_all([call.frame.unknown(), default])

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import builtins
 from dataclasses import replace
+from math import isfinite
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.domain.events import TruthTest
 from dynamolint.analysis.domain.joins import (
     agreed,
@@ -88,9 +91,18 @@ def _callable(call: Call) -> Value:
     return _verdict(agreed(map(verdict, call.argument(0).options)))
 
 
-@models("builtins", "issubclass print id hash format repr input ord chr dir delattr")
+@models("builtins", "issubclass")
+def _issubclass(call: Call) -> Value:
+    cls, wanted = call.argument(0), type_tests.classes_in(call.argument(1))
+    are_read = all(type(one) is Class and one.definition for one in wanted)
+    if type(cls) is Class and are_read and exactness.is_trusted(call.frame):
+        return Constant(any(one in cls.ancestors for one in wanted))
+    return BOOL
+
+
+@models("builtins", "print id hash format repr input ord chr dir delattr")
 def _uninformative(call: Call) -> Value:
-    known = {"issubclass": BOOL, "print": NONE, "format": STR, "repr": STR, "id": INT, "ord": INT}
+    known = {"print": NONE, "format": STR, "repr": STR, "id": INT, "ord": INT}
     return known.get(call.verb, UNKNOWN)
 
 
@@ -166,6 +178,8 @@ def _hasattr(call: Call) -> Value:
             return True
         if isinstance(owner, External) and owner.name.partition(".")[0] == "torch":
             return True if str(name) in ("compile", "compiler", "is_compiling", "_dynamo") else None
+        if type(owner) is Tensor and exactness.is_trusted(call.frame):
+            return call.machine.get(owner, str(name)) is not UNKNOWN or None
         return False if is_none(owner) else None
 
     return (
@@ -177,8 +191,8 @@ def _hasattr(call: Call) -> Value:
 def _len(call: Call) -> Value:
     given = call.argument(0)
     if own := _own_answer(call):
-        return own if type(own) is Scalar else INT
-    if (length := exactness.length(call.frame, given)) is not None:
+        return own if type(own) is Scalar or exactness.is_trusted(call.frame) else INT
+    if (length := exactness.length(call.frame, containers.contents_of(given))) is not None:
         return Constant(length)
     return (
         Scalar("int", "length")
@@ -193,6 +207,7 @@ def _len(call: Call) -> Value:
 def _number(call: Call) -> Value:
     kind = _NUMBER_KINDS[call.verb]
     assert kind is not None
+    is_folded = exactness.is_trusted(call.frame) and len(call.arguments.values()) == 1
 
     def convert(value: Value) -> Value:
         if isinstance(value, Tensor | Array):
@@ -201,6 +216,8 @@ def _number(call: Call) -> Value:
             return value
         if kind == "bool" and truth(value) is not None:
             return Constant(truth(value))
+        if is_folded and isinstance(held := constant_of(value), int | float) and isfinite(held):
+            return Constant(getattr(builtins, call.verb)(held))
         if isinstance(value, Scalar) and value.origin != "comparison":
             return replace(value, kind=kind)
         return Scalar(kind)
@@ -218,6 +235,9 @@ def _text(call: Call) -> Value:
     given = _own_answer(call) or call.argument(0)
     if given is RECENT_VERSION or isinstance(constant_of(given), str):
         return given
+    if type(given) is Class and given.module is not None and exactness.is_trusted(call.frame):
+        module = call.frame.run.sources.imports.module_names(given.module.path)[0]
+        return Constant(f"<class '{module}.{given.name}'>")
     return text_from([given])
 
 
@@ -229,6 +249,8 @@ def _abs(call: Call) -> Value:
 @models("builtins", "min max sum pow")
 def _aggregate(call: Call) -> Value:
     given = call.arguments.positional
+    if known := _folded_aggregate(call):
+        return known
     if len(given) == 1 or call.verb == "sum":
         given = [containers.element(_series(call)), *given[1:]]
     if "key" in call.arguments.keywords:
@@ -240,6 +262,18 @@ def _aggregate(call: Call) -> Value:
             call.frame, call.node, "Add", result, join_all(map(widened, operand.options))
         )
     return result
+
+
+def _folded_aggregate(call: Call) -> Value | None:
+    given = call.arguments.positional
+    if not exactness.is_trusted(call.frame) or call.arguments.keywords or call.verb == "pow":
+        return None
+    if len(given) == 1:
+        given = given[0].items if type(given[0]) is Series and given[0].rest is None else []
+    numbers = [one for one in map(constant_of, given) if isinstance(one, int | float)]
+    if not numbers or len(numbers) < len(given) or call.arguments.more_positional:
+        return None
+    return Constant(getattr(builtins, call.verb)(numbers))
 
 
 def _compare_keys(call: Call, item: Value) -> None:
@@ -258,7 +292,9 @@ def _any(call: Call) -> Value:
         return Constant(decisive)
     return (
         Constant(not decisive)
-        if series.rest is None and verdicts and None not in verdicts
+        if series.rest is None
+        and (verdicts or exactness.is_trusted(call.frame))
+        and None not in verdicts
         else BOOL
     )
 
@@ -317,7 +353,7 @@ def _range(call: Call) -> Value:
     if numbers == bounds and 0 < len(numbers) <= 3 and numbers[2:] != [0]:
         counted = range(*numbers)
         counter.length = len(counted)
-        if len(counted) <= 2:
+        if len(counted) <= (policy.UNROLLED if exactness.is_trusted(call.frame) else 2):
             counter.items, counter.rest = [Constant(number) for number in counted], None
     return counter
 
@@ -325,8 +361,10 @@ def _range(call: Call) -> Value:
 @models("builtins", "enumerate")
 def _enumerate(call: Call) -> Value:
     frame, series = call.frame, _series(call)
-    if series.rest is None and len(call.arguments.values()) == 1:
-        return frame.list_of(*(frame.tuple_of(Constant(i), v) for i, v in enumerate(series.items)))
+    start = constant_of(call.arguments.get(1, "start") or Constant(0))
+    if series.rest is None and isinstance(start, int):
+        pairs = enumerate(series.items, start)
+        return frame.list_of(*(frame.tuple_of(Constant(i), v) for i, v in pairs))
     pair = frame.tuple_of(COUNTER, containers.element(series))
     return Series(frame.run.timeline.tick(), "iterator", [], pair, length=series.length)
 

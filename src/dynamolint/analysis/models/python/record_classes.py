@@ -115,3 +115,11 @@ def _field_names(call: Call) -> list[str] | None:
     listed = call.machine.iterate(given)
     names = [name for name in map(constant_of, listed.items) if isinstance(name, str)]
     return names if listed.rest is None and len(names) == len(listed.items) else None
+
+
+@models(*records.GENERATED_INIT.split("."))
+def _initialise(call: Call) -> Value:
+    record, instance, *given = call.arguments.positional
+    if isinstance(record, Class) and isinstance(instance, Instance):
+        records.fill(call.frame, call.node, instance, call.arguments.with_positional(given), record)
+    return NONE

@@ -11,7 +11,7 @@ from dynamolint.analysis.domain.tensors import TENSOR, Array, Tensor
 from dynamolint.analysis.domain.values import SHAPE, Class, External, Modelled, Opaque, Value
 from dynamolint.analysis.domain.wrappers import MODULE, Compiled
 from dynamolint.analysis.interpreter.type_tests import DISJOINT
-from dynamolint.analysis.models.registry import CLASSES, with_declared_bases
+from dynamolint.analysis.models.registry import CLASSES, DESCRIBERS, with_declared_bases
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.names import (
     MODULE_SERIES,
@@ -46,6 +46,8 @@ def describe(cls: Class) -> None:
         cls.holds = "list"
     elif MODULE_TABLES.intersection(bases):
         cls.holds = "dict"
+    for describer in DESCRIBERS if cls.definition else ():
+        describer(cls)
 
 
 def instance_of(frame: Frame, cls: Value) -> Value | None:

@@ -19,7 +19,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Switcher
-from dynamolint.analysis.interpreter import calls
+from dynamolint.analysis.interpreter import calls, exactness
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.analysis.models.torch.devices import DEFAULT_DEVICE
 
@@ -96,6 +96,13 @@ def _gradient_mode(call: Call) -> Value:
     elif first is not None and truth(first) and constant_of(first) is None:
         switcher.function = first  # used as a decorator, without parentheses
     return switcher
+
+
+@models("torch", "is_grad_enabled")
+def _is_gradient_mode(call: Call) -> Value | None:
+    mode = call.frame.run.switch(GRADIENT_MODE)
+    is_known = mode is not None and exactness.is_trusted(call.frame)
+    return mode.value if mode and is_known and truth(mode.value) is not None else None
 
 
 def call_switcher(frame: Frame, node: cst.CSTNode, callee: Switcher, arguments: Arguments) -> Value:
