@@ -6,6 +6,8 @@ import textwrap
 
 import pytest
 
+from environments import Venv
+
 PYTHON = os.environ.get("DYNAMOLINT_TEST_PYTHON", sys.executable)
 PLAIN_FAULT = """\
 import torch
@@ -62,3 +64,10 @@ def workspace(tmp_path, monkeypatch):
     for name in ("NO_COLOR", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     return Workspace(tmp_path)
+
+
+@pytest.fixture
+def env(workspace):
+    """An empty virtual environment in the workspace, which its settings name."""
+    workspace.write("pyproject.toml", '[tool.dynamolint]\nenvironment = ".venv"\n')
+    return Venv(workspace.root / ".venv")

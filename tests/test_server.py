@@ -14,6 +14,7 @@ from pytest_lsp import ClientServerConfig, LanguageClient
 import dynamolint
 from conftest import PLAIN_FAULT, places
 from dynamolint.frontends.editing import Editing
+from environments import NET, USER
 
 EXAMPLE = Path(__file__).parent.parent / "examples/captioner"
 
@@ -112,6 +113,17 @@ async def test_columns_in_each_encoding(encoding, column, client, workspace):
     text = "\f" + PLAIN_FAULT.replace("x * x", "'\N{FIRE}', x").replace("\n", "\r\n")
     (item,) = await pull(client, open_file(client, workspace.root / "unsaved.py", text))
     assert (item.range.start.line, item.range.start.character) == (5, column)
+
+
+async def test_each_cause_in_the_environment_leads_to_its_file(client, workspace, env):
+    env.install("zoo", {"zoo.py": NET.replace("return", "x = x * x.min().item()\n        return")})
+    await start(client, workspace.root)
+    uri = open_file(client, workspace.write("main.py", USER))
+    ends = [item.related_information[-1].location for item in await pull(client, uri)]
+    library = (env.site / "zoo.py").as_uri()
+    assert [(end.uri, end.range.start.line) for end in ends] == [(library, 6), (library, 7)]
+    change(client, uri, "\n" + USER)
+    assert await pushed(client, uri) == [(5, "DYN202")] * 2
 
 
 async def test_hover_and_code_actions(client, workspace):

@@ -13,6 +13,7 @@ from dynamolint.engine.libraries import help_from_outside
 from dynamolint.engine.measurements import EFFECTS, Harm
 from dynamolint.engine.report import SEVERITIES, Edit, Finding, Fix, Step
 from dynamolint.engine.survey import Survey
+from dynamolint.project.environments.layout import is_in_a_site
 from dynamolint.project.project import shown_path
 from dynamolint.project.releases import Release, Target, up_to
 
@@ -146,7 +147,7 @@ def _fix(group: Sequence[Sighting], target: Target) -> Fix | None:
     rewrite = group[0].rewrite
     if rewrite is None or any(sighting.rewrite != rewrite for sighting in group):
         return None
-    if Release.parse(rewrite.since) > target.releases[0]:
+    if Release.parse(rewrite.since) > target.releases[0] or is_in_a_site(group[0].place.path):
         return None
     edits = (
         Edit(line=line, column=column, end_line=end_line, end_column=end_column, text=text)

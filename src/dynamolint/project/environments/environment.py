@@ -9,13 +9,12 @@ from pathlib import Path
 
 from dynamolint.project.environments.distributions import Distribution, canonical, distributions_in
 from dynamolint.project.environments.editables import Additions
-from dynamolint.project.environments.layout import locate, names_in, text_of
+from dynamolint.project.environments.layout import locate, modules_in, names_in, text_of
 
 # Dynamo has its own handling of these, or a model says more than their source.
 NEVER_READ = frozenset({"einops", "einx", "triton", "packaging", "importlib_metadata"})
 
 _IMPORTS_TORCH = re.compile(r"^(?:import|from) torch\b", re.MULTILINE)
-_MODULE_FILES = (".py", ".pyc", ".so", ".pyd")
 _NO_LIBRARY_CODE = frozenset({"__pycache__", "test", "tests", "testing", "examples"})
 
 
@@ -67,7 +66,7 @@ class Environment:
 
     @cached_property
     def _top_names(self) -> frozenset[str]:
-        names = (name for folder in self.folders for name in _modules_in(folder))
+        names = (name for folder in self.folders for name in modules_in(folder))
         return frozenset([*names, *(name.partition(".")[0] for name in self.mapped)])
 
     def distribution(self, name: str) -> Distribution | None:
@@ -97,7 +96,7 @@ class Environment:
         if top not in self._top_names:
             return None if self.distribution(top) else False
         homes = ((base.joinpath(*way[:-1]), way[-1]) for base, way in self.bases_of(name))
-        return top == name or any(last in _modules_in(folder) for folder, last in homes) or None
+        return top == name or any(last in modules_in(folder) for folder, last in homes) or None
 
     def is_read(self, top: str) -> bool:
         """Whether eager code is followed into a package, which matters only if it builds models.
@@ -109,7 +108,7 @@ class Environment:
         return self._is_read[top] and top not in NEVER_READ
 
     def _builds_models(self, top: str) -> bool:
-        homes = [site / top for site in self.sites if top in _modules_in(site)]
+        homes = [site / top for site in self.sites if top in modules_in(site)]
         named = self.distribution(top)
         owners = [named] if named else self.providers.get(top, [])
         if not homes or any(one.needs_torch for one in owners):
@@ -136,11 +135,6 @@ class Environment:
     @cached_property
     def _real_folders(self) -> tuple[str, ...]:
         return tuple(f"{os.path.realpath(one)}{os.sep}" for one in (self.prefix, *self.sites))
-
-
-def _modules_in(folder: Path) -> set[str]:
-    names = (name for name in names_in(folder) if name.endswith(_MODULE_FILES) or "." not in name)
-    return {name.partition(".")[0] for name in names} - {"__pycache__"}
 
 
 def _sources_of(package: Path) -> Iterator[Path]:

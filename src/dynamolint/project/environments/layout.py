@@ -8,6 +8,7 @@ from dynamolint.project.errors import UsageError
 
 _EXECUTABLE = re.compile(r"(?:python|pypy)(\d+\.\d+)?\w*(?:\.exe)?", re.IGNORECASE)
 _VERSION = re.compile(r"(\d+)\.(\d+)")
+_MODULE_FILES = (".py", ".pyc", ".so", ".pyd")
 _POSIX_SITES = ("{lib}/py*/site-packages", "local/{lib}/py*/dist-packages")
 _OTHER_SITES = ("Lib/site-packages", "lib/python3/dist-packages")
 
@@ -26,6 +27,17 @@ def names_in(folder: Path) -> list[str]:
         return sorted(entry.name for entry in folder.iterdir())
     except (OSError, ValueError):
         return []
+
+
+def modules_in(folder: Path) -> set[str]:
+    """Return the names that may be imported from a folder, with or without source."""
+    names = (name for name in names_in(folder) if name.endswith(_MODULE_FILES) or "." not in name)
+    return {name.partition(".")[0] for name in names} - {"__pycache__"}
+
+
+def is_in_a_site(file: str) -> bool:
+    """Whether an installer owns a file, in any environment and whichever link leads to it."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(os.path.realpath(file)).parts)
 
 
 def locate(path: Path) -> tuple[Path, list[Path]]:
