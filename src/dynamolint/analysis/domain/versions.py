@@ -27,8 +27,13 @@ class Builds(NamedTuple):
     def passes(self, test: Callable[[Version], bool], named: Iterable[str]) -> bool | None:
         """Return the verdict of a test that names some versions, if it is the same for all."""
         releases = {one.release[:2] for one in self.versions if self.is_range}
-        bounds = (Version(one.base_version) for one in map(parsed, named) if one)
-        between = [one for one in bounds if one.release[:2] in releases]
+        # A verdict can change only at a version that is named, or at the patch after it.
+        between = [
+            Version(f"{one.major}.{one.minor}.{one.micro + step}")
+            for one in map(parsed, named)
+            if one and (one.major, one.minor) in releases
+            for step in (0, 1)
+        ]
         return agreed(map(test, [*self.versions, *between]))
 
 

@@ -68,12 +68,17 @@ def is_spared(frame: Frame, node: Try, handler: Handler) -> bool | None:
     imports = [part for part in parts if is_import(part)]
     if not (asked or imports):
         return None
-    if _caught_by(handler) <= _OF_QUESTIONS:
-        may_raise = bool(asked) and any(type(callee) is Function for _, callee in callees)
+    caught, kinds = _caught_by(handler), {type(part) for part in parts}
+    if caught <= _OF_QUESTIONS:
+        # A helper may ask questions of its own, but hardly ever parses a version that is none.
+        has_helper = any(type(callee) is Function for _, callee in callees)
+        may_raise = bool(asked) and has_helper and caught != {"InvalidVersion"}
     else:
-        may_raise = len(callees) > len(asked) or not _caught_by(handler) <= NO_DISTRIBUTION
+        is_busy = len(callees) > len(asked) or not kinds.isdisjoint((cst.Assert, cst.Subscript))
+        may_raise = is_busy or not caught <= NO_DISTRIBUTION
     return not (
         may_raise
+        or cst.Raise in kinds
         or any(answer is None or any(map(is_unknown, answer.options)) for answer in asked)
         or any(type(answer) is External and not _is_there(frame, answer) for answer in asked)
         or locating.may_fail(frame.run.sources, frame.source, imports)

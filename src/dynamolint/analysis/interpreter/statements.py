@@ -150,7 +150,7 @@ def _run_arm(frame: Frame, node: cst.If, arm: bool) -> bool:
 
 def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
     before = dict(frame.scope.variables)
-    returned = len(frame.results)
+    exits = len(frame.results) + len(frame.jumps)
     depth = len(frame.blocks)
     frame.blocks.append(Block(node))
     try:
@@ -162,7 +162,7 @@ def _run_try(frame: Frame, node: cst.Try | cst.TryStar) -> bool:
         continues = run_suite(frame, failure.handler.body)
         return (node.finalbody is None or run_suite(frame, node.finalbody.body)) and continues
     del frame.blocks[depth:]
-    always_raises = not continues and len(frame.results) == returned
+    always_raises = not continues and len(frame.results) + len(frame.jumps) == exits
     continues = continues and (node.orelse is None or run_suite(frame, node.orelse.body))
     outcomes = [frame.scope.variables] if continues else []
     for handler in node.handlers:

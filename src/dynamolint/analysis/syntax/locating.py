@@ -15,8 +15,9 @@ from dynamolint.analysis.syntax.import_statements import (
     is_import,
     optional_imports,
 )
-from dynamolint.analysis.syntax.search_path import AddedFolders
+from dynamolint.analysis.syntax.search_path import MAY_EDIT_PATH, AddedFolders
 from dynamolint.analysis.syntax.sources import Source, Sources
+from dynamolint.project.environments.layout import modules_in
 from dynamolint.project.imports import ALWAYS_INSTALLED
 from dynamolint.project.trees import dotted_name
 
@@ -140,10 +141,19 @@ def is_importable(sources: Sources, importer: Source, name: str) -> bool | None:
         return (name == top and top not in sys.stdlib_module_names) or None
     if _likeliest(sources, importer, name):
         return True
-    may_be_own = sources.imports.has_module_named(name) or _likeliest(sources, importer, top)
-    is_moved = sources.added_folders(importer.path) != AddedFolders()
     found = environment.has_module(name)
-    return None if not found and (may_be_own or is_moved) else found
+    return None if found is False and _may_be_elsewhere(sources, importer, top) else found
+
+
+def _may_be_elsewhere(sources: Sources, importer: Source, top: str) -> bool:
+    """Whether a package that is not installed may be the project's, or on a longer `sys.path`."""
+    if sources.imports.has_module_named(top) or _likeliest(sources, importer, top):
+        return True
+    if importer.is_foreign:
+        return sources.added_folders(importer.path) != AddedFolders()
+    homes = (importer.path.parent, sources.project.root)
+    is_built = any(top in modules_in(home) for home in homes)  # an extension has no source
+    return is_built or MAY_EDIT_PATH.search(importer.text) is not None
 
 
 def _needs(sources: Sources, importer: Source, node: Any) -> Iterator[tuple[Source, str]]:

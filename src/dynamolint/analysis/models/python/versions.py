@@ -30,7 +30,10 @@ def _parse(call: Call) -> Value:
             return version_of(builds._replace(is_text=False))
         return text if text is RECENT_VERSION else UNKNOWN
 
-    return join_all(map(parse, call.argument(0, "version").options))
+    # A placeholder such as "N/A" raises, so the code that follows has one of the others.
+    texts = call.argument(0, "version").options
+    valid = [text for text in texts if type(text) is not Constant or builds_of(text)]
+    return join_all(map(parse, valid or texts))
 
 
 def _specifiers(call: Call, text: str) -> Value:
