@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
+from operator import is_not
 
 import libcst as cst
 
@@ -13,6 +16,8 @@ from dynamolint.analysis.syntax.sources import Site
 from dynamolint.project.trees import children, dotted_name, walk
 
 _Test = tuple[cst.CSTNode, bool]
+_Way = list[tuple[Step, cst.CSTNode]]
+"""The calls that lead through a library to a test, and then that test."""
 _HOLDERS = (cst.BaseCompoundStatement, cst.BaseSuite, cst.Else, cst.ExceptHandler, cst.Finally)
 
 
@@ -33,8 +38,10 @@ def avoidance_of(route: Route) -> str:
     ]
     around = [(step, test) for step in steps for test in _tests_around(step)]
     for step, test in (*reversed(assumed), *reversed(around)):
+        above = takewhile(partial(is_not, step), steps)
+        way = [*((one, one.site.node) for one in above), (step, test[0])]
         for needed in _needed(*test):
-            if front and (advice := _advice(step, front, *needed)):
+            if front and (advice := _advice(way, front, *needed)):
                 return advice
     return ""
 
@@ -50,11 +57,17 @@ def _tests_around(step: Step) -> Iterator[_Test]:
     node: cst.CSTNode | None = step.function.node.body if step.function else None
     while node is not None:
         parts = statements_of(node) if isinstance(node, cst.BaseSuite) else children(node)
-        holders = (part for part in parts if isinstance(part, _HOLDERS))
+        holders = [part for part in parts if isinstance(part, _HOLDERS)]
+        passed = (part for part in holders if span(part)[2:] <= at)
+        yield from ((one.test, False) for one in passed if type(one) is cst.If and _returns(one))
         inner = next((part for part in holders if span(part)[:2] <= at < span(part)[2:]), None)
         if isinstance(node, cst.If) and inner is not None:
             yield node.test, inner is node.body
         node = inner
+
+
+def _returns(branch: cst.If) -> bool:
+    return any(type(one) is cst.Return for one in statements_of(branch.body))
 
 
 def _needed(test: cst.CSTNode, outcome: bool) -> Iterator[_Test]:
@@ -70,8 +83,8 @@ def _needed(test: cst.CSTNode, outcome: bool) -> Iterator[_Test]:
             yield test, outcome
 
 
-def _advice(step: Step, front: Function, test: cst.CSTNode, outcome: bool) -> str:
-    subject, is_none = test, None
+def _advice(way: _Way, front: Function, test: cst.CSTNode, outcome: bool) -> str:
+    step, subject, is_none = way[-1][0], test, None
     if isinstance(test, cst.Comparison):
         subject, link = test.left, test.comparisons[0]
         if dotted_name(link.comparator) == "None":
@@ -87,12 +100,33 @@ def _advice(step: Step, front: Function, test: cst.CSTNode, outcome: bool) -> st
         written = quoted(Site(step.site.source, test))
         return f"change {setting} so that `{written}` is {'false' if outcome else 'true'}"
     name = dotted_name(subject) or ""
-    given = _optional(front).get(name) if name in _parameters(step.function) else None
+    is_theirs = name in _parameters(step.function) and all(_hands_on(*one, name) for one in way)
+    given = _optional(front).get(name) if is_theirs else None
     if given is not None and is_none is not None:
         is_main_input = name in [one for one in _parameters(front) if one != "self"][:1]
         return "" if is_main_input else f"pass `{name}`" if is_none else f"leave out `{name}`"
     is_switch = subject is test and dotted_name(given) in ("True", "False", "None")
     return f"pass `{name}={not outcome}`" if is_switch else ""
+
+
+def _hands_on(step: Step, node: cst.CSTNode, name: str) -> bool:
+    """Whether a call or a test still has the argument of this name that its function was given."""
+    assert step.function is not None
+    span = step.site.source.syntax.positions.span
+    is_replaced = any(
+        isinstance(one, cst.Assign)
+        and dotted_name(one.targets[0].target) == name
+        and span(one)[2:] <= span(node)[:2]
+        and not _uses(one.value, name)
+        for one in walk(step.function.node.body)
+    )
+    given = node.args if isinstance(node, cst.Call) else None
+    is_passed = given is None or any(one.star or _uses(one.value, name) for one in given)
+    return is_passed and not is_replaced
+
+
+def _uses(node: cst.CSTNode, name: str) -> bool:
+    return any(isinstance(part, cst.Name) and part.value == name for part in walk(node))
 
 
 def _is_variable(node: cst.CSTNode) -> bool:
