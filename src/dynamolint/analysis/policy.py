@@ -76,6 +76,8 @@ TEXT = 1000
 """Characters of a string that is kept as a constant."""
 NUMBER = 2**40
 """The size of a number that is kept as a constant."""
+EXPONENT = 40
+"""The power to which a constant is raised."""
 MAKER = 120
 """Characters of the chain of calls that an unknown object is remembered to come from."""
 PAIRS = 16

@@ -75,6 +75,12 @@ def _of_gaps(gaps: list[Gap], project: Project) -> tuple[str, str]:
                 f"annotate {'each' if names[1:] else 'it'} with its class where it is assigned, "
                 "as in `name: Net = ...`",
             )
+        case "inside":
+            return (
+                f"what the library calls at {called} is not known",
+                "build the model from literal arguments or from a `config.json` that is on disk, "
+                "or annotate the parts that you give it with their classes",
+            )
         case "distant":
             return (
                 f"compiled code calls what {called} gives, and that function was not followed",
@@ -92,7 +98,7 @@ def _cause_of(gap: Gap) -> object:
     """The parts of one class are mostly unknown together, as its constructor's arguments are."""
     if gap.cause == "unread":
         return gap.cause, gap.subject.partition(".")[0]
-    if not gap.subject:
+    if not gap.subject or gap.cause == "inside":
         return gap.cause, gap.place
     return gap.cause, gap.place.path, gap.owner if gap.cause == "unknown" else gap.subject
 

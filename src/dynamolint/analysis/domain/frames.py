@@ -134,6 +134,7 @@ class Frame:
         "run",
         "scope",
         "source",
+        "sure_break",
         "unpassed",
         "values",
         "yield_switches",
@@ -171,6 +172,7 @@ class Frame:
         self.results: list[Value] = []
         self.yields: list[Value] = []
         self.yield_switches: Switches | None = None
+        self.sure_break: cst.CSTNode | None = None  # the loop that the last `break` surely left
         self.jumps: list[dict[str, Value]] = []  # the variables at each `break` and `continue`
 
     def at(self, node: cst.CSTNode) -> Frame:

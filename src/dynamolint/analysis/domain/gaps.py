@@ -33,6 +33,9 @@ def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") ->
     if _is_no_model(frame, node, cause):
         return
     is_guess = run.compiling.is_guessing
+    inside = frame.source.is_foreign and run.sources.project.library_path(frame.source.path)
+    if inside and cause in ("unknown", "choices", "distant"):
+        cause, subject = "inside", f"{inside.as_posix()}:{frame.site(node).place.line}"
 
     def deliver(route: Route) -> None:
         inside = (step for step in reversed(last_stretch(route)) if step.function is not None)

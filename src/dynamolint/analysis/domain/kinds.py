@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import libcst as cst
+
 from dynamolint.analysis.domain.values import (
     Bound,
     Class,
@@ -16,6 +18,7 @@ from dynamolint.analysis.domain.values import (
     Value,
     Wrapper,
 )
+from dynamolint.project.trees import dotted_name
 
 _CALLABLES = (Function, Bound, Partial, Method, Class, Dispatcher)
 _MAPPINGS = frozenset(
@@ -74,3 +77,29 @@ def library_name(value: Value) -> str | None:
     if type(value) is External:
         return value.name
     return value.name if type(value) is Class and value.definition is None else None
+
+
+def lineage(value: Value) -> list[Value]:
+    """Return an unknown object, the one that it is an attribute of, and so on."""
+    found = [value]
+    while isinstance(value, Opaque) and value.parent is not None:
+        value = value.parent
+        found.append(value)
+    return found
+
+
+def fields_of(cls: Class) -> dict[str, Class]:
+    """Return the fields in order, each with the class that declares it."""
+    return {
+        name: owner
+        for owner in reversed(cls.ancestors)
+        if owner.is_record
+        for name, annotation in owner.annotations.items()
+        if head_of(annotation) not in ("ClassVar", "KW_ONLY")
+    }
+
+
+def head_of(annotation: cst.BaseExpression) -> str:
+    """Return the last word of an annotation, before its brackets."""
+    head = annotation.value if isinstance(annotation, cst.Subscript) else annotation
+    return (dotted_name(head) or "").rpartition(".")[2]

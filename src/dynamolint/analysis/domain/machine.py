@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Literal, Protocol
 
 import libcst as cst
@@ -37,6 +38,9 @@ class Machine(Protocol):
     def set(self, owner: Value, name: str, value: Value, *, is_certain: bool = True) -> None:
         """Set an attribute, past any setter and without telling the rules."""
 
+    def store(self, owner: Value, name: str, value: Value) -> None:
+        """Set an attribute as the program would, through any setter."""
+
     def iterate(self, value: Value) -> Series:
         """Return what iterating over a value yields."""
 
@@ -45,6 +49,12 @@ class Machine(Protocol):
 
     def imported(self, name: str) -> Value:
         """Return what a dotted name stands for, as the present file would import it."""
+
+    def module(self, path: Path) -> Value:
+        """Return the module in a file."""
+
+    def annotated(self, cls: Class, name: str) -> Value:
+        """Return a value of the type that a class or its bases annotate an attribute with."""
 
     def unseen(self, cls: Class) -> Instance:
         """Return an instance that was made with arguments that are not known."""

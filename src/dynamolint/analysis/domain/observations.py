@@ -103,7 +103,7 @@ class SiteVisit(NamedTuple):
     unresolved: Unresolved | None = None
 
 
-GapCause = Literal["unread", "unknown", "choices", "depth", "distant", "repeated"]
+GapCause = Literal["unread", "unknown", "inside", "choices", "depth", "distant", "repeated"]
 
 
 class Gap(NamedTuple):

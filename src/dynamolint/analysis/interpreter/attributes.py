@@ -8,7 +8,7 @@ from dynamolint.analysis import policy
 from dynamolint.analysis.domain.events import AttributeLoad, AttributeStore
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import is_none, join, join_all, options_of
-from dynamolint.analysis.domain.kinds import defining_class
+from dynamolint.analysis.domain.kinds import defining_class, lineage
 from dynamolint.analysis.domain.run import DEFINITIONS
 from dynamolint.analysis.domain.values import (
     BEFORE_ALL,
@@ -97,15 +97,6 @@ def _of_opaque(frame: Frame, node: cst.CSTNode, owner: Opaque, name: str) -> Val
     return value
 
 
-def lineage(value: Value) -> list[Value]:
-    """Return an unknown object, the one that it is an attribute of, and so on."""
-    found = [value]
-    while isinstance(value, Opaque) and value.parent is not None:
-        value = value.parent
-        found.append(value)
-    return found
-
-
 def mark_written(frame: Frame, value: Value) -> None:
     """Keep the identity of an unknown object that now holds something known, however deep."""
     for holder in lineage(value):
@@ -134,6 +125,9 @@ def _of_plain_value(frame: Frame, node: cst.CSTNode, owner: Value, name: str) ->
         known = {"__func__": owner.function, "__self__": owner.receiver, "__call__": owner}
         return known.get(name, UNKNOWN)
     if isinstance(owner, Partial):
+        if name == "keywords" and not owner.arguments.more_keywords:
+            given = owner.arguments.keywords.items()
+            return Table(frame.run.timeline.tick(), dict(given), is_exact=True)
         return owner.function if name == "func" else UNKNOWN
     if isinstance(owner, Descriptor):
         return Method(owner, name)

@@ -34,6 +34,7 @@ from dynamolint.analysis.domain.values import (
     Data,
     Either,
     External,
+    Function,
     Instance,
     Method,
     Modelled,
@@ -417,10 +418,15 @@ def _holds(frame: Frame, container: Value, item: Value) -> bool | None:
     is_trusted = exactness.is_trusted(frame)
     container = contents_of(container) if is_trusted else container
     if type(item) is Class and isinstance(container, Series) and container.rest is None:
-        are_classes = container.items and all(type(one) is Class for one in container.items)
+        kinds = (Class, Function) if is_trusted else (Class,)
+        are_classes = container.items and all(type(one) in kinds for one in container.items)
         return item in container.items if are_classes else None
+    if type(item) is Class and isinstance(container, Table) and is_trusted and container.is_exact:
+        return item in container.entries
     if not isinstance(item, Constant):
         return None
+    if isinstance(container, Table) and exactness.lacks_key(frame, container, item.value):
+        return False
     if isinstance(container, Table) and exactness.has_no_other_keys(frame, container):
         return (container.is_exact or None) if item.value in container.entries else False
     if isinstance(container, Series) and container.rest is None and (container.items or is_trusted):

@@ -10,8 +10,20 @@ from collections.abc import Iterable
 
 from dynamolint.analysis.domain.facts import Fact
 from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import constant_of
 from dynamolint.analysis.domain.kinds import defining_class
-from dynamolint.analysis.domain.values import TRUE, Instance, Opaque, Series, Table, Value
+from dynamolint.analysis.domain.values import (
+    TRUE,
+    UNKNOWN,
+    Class,
+    Constant,
+    Function,
+    Instance,
+    Opaque,
+    Series,
+    Table,
+    Value,
+)
 from dynamolint.analysis.interpreter import classes
 
 # These bases give an instance no attribute that their models do not know of.
@@ -24,6 +36,11 @@ def is_trusted(frame: Frame) -> bool:
     return frame.source.is_foreign and not frame.run.is_assuming
 
 
+def is_given_a_batch(frame: Frame) -> bool:
+    """Whether `**` of unknown keys is taken to hold a model's inputs, and none of its flags."""
+    return is_trusted(frame) and frame.entry is not None
+
+
 def has_no_other_keys(frame: Frame, table: Table) -> bool:
     """Whether a dict lacks every key that is not among its entries."""
     if table.is_keywords and table.is_exact:
@@ -34,11 +51,38 @@ def has_no_other_keys(frame: Frame, table: Table) -> bool:
 def length(frame: Frame, value: Value) -> int | None:
     """Return the length of a tuple, a list or a dict, if it is sure."""
     if isinstance(value, Series) and value.rest is None:
-        is_fixed = value.kind == "tuple" or (value.kind == "list" and is_trusted(frame))
+        is_fixed = value.kind == "tuple" or (is_trusted(frame) and _has_own_items(value))
         return len(value.items) if is_fixed else None
     if isinstance(value, Table) and has_no_other_keys(frame, value):
         return len(value.entries) if value.is_exact or not value.entries else None
     return None
+
+
+def _has_own_items(series: Series) -> bool:
+    if series.kind != "set":
+        return series.kind == "list"
+    return len({one.key() for one in series.items if type(one) is Constant}) == len(series.items)
+
+
+def are_same(frame: Frame, left: Value, right: Value) -> bool | None:
+    """Answer `is` for objects that the walk has built. One of a loop stands for many."""
+    pair = [one for one in (left, right) if type(one) is Instance and not one.is_unseen]
+    if not pair or not is_trusted(frame):
+        return None
+    other = right if pair[0] is left else left
+    if len(pair) == 2 or type(other) in (Constant, Class, Function, Series, Table):
+        return left is right
+    return None
+
+
+def are_equal(frame: Frame, left: Value, right: Value) -> bool | None:
+    """Answer `==` for two lists, tuples or sets of constants."""
+    if not (type(left) is Series and type(right) is Series and is_trusted(frame)):
+        return None
+    sides = [[constant_of(one, UNKNOWN) for one in side.items] for side in (left, right)]
+    if left.kind != right.kind or left.rest or right.rest or UNKNOWN in (*sides[0], *sides[1]):
+        return None
+    return {*sides[0]} == {*sides[1]} if left.kind == "set" else sides[0] == sides[1]
 
 
 def lacks(frame: Frame, owner: Value, name: str) -> bool:
@@ -61,6 +105,11 @@ def lacks(frame: Frame, owner: Value, name: str) -> bool:
         and all(_is_plain(frame, base, owner) for base in cls.external_bases)
         and not frame.run.models.attribute(frame, cls.definition.node, owner, name)
     )
+
+
+def lacks_key(frame: Frame, table: Table, key: object) -> bool:
+    """The same, asked of the object's `__dict__`."""
+    return isinstance(key, str) and table.owner is not None and lacks(frame, table.owner, key)
 
 
 def _is_plain(frame: Frame, base: str, instance: Instance) -> bool:

@@ -58,7 +58,7 @@ def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) ->
         if type(declared) is Descriptor and declared.kind == "cached_property" and not frame.entry:
             attributes.write(frame, instance, name, value)
         if instance.is_unseen and name in owner.annotations and isinstance(value, Constant):
-            promised = _annotated(frame, instance.cls, name) or UNKNOWN
+            promised = annotated(frame, instance.cls, name) or UNKNOWN
             return join(value if len(promised.options) > 1 else widened(value), promised)
         return _as_it_may_be_now(frame, instance, name, value)
     if name == "__class__":
@@ -89,7 +89,8 @@ def _as_it_may_be_now(frame: Frame, instance: Instance, name: str, value: Value)
     return value
 
 
-def _annotated(frame: Frame, cls: Class, name: str) -> Value | None:
+def annotated(frame: Frame, cls: Class, name: str) -> Value | None:
+    """Return what the annotation of an attribute promises, if it has one."""
     for owner in cls.ancestors:
         if name in owner.annotations and owner.definition is not None:
             return type_hints.promised(classes.frame_of(frame.run, owner), owner.annotations[name])
@@ -107,7 +108,7 @@ def _without_source(frame: Frame, node: cst.CSTNode, instance: Instance, name: s
 def _missing(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value:
     if isinstance(instance.contents, Table) and name in instance.contents.entries:
         return instance.contents.entries[name]
-    value = _annotated(frame, instance.cls, name)
+    value = annotated(frame, instance.cls, name)
     fallback = defining_class(instance.cls, "__getattr__")
     if value is None and fallback is not None:
         method = Bound(force(fallback.attributes["__getattr__"]), instance)

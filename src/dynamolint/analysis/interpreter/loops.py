@@ -15,7 +15,7 @@ from dynamolint.analysis.domain.joins import constant_of, join_all, options_of, 
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Constant,
-    Field,
+    Instance,
     Loop,
     Modelled,
     Scalar,
@@ -42,6 +42,8 @@ def run_for(frame: Frame, node: cst.For) -> bool:
     """Run a `for` statement."""
     body = partial(statements.run_suite, frame, node.body)
     walked = _iterate(frame, node, node.target, node.iter, body)
+    if walked == "broken":
+        return True
     return walked != "left" and _run_else(frame, node)
 
 
@@ -70,7 +72,7 @@ def _iterate(
     target: cst.BaseExpression,
     iterable: cst.BaseExpression,
     body: Callable[[], bool],
-) -> Literal["unrolled", "repeated", "left"]:
+) -> Literal["unrolled", "broken", "repeated", "left"]:
     """Walk `body` for the items of `iterable`. It is `left` if a round always ends the function."""
     series = containers.iterate(frame, iterable, expressions.evaluate(frame, iterable))
 
@@ -80,8 +82,11 @@ def _iterate(
 
     if _is_unrolled(frame, series):
         for item in list(series.items):
+            frame.sure_break = None
             if not _walk_round(frame, node, partial(one_round, item)):
                 return "left"
+            if frame.sure_break is node:
+                return "broken"
         return "unrolled"
     element = containers.element(series)
     if frame.entry is None and (items := parts.told_apart(frame, node, element)):
@@ -125,9 +130,10 @@ def _is_unrolled(frame: Frame, series: Series) -> bool:
 
 def _is_setting(item: Value) -> bool:
     """Whether a round for this item is likely to be short, and to handle one name."""
-    if type(item) is Series and item.kind == "tuple" and item.items:
-        item = item.items[0]
-    return type(item) is Field or isinstance(constant_of(item), str)
+    if type(item) is Series and item.kind == "tuple":
+        return any(map(_is_setting, item.items[:2]))
+    is_description = type(item) is Instance and item.cls.definition is None and not item.known_base
+    return is_description or isinstance(constant_of(item), str)
 
 
 def _limited_depth(frame: Frame, limit: int) -> int:

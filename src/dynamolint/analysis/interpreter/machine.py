@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from pathlib import Path
 from typing import NamedTuple
 
 import libcst as cst
@@ -10,8 +11,15 @@ import libcst as cst
 from dynamolint.analysis.domain.events import Event
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import join_all
-from dynamolint.analysis.domain.values import Arguments, Class, Instance, Series, Value
-from dynamolint.analysis.interpreter import attributes, calls, classes, containers, modules
+from dynamolint.analysis.domain.values import UNKNOWN, Arguments, Class, Instance, Series, Value
+from dynamolint.analysis.interpreter import (
+    attributes,
+    calls,
+    classes,
+    containers,
+    instances,
+    modules,
+)
 
 
 class At(NamedTuple):
@@ -29,6 +37,9 @@ class At(NamedTuple):
     def set(self, owner: Value, name: str, value: Value, *, is_certain: bool = True) -> None:
         attributes.write(self.frame, owner, name, value, is_only=is_certain)
 
+    def store(self, owner: Value, name: str, value: Value) -> None:
+        attributes.store(self.frame, self.node, owner, name, value)
+
     def iterate(self, value: Value) -> Series:
         return containers.iterate(self.frame, self.node, value)
 
@@ -38,6 +49,12 @@ class At(NamedTuple):
     def imported(self, name: str) -> Value:
         package, *members = name.split(".")
         return reduce(self.get, members, modules.import_named(self.frame, package))
+
+    def module(self, path: Path) -> Value:
+        return modules.load(self.frame.run, path)
+
+    def annotated(self, cls: Class, name: str) -> Value:
+        return instances.annotated(self.frame, cls, name) or UNKNOWN
 
     def unseen(self, cls: Class) -> Instance:
         return classes.unseen(self.frame, cls)

@@ -46,7 +46,13 @@ from dynamolint.analysis.domain.values import (
     Table,
     Value,
 )
-from dynamolint.analysis.interpreter import conditions, containers, expressions, special_methods
+from dynamolint.analysis.interpreter import (
+    conditions,
+    containers,
+    exactness,
+    expressions,
+    special_methods,
+)
 
 _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -58,6 +64,7 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "BitAnd": operator.and_,
     "BitOr": operator.or_,
     "BitXor": operator.xor,
+    "Power": operator.pow,
     "Equal": operator.eq,
     "NotEqual": operator.ne,
     "LessThan": operator.lt,
@@ -65,6 +72,7 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "GreaterThan": operator.gt,
     "GreaterThanEqual": operator.ge,
 }
+_MARKERS = ("inspect.Parameter.empty", "dataclasses.MISSING")
 BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
 
 
@@ -145,6 +153,8 @@ def _scalar_result(name: str, left: Value, right: Value) -> Value:
 
 def _fold(name: str, left: object, right: object) -> Constant | None:
     is_text = isinstance(left, str) or isinstance(right, str)
+    if name == "Power" and not (isinstance(right, int) and abs(right) <= policy.EXPONENT):
+        return None
     if name not in _FOLDED or (is_text and name in ("Multiply", "Modulo")):
         return None
     try:
@@ -211,7 +221,7 @@ def compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Valu
         found = containers.contains(frame, node, right, left)
         return Constant(not found.value) if name == "NotIn" and type(found) is Constant else found
     if name in ("Is", "IsNot"):
-        same = agreed([_is_same(a, b) for a in left.options for b in right.options])
+        same = agreed([_is_same(frame, a, b) for a in left.options for b in right.options])
         return BOOL if same is None else Constant(same is (name == "Is"))
     if left is RECENT_VERSION and name not in ("Equal", "NotEqual"):
         return Constant(name.startswith("Greater"))  # code for old releases is rarely the code run
@@ -231,6 +241,9 @@ def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right
         return own
     if type(left) is Class and type(right) is Class and name in ("Equal", "NotEqual"):
         return Constant((left is right) is (name == "Equal"))
+    is_equal = exactness.are_equal(frame, left, right) if name in ("Equal", "NotEqual") else None
+    if is_equal is not None:
+        return Constant(is_equal is (name == "Equal"))
     left, right = _plain(left), _plain(right)
     if isinstance(left, Constant) and isinstance(right, Constant):
         return _fold(name, left.value, right.value) or BOOL
@@ -260,7 +273,7 @@ def _plain(value: Value) -> Value:
     return value
 
 
-def _is_same(left: Value, right: Value) -> bool | None:
+def _is_same(frame: Frame, left: Value, right: Value) -> bool | None:
     if isinstance(left, Constant) and isinstance(right, Constant):
         return type(left.value) is type(right.value) and left.value == right.value
     if is_none(left) or is_none(right):
@@ -269,5 +282,11 @@ def _is_same(left: Value, right: Value) -> bool | None:
         return left is right
     if type(left) is External and type(right) is External:
         are_builtin = left.name.startswith("builtins.") and right.name.startswith("builtins.")
-        return left == right if are_builtin else None
-    return None
+        return (
+            left == right
+            if are_builtin or (left == right and exactness.is_trusted(frame))
+            else None
+        )
+    if any(type(one) is External and one.name in _MARKERS for one in (left, right)):
+        return None if is_unknown(left) or is_unknown(right) else False
+    return exactness.are_same(frame, left, right)

@@ -25,8 +25,8 @@ from dynamolint.analysis.domain.values import (
     Table,
     Value,
 )
-from dynamolint.analysis.interpreter import expressions, type_hints
-from dynamolint.project.trees import dotted_name
+from dynamolint.analysis.interpreter import exactness, expressions, type_hints
+from dynamolint.project.trees import dotted_name, walk
 
 
 def bind(frame: Frame, arguments: Arguments) -> None:
@@ -76,11 +76,19 @@ def _unseen(frame: Frame, parameter: cst.Param, position: int, passed: Value) ->
     if parameter.default is None:
         return _refined(frame, parameter, position, passed)
     default = expressions.evaluate(frame, parameter.default)
+    if exactness.is_given_a_batch(frame) and not _may_be_input(parameter, default):
+        return default
     if isinstance(default, Constant) and not is_none(default):
         value = widened(default)  # a default is better evidence than an annotation
     else:
         value = join(default, _refined(frame, parameter, position, UNKNOWN))
     return usually(value, default) if _keeps_default(frame, default) else value
+
+
+def _may_be_input(parameter: cst.Param, default: Value) -> bool:
+    words = walk(parameter.annotation.annotation) if parameter.annotation else ()
+    is_flag = any(type(word) is cst.Name and word.value in ("bool", "str") for word in words)
+    return type(default) is not Constant or (is_none(default) and not is_flag)
 
 
 def _keeps_default(frame: Frame, default: Value) -> bool:

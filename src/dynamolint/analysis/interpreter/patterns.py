@@ -10,7 +10,7 @@ import libcst as cst
 from dynamolint.analysis.domain.events import TruthTest
 from dynamolint.analysis.domain.frames import Block, Frame
 from dynamolint.analysis.domain.joins import constant_of, is_none, is_unknown, join_all, truth
-from dynamolint.analysis.domain.kinds import defining_class, library_name
+from dynamolint.analysis.domain.kinds import defining_class, fields_of, library_name
 from dynamolint.analysis.domain.values import (
     NONE,
     UNKNOWN,
@@ -30,7 +30,6 @@ from dynamolint.analysis.interpreter import (
     doubts,
     expressions,
     operators,
-    records,
     statements,
     type_tests,
 )
@@ -306,7 +305,7 @@ def _positional_names(instance: Value) -> list[Any]:
         return [name if isinstance(name, str) else None for name in names]
     return [
         name
-        for name, cls in records.fields_of(instance.cls).items()
+        for name, cls in fields_of(instance.cls).items()
         if (field := cls.fields.get(name)) is None
         or (field.is_parameter and not field.is_keyword_only)
     ]

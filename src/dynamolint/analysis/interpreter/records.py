@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
-from dynamolint.analysis.domain.kinds import defines, defining_class
+from dynamolint.analysis.domain.kinds import defines, defining_class, fields_of, head_of
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
@@ -24,7 +24,6 @@ from dynamolint.analysis.interpreter import (
     overrides,
     type_hints,
 )
-from dynamolint.project.trees import dotted_name
 
 NAMED_TUPLE = "typing.NamedTuple"
 GENERATED_INIT = "dataclasses.__init__"
@@ -41,22 +40,6 @@ def collect_fields(cls: Class) -> None:
             del cls.attributes[name]
         else:
             cls.attributes[name] = field.default
-
-
-def fields_of(cls: Class) -> dict[str, Class]:
-    """Return the fields in order, each with the class that declares it."""
-    return {
-        name: owner
-        for owner in reversed(cls.ancestors)
-        if owner.is_record
-        for name, annotation in owner.annotations.items()
-        if _head(annotation) not in ("ClassVar", "KW_ONLY")
-    }
-
-
-def _head(annotation: cst.BaseExpression) -> str:
-    head = annotation.value if isinstance(annotation, cst.Subscript) else annotation
-    return (dotted_name(head) or "").rpartition(".")[2]
 
 
 def fill(
@@ -76,7 +59,7 @@ def fill(
         if value is not None and cls.definition is not None:
             annotation = cst.Annotation(cls.annotations[name])
             value = type_hints.refined(classes.frame_of(frame.run, cls), value, annotation)
-        if _head(cls.annotations[name]) == "InitVar":
+        if head_of(cls.annotations[name]) == "InitVar":
             passed_on.append(value or UNKNOWN)
         elif value is not None:
             attributes.write(frame, instance, name, value)

@@ -9,8 +9,10 @@ from dynamolint.analysis.domain.joins import join_all
 from dynamolint.analysis.domain.kinds import defining_class, library_name
 from dynamolint.analysis.domain.values import (
     BOOL,
+    TRUE,
     Arguments,
     Constant,
+    External,
     Instance,
     Series,
     Table,
@@ -79,6 +81,8 @@ def tested(frame: Frame, node: cst.CSTNode, value: Value) -> Value:
     if type(value) in (Series, Table) and frame.source.is_foreign:
         length = exactness.length(frame, value)
         return value if length is None else Constant(length > 0)
+    if type(value) is External and frame.run.models.is_modelled(value.name):
+        return TRUE
     if type(value) is not Instance:
         return value
     return call(frame, node, value, "__bool__") or call(frame, node, value, "__len__") or value

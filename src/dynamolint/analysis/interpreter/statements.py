@@ -21,6 +21,7 @@ from dynamolint.analysis.interpreter import (
     conditions,
     containers,
     doubts,
+    exactness,
     expressions,
     functions,
     generators,
@@ -223,6 +224,9 @@ def _run_del(frame: Frame, node: cst.Del) -> bool:
 
 
 def _run_jump(frame: Frame, node: cst.Break | cst.Continue) -> bool:
+    innermost = frame.blocks[-1].node if frame.blocks else None
+    if type(node) is cst.Break and not frame.jumps and exactness.is_trusted(frame):
+        frame.sure_break = innermost  # it is the loop only if no open test stands in between
     frame.jumps.append(dict(frame.scope.variables))
     return False
 

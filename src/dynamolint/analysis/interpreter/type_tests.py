@@ -13,6 +13,7 @@ from dynamolint.analysis.domain.values import (
     Function,
     Instance,
     Modelled,
+    Partial,
     Scalar,
     Series,
     Slice,
@@ -28,6 +29,18 @@ _PYTHON_KINDS = {
     "float": {"builtins.float"},
     "str": {"builtins.str"},
     "NoneType": set(),
+}
+_CALLABLE_KINDS = frozenset({"builtins.type", "types.FunctionType", "functools.partial"})
+_SEQUENCES = {"builtins.str", "builtins.list", "builtins.tuple", "builtins.iterator"}
+_PROTOCOLS = {
+    f"{package}.{name}": members
+    for package in ("collections.abc", "typing")
+    for name, members in {
+        "Callable": _CALLABLE_KINDS,
+        "Iterable": {*_SEQUENCES, "builtins.set", "builtins.dict"},
+        "Mapping": {"builtins.dict"},
+        "Sequence": _SEQUENCES,
+    }.items()
 }
 DISJOINT = frozenset(
     f"builtins.{name}"
@@ -73,6 +86,10 @@ def _is_of_class(models: Models, value: Value, cls: Value) -> bool | None:
         return None
     if isinstance(cls, Class) and cls.definition is not None:
         return False
+    if name in _PROTOCOLS:
+        return not kinds.isdisjoint(_PROTOCOLS[name])
+    if name in _CALLABLE_KINDS:
+        return name in kinds
     return True if name in kinds else False if models.rules_out((), name or "") else None
 
 
@@ -91,7 +108,9 @@ def _python_classes(value: Value) -> set[str] | None:
         return {"builtins.dict"}
     if isinstance(value, Class):
         return None if value.metaclass else {"builtins.type"}
-    return set() if isinstance(value, Function) else None
+    if isinstance(value, Partial) and isinstance(value.function, Class | Function):
+        return {"functools.partial"}
+    return {"types.FunctionType"} if isinstance(value, Function) else None
 
 
 def _is_instance_of(models: Models, value: Instance, cls: Value, name: str | None) -> bool | None:

@@ -8,6 +8,7 @@ from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import FALSE, FLOAT, RECENT_VERSION, UNKNOWN, External, Value
 from dynamolint.analysis.interpreter import modules
 from dynamolint.analysis.interpreter.classes import library_class
+from dynamolint.analysis.models.python.introspection import KINDS
 from dynamolint.analysis.models.registry import CLASSES, MODELS, READ_IF_PRESENT, RENAMES, UNREAD
 from dynamolint.analysis.models.torch.tables.names import canonical, is_module_class
 
@@ -18,6 +19,7 @@ _KNOWN_CONSTANTS = {"torch.__version__": RECENT_VERSION, "typing.TYPE_CHECKING":
     for package in ("math", "numpy", "torch")
     for name in ("pi", "e", "inf", "nan")
 }
+_KNOWN_CONSTANTS |= {f"inspect.Parameter.{name}": kind for name, kind in KINDS.items()}
 
 
 def named(run: Run, name: str) -> Value:

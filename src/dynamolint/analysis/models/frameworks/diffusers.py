@@ -1,6 +1,6 @@
 """The models, pipelines and attention processors of diffusers.
 
-Its own models and pipelines are unknown objects. A project's subclasses of them are instances.
+Without its source, its own models are unknown objects, and a project's subclasses are instances.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.domain.joins import constant_of, join, join_all, options_of
-from dynamolint.analysis.domain.kinds import is_callable
+from dynamolint.analysis.domain.kinds import is_callable, lineage
 from dynamolint.analysis.domain.tensors import TENSOR
 from dynamolint.analysis.domain.values import (
     NONE,
@@ -23,8 +23,12 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import MODULE
-from dynamolint.analysis.interpreter import attributes
 from dynamolint.analysis.models.escapes import escape
+from dynamolint.analysis.models.frameworks.diffusers_source import (
+    add_to_config,
+    loaded_components,
+    loaded_model,
+)
 from dynamolint.analysis.models.python.namespaces import arguments_of_caller
 from dynamolint.analysis.models.registry import (
     Call,
@@ -69,6 +73,8 @@ def _load(call: Call) -> Value:
     cls, given = call.receiver, call.arguments.keywords
     if isinstance(cls, Class) and cls.definition is not None:
         config = call.argument(0, "config")
+        if call.name.startswith(_MODEL) and (stock := loaded_model(call, cls)):
+            return stock
         named = {str(k): v for k, v in config.entries.items()} if isinstance(config, Table) else {}
         return call.machine.call(cls, Arguments([], named | given, more_keywords=True))
     escape(call.frame, given.values())
@@ -76,8 +82,10 @@ def _load(call: Call) -> Value:
     if call.name.startswith(_MODEL):
         loaded.base = MODULE
         return loaded
+    parts = loaded_components(call, [name for name in _COMPONENTS if name not in given])
     for name in _COMPONENTS:
-        call.machine.set(loaded, name, Opaque(loaded.born, loaded, name, base=MODULE))
+        unknown = Opaque(loaded.born, loaded, name, base=MODULE)
+        call.machine.set(loaded, name, parts.get(name, unknown))
     for name, component in given.items():
         call.machine.set(loaded, name, component)
     return loaded
@@ -101,9 +109,7 @@ def _keep_config(call: Call) -> Value:
     node = call.frame.function.node if call.frame.function else None
     decorators = node.decorators if isinstance(node, cst.FunctionDef) else ()
     if any((dotted_name(one.decorator) or "").endswith("register_to_config") for one in decorators):
-        config = Table(call.frame.run.timeline.tick(), {})
-        config.entries.update(arguments_of_caller(call).items())
-        call.machine.set(call.receiver or UNKNOWN, "_internal_dict", config)
+        add_to_config(call, arguments_of_caller(call))
     return NONE
 
 
@@ -133,7 +139,7 @@ def _set_processor(call: Call) -> Value:
             attention = _stock(call, _ATTENTION)
             run = Partial(_own(processor), Arguments([attention, TENSOR]))
             # A part that is reached by its own name runs whenever the model around it does.
-            for holder in attributes.lineage(module):
+            for holder in lineage(module):
                 if isinstance(holder, Opaque) and (holder is module or is_module(holder)):
                     submodules.call_inside(call, holder, "processor", run)
     return NONE

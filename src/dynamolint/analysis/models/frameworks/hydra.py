@@ -10,6 +10,7 @@ import libcst as cst
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import constant_of, is_none, is_unknown, join_all, truth
+from dynamolint.analysis.domain.kinds import fields_of
 from dynamolint.analysis.domain.values import (
     FALSE,
     NONE,
@@ -25,7 +26,6 @@ from dynamolint.analysis.domain.values import (
     Series,
     Value,
 )
-from dynamolint.analysis.interpreter import records
 from dynamolint.analysis.models import library_registries as registries
 from dynamolint.analysis.models.configs import composition, naming, targets
 from dynamolint.analysis.models.configs.interpolation import resolved
@@ -124,7 +124,7 @@ def _as_section(call: Call, value: Value, depth: int) -> Value:
     """Return a dataclass, or an instance of one, as the config that it stands for."""
     if isinstance(value, Class) and value.is_record and not depth:
         value = call.machine.call(value, Arguments())
-    names = records.fields_of(value.cls) if isinstance(value, Instance) else ()
+    names = fields_of(value.cls) if isinstance(value, Instance) else ()
     if not names or depth > policy.CONFIG_DEPTH:
         return value
     entries = {one: _as_section(call, call.machine.get(value, one), depth + 1) for one in names}

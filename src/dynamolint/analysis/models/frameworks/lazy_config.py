@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dynamolint.analysis.domain.joins import join_all
 from dynamolint.analysis.domain.values import Arguments, External, Partial, Value
-from dynamolint.analysis.interpreter import modules
 from dynamolint.analysis.models.configs import naming
 from dynamolint.analysis.models.configs.sections import Builder
 from dynamolint.analysis.models.registry import Call, models, renames
@@ -29,7 +28,7 @@ def _section(call: Call) -> Value:
 def _load(call: Call) -> Value | None:
     run = call.frame.run
     files = list(filter(run.sources.is_own, naming.paths_at(call, 0, "filename")))
-    return join_all(modules.load(run, path) for path in files) if files else None
+    return join_all(call.machine.module(path) for path in files) if files else None
 
 
 @models("detectron2.LazyConfig", "apply_overrides")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.joins import join_all, options_of
 from dynamolint.analysis.domain.values import NONE, Arguments, Class, Instance, Value
-from dynamolint.analysis.interpreter import classes, records, type_hints
 from dynamolint.analysis.models.configs.sections import entries_of, is_open
+from dynamolint.analysis.models.python.record_classes import take_keywords
 from dynamolint.analysis.models.registry import Call, library_classes, models, renames
 
 _MODEL = "pydantic.BaseModel"
@@ -16,12 +16,8 @@ library_classes("pydantic", "BaseModel")
 
 
 def _field_class(call: Call, cls: Class, name: str) -> Class | None:
-    for owner in cls.ancestors:
-        if name in owner.annotations and owner.definition is not None:
-            inside = classes.frame_of(call.frame.run, owner)
-            promised = options_of(type_hints.promised(inside, owner.annotations[name]), Instance)
-            return promised[0].cls if len(promised) == 1 else None
-    return None
+    promised = options_of(call.machine.annotated(cls, name), Instance)
+    return promised[0].cls if len(promised) == 1 else None
 
 
 def _with_classes(call: Call, cls: Class, given: dict[str, Value], depth: int) -> dict[str, Value]:
@@ -53,7 +49,7 @@ def _initialise(call: Call) -> Value:
     if isinstance(model, Instance):
         keywords = _with_classes(call, model.cls, given.keywords, 0)
         arguments = Arguments(given.positional, keywords, more_keywords=given.more_keywords)
-        records.take_keywords(call.frame, model, arguments)
+        take_keywords(call, model, arguments)
     return NONE
 
 

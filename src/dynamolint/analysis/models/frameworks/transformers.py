@@ -22,7 +22,6 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import MODULE, Compiled
-from dynamolint.analysis.interpreter import attributes
 from dynamolint.analysis.models.configs.checkpoints import stored_settings
 from dynamolint.analysis.models.frameworks.launchers import kept_wrapper
 from dynamolint.analysis.models.frameworks.transformers_configs import (
@@ -71,7 +70,7 @@ def _load(call: Call) -> Value | None:
     is_read = derives(cls, "transformers", "PreTrainedModel")
     for name in ("attn_implementation", "experts_implementation") if is_read else ():
         for one in config.options if name in keywords else ():
-            attributes.store(call.frame, call.node, one, f"_{name}", keywords[name])
+            call.machine.store(one, f"_{name}", keywords[name])
     positional = [config, *given.positional[1:]]
     model = call.machine.call(cls, Arguments(positional, keywords, None, given.more_keywords))
     if is_read and call.verb == "from_pretrained":

@@ -14,7 +14,6 @@ from dynamolint.analysis.domain.values import (
     Series,
     Value,
 )
-from dynamolint.analysis.interpreter import containers, modules, registries
 from dynamolint.analysis.models.configs.checkpoints import stored_settings
 from dynamolint.analysis.models.frameworks import transformers_tables
 from dynamolint.analysis.models.frameworks.transformers_configs import (
@@ -22,11 +21,12 @@ from dynamolint.analysis.models.frameworks.transformers_configs import (
     loaded_config,
 )
 from dynamolint.analysis.models.frameworks.transformers_source import config_class_of
-from dynamolint.analysis.models.library_registries import table_of
-from dynamolint.analysis.models.registry import Call, families, left_unread, models
+from dynamolint.analysis.models.library_registries import register, registered, table_of
+from dynamolint.analysis.models.registry import Call, families, left_unread, library_classes, models
 
 _AUTO = "transformers.AutoModel"
 
+library_classes("transformers", "AutoConfig")
 left_unread(r"transformers\.Auto\w+")
 families(rf"(?:{_AUTO}\w*|transformers\.AutoBackbone)\.(\w+)", rf"{_AUTO}.\1")
 
@@ -38,9 +38,8 @@ def _auto_class(call: Call) -> str:
 @models(_AUTO, "register")
 def _register(call: Call) -> Value:
     table = table_of(call, _auto_class(call))
-    call.frame.run.revise(table)
     config, model = call.argument(0, "config_class"), call.argument(1, "model_class")
-    containers.put(table, config, model, is_certain=True)
+    register(call, table, model, [config])
     return NONE
 
 
@@ -55,7 +54,7 @@ def _load(call: Call) -> Value | None:
         return stock
     table = table_of(call, name)
     if run.sources.files_with(f"{name}.register("):
-        registries.fill(run, table, UNKNOWN, name)
+        registered(call, table, UNKNOWN, name)
     run.consult(table)
     config = call.arguments.get(0 if call.verb == "from_config" else None, "config") or UNKNOWN
     if isinstance(config, Instance) and config.cls in table.entries:
@@ -126,5 +125,5 @@ def _mapped(call: Call, name: str) -> list[Value]:
             case {"auto_map": dict(mapping)} if isinstance(mapping.get(name), str):
                 module, _, cls = mapping[name].rpartition("--")[2].rpartition(".")
                 if (source := file.parent / f"{module}.py") in run.sources.project.modules:
-                    found.append(call.machine.get(modules.load(run, source), cls))
+                    found.append(call.machine.get(call.machine.module(source), cls))
     return found

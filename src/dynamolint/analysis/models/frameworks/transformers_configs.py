@@ -6,7 +6,16 @@ from typing import Any
 
 from dynamolint.analysis.domain.joins import constant_of, is_none, overridable
 from dynamolint.analysis.domain.kinds import defining_class
-from dynamolint.analysis.domain.values import FALSE, NONE, TRUE, Arguments, Class, Table, Value
+from dynamolint.analysis.domain.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Arguments,
+    Class,
+    Instance,
+    Table,
+    Value,
+)
 from dynamolint.analysis.models.configs.checkpoints import as_value, stored_settings
 from dynamolint.analysis.models.registry import DESCRIBERS, Call, derives, left_unread, overrides
 
@@ -46,6 +55,25 @@ def _keep_constructor(call: Call) -> Value:
 @overrides("transformers", " ".join(f"{base}.from_pretrained" for base in _BASES))
 def _load(call: Call) -> Value:
     return loaded_config(call, call.receiver or NONE, stored_settings(call))
+
+
+@overrides("transformers", " ".join(f"{base}.to_dict" for base in _BASES))
+def _to_dict(call: Call) -> Value | None:
+    return _as_dict(call, (call.receiver or NONE,))
+
+
+def _as_dict(call: Call, outer: tuple[Value, ...]) -> Value | None:
+    config, run = outer[-1], call.frame.run
+    if not isinstance(config, Instance) or config.is_unseen:
+        return None
+    run.footprint.lose_track(config.born)
+    table = Table(run.timeline.tick(), {}, is_exact=True)
+    for name in filter(str.isidentifier, list(config.attributes)):
+        held = config.attributes[name]
+        is_part = isinstance(held, Instance) and is_config_class(held.cls) and held not in outer
+        table.entries[name] = (is_part and _as_dict(call, (*outer, held))) or held
+    table.entries["model_type"] = call.machine.get(config.cls, "model_type")
+    return table
 
 
 def loaded_config(call: Call, cls: Value, stored: dict[str, Any] | None) -> Value:

@@ -5,6 +5,8 @@ These parts write documentation, load weights or probe the machine, and shape no
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from dynamolint.analysis.domain.joins import is_none, join_all, options_of, truth
 from dynamolint.analysis.domain.values import (
     FALSE,
@@ -14,11 +16,11 @@ from dynamolint.analysis.domain.values import (
     Constant,
     Decorator,
     Function,
+    Instance,
     Opaque,
     Table,
     Value,
 )
-from dynamolint.analysis.interpreter import classes, expressions
 from dynamolint.analysis.models.registry import Call, overrides, read_if_present
 
 read_if_present("transformers", "PreTrainedModel")
@@ -81,13 +83,27 @@ def _record(call: Call) -> Value:
     return NONE
 
 
+@overrides("transformers", "ModelOutput.to_tuple")
+@overrides("diffusers", "BaseOutput.to_tuple")
+def _present_fields(call: Call) -> Value | None:
+    """An output leaves out the fields that are None."""
+    held = call.receiver.contents if isinstance(call.receiver, Instance) else None
+    if not isinstance(held, Table):
+        return None
+    given = [one for one in held.entries.values() if not is_none(one)]
+    sure = list(takewhile(lambda one: not any(map(is_none, one.options)), given))
+    others = [one for value in given[len(sure) :] for one in value.options if not is_none(one)]
+    others += [] if held.rest is None else [held.rest]
+    return call.frame.tuple_of(*sure, rest=join_all(others) if others else None)
+
+
 def config_class_of(call: Call, model: Class) -> Value:
     """A model names its config by an attribute, or by the annotation of `config`."""
     for owner in model.ancestors:
         named = owner.attributes.get("config_class", NONE)
         if not is_none(named) and not isinstance(named, Function):
             return named
-        if "config" in owner.annotations and owner.definition is not None:
-            inside = classes.frame_of(call.frame.run, owner)
-            return expressions.evaluate(inside, owner.annotations["config"])
+        if "config" in owner.annotations:
+            promised = options_of(call.machine.annotated(owner, "config"), Instance)
+            return promised[0].cls if promised else UNKNOWN
     return UNKNOWN

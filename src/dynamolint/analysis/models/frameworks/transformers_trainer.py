@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from dynamolint.analysis.domain.joins import is_none, join_all, options_of, truth
+from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.values import (
     BOOL,
     FALSE,
@@ -31,6 +32,7 @@ from dynamolint.analysis.models.registry import (
     renames,
     with_declared_bases,
 )
+from dynamolint.analysis.models.torch import training
 
 ROOT_WORDS = (
     "torch_compile",
@@ -176,6 +178,8 @@ def _as_arguments(call: Call, value: Value) -> Value:
 def _run(call: Call) -> Value:
     trainer, machine = call.receiver or UNKNOWN, call.machine
     model = machine.get(trainer, "model_wrapped")
+    for module in model.options:
+        training.set_mode(call.frame, underlying(module), UNKNOWN)  # it trains and it evaluates
     step = "training_step" if call.verb == "train" else "prediction_step"
     machine.call(machine.get(trainer, step), Arguments([model, call.frame.unknown()], {}, UNKNOWN))
     # A step that calls `self.model` runs uncompiled, so no other call is to be assumed.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from dynamolint.analysis.domain.joins import constant_of, join_all, usually
+from dynamolint.analysis.domain.kinds import fields_of
 from dynamolint.analysis.domain.values import (
     BOOL,
     FALSE,
@@ -24,7 +25,7 @@ from dynamolint.analysis.domain.values import (
     Table,
     Value,
 )
-from dynamolint.analysis.interpreter import records
+from dynamolint.analysis.interpreter import exactness
 from dynamolint.analysis.models.python.namespaces import PARSED, override
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.project.data_files import SCRIPTS
@@ -107,7 +108,7 @@ def _parse(call: Call) -> Value:
 def parsed_record(call: Call, cls: Value) -> Value:
     """Return the dataclass that a parser fills from the command line."""
     flags: dict[str, Value] = {}
-    for name, owner in records.fields_of(cls).items() if isinstance(cls, Class) else ():
+    for name, owner in fields_of(cls).items() if isinstance(cls, Class) else ():
         if constant_of(owner.attributes.get(name)) is False:
             flags[name] = OPT_IN.on(BOOL, (name,))
     return call.machine.call(cls, Arguments([], flags, UNKNOWN, more_keywords=True))
@@ -131,6 +132,9 @@ def _getenv(call: Call) -> Value:
     if not isinstance(name, str) or _NO_OPTION.search(name) or type(default) is not Constant:
         return value
     source = call.frame.source
+    if exactness.is_trusted(call.frame):
+        is_named = call.frame.run.sources.files_with(name) or configs.may_set((name,), SCRIPTS)
+        return value if is_named else default
     setting = rf"""(?:environ\[|setdefault\(|putenv\()["']{re.escape(name)}["']"""
     is_set = (
         source.is_foreign or re.search(setting, source.text) or configs.may_set((name,), SCRIPTS)

@@ -72,6 +72,10 @@ def _of_series(call: Call, series: Series) -> Value:
         series.is_emptied |= verb not in ("sort", "reverse")
         series.items, series.rest = [], containers.element(series)
         return series.rest
+    elif verb == "index" and exactness.length(frame, series) is not None:
+        wanted, held = constant_of(call.argument(0), UNKNOWN), list(map(constant_of, series.items))
+        is_known = all(type(one) is Constant for one in series.items) and wanted in held
+        return Constant(held.index(wanted)) if is_known and len(call.operands) == 2 else INT
     elif verb == "copy":
         return Series(frame.run.timeline.tick(), series.kind, list(series.items), series.rest)
     return {"index": INT, "count": INT}.get(verb, UNKNOWN)
@@ -115,8 +119,11 @@ def _look_up(call: Call, table: Table) -> Value:
     if call.verb == "get":
         registries.fill(call.frame.run, table, containers.key_of(key))
     is_closed = exactness.has_no_other_keys(call.frame, table)
+    is_closed |= table.is_keywords and exactness.is_given_a_batch(call.frame)
     if type(table.owner) is Module and (isinstance(key, Constant) or call.verb == "get"):
         return containers.stored_item(call.frame, call.node, table, key)
+    if call.verb == "get" and exactness.lacks_key(call.frame, table, constant_of(key)):
+        return default
     if isinstance(key, Constant) and key.value in table.entries:
         found = table.entries[key.value]
         found = found if table.is_exact or table.is_keywords else join(found, default)

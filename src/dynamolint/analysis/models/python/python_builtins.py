@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import builtins
+from contextlib import suppress
 from dataclasses import replace
-from math import isfinite
+
+import libcst as cst
 
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.events import TruthTest
@@ -38,6 +40,7 @@ from dynamolint.analysis.domain.values import (
     Arguments,
     Class,
     Constant,
+    EnumMember,
     External,
     Instance,
     Module,
@@ -118,6 +121,8 @@ def _type(call: Call) -> Value:
 
 def _builtin_class(value: Value) -> Value:
     held = constant_of(value)
+    if isinstance(held, EnumMember):
+        return held.cls
     return (
         External(f"builtins.{type(held).__name__}")
         if isinstance(held, int | float | str)
@@ -216,8 +221,9 @@ def _number(call: Call) -> Value:
             return value
         if kind == "bool" and truth(value) is not None:
             return Constant(truth(value))
-        if is_folded and isinstance(held := constant_of(value), int | float) and isfinite(held):
-            return Constant(getattr(builtins, call.verb)(held))
+        if is_folded and type(value) is Constant:
+            with suppress(TypeError, ValueError, OverflowError):
+                return Constant(getattr(builtins, call.verb)(value.value))
         if isinstance(value, Scalar) and value.origin != "comparison":
             return replace(value, kind=kind)
         return Scalar(kind)
@@ -235,6 +241,8 @@ def _text(call: Call) -> Value:
     given = _own_answer(call) or call.argument(0)
     if given is RECENT_VERSION or isinstance(constant_of(given), str):
         return given
+    if type(constant_of(given)) is int and exactness.is_trusted(call.frame):
+        return Constant(str(constant_of(given)))
     if type(given) is Class and given.module is not None and exactness.is_trusted(call.frame):
         module = call.frame.run.sources.imports.module_names(given.module.path)[0]
         return Constant(f"<class '{module}.{given.name}'>")
@@ -320,6 +328,8 @@ def _collect(call: Call) -> Value:
         )
     elif call.verb != "iter":
         copy.kind = "tuple" if call.verb == "tuple" else "set" if "set" in call.verb else "list"
+    if copy.kind == "set" and all(type(one) is Constant for one in copy.items):
+        copy.items = list({one.key(): one for one in copy.items}.values())
     return copy
 
 
@@ -341,6 +351,16 @@ def _dict(call: Call) -> Value:
 
 @models("builtins", "next")
 def _next(call: Call) -> Value:
+    written = (
+        call.node.args[0].value if isinstance(call.node, cst.Call) and call.node.args else None
+    )
+    series = call.argument(0)
+    if (
+        type(written) is cst.GeneratorExp
+        and type(series) is Series
+        and exactness.is_trusted(call.frame)
+    ):
+        return series.items[0] if series.items else join_all([series.rest, call.arguments.get(1)])
     return join_all([_own_answer(call) or containers.element(_series(call)), call.arguments.get(1)])
 
 
@@ -407,6 +427,13 @@ def _filter(call: Call) -> Value:
         call.frame.emit(call.node, TruthTest, verdict)
         kept += [] if truth(verdict) is False else [one]
     return call.frame.list_of(rest=join_all(kept or [item]))
+
+
+@models("builtins", "object")
+def _sentinel(call: Call) -> Value | None:
+    is_trusted = exactness.is_trusted(call.frame)
+    cls = classes.library_class(call.frame.run, call.name)
+    return Instance(call.frame.run.timeline.tick(), cls) if is_trusted else None
 
 
 @models("builtins", "slice")

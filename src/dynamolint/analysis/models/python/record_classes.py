@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.domain.joins import constant_of, is_none, join_all, truth
+from dynamolint.analysis.domain.kinds import fields_of
 from dynamolint.analysis.domain.values import (
     FALSE,
     NONE,
@@ -86,7 +87,7 @@ def _as_dict(call: Call) -> Value | None:
 
 
 def _contents(call: Call, record: Value) -> dict[str, Value] | None:
-    if not isinstance(record, Instance) or not (names := records.fields_of(record.cls)):
+    if not isinstance(record, Instance) or not (names := fields_of(record.cls)):
         return None
     return {name: call.machine.get(record, name) for name in names}
 
@@ -123,3 +124,8 @@ def _initialise(call: Call) -> Value:
     if isinstance(record, Class) and isinstance(instance, Instance):
         records.fill(call.frame, call.node, instance, call.arguments.with_positional(given), record)
     return NONE
+
+
+def take_keywords(call: Call, instance: Instance, arguments: Arguments) -> None:
+    """Do what a constructor does that only keeps its keywords as attributes."""
+    records.take_keywords(call.frame, instance, arguments)

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from contextlib import suppress
 from dataclasses import replace
 
-from dynamolint.analysis.domain.joins import join_all, options_of, wider_number
+import libcst as cst
+
+from dynamolint.analysis import policy
+from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.joins import constant_of, join_all, options_of, wider_number
 from dynamolint.analysis.domain.tensors import Tensor
 from dynamolint.analysis.domain.values import (
     BOOL,
@@ -15,6 +21,7 @@ from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
     Bound,
+    Constant,
     Decorator,
     Function,
     Partial,
@@ -22,7 +29,7 @@ from dynamolint.analysis.domain.values import (
     Series,
     Value,
 )
-from dynamolint.analysis.interpreter import containers
+from dynamolint.analysis.interpreter import containers, exactness
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.analysis.models.torch import tensors
 
@@ -34,7 +41,12 @@ def _partial(call: Call) -> Value:
 
 @models("functools", "wraps")
 def _wraps(call: Call) -> Value:
-    return Decorator(lambda frame, node, function: function)
+    def mark(frame: Frame, node: cst.CSTNode, function: Value) -> Value:
+        if isinstance(function, Function) and function.closure and exactness.is_trusted(frame):
+            function.attributes["__wrapped__"] = call.argument(0, "wrapped")
+        return function
+
+    return Decorator(mark)
 
 
 @models("functools", "update_wrapper")
@@ -80,6 +92,14 @@ def _chain(call: Call) -> Value:
     return call.frame.list_of(rest=join_all(map(containers.element, listed)))
 
 
+@models("itertools", "repeat")
+def _repeat(call: Call) -> Value:
+    item, times = call.argument(0, "object"), constant_of(call.argument(1, "times"))
+    if isinstance(times, int) and times <= policy.UNROLLED:
+        return call.frame.list_of(*[item] * times)
+    return call.frame.list_of(rest=item)
+
+
 @models("itertools", "count")
 def _count(call: Call) -> Value:
     return Series(call.frame.run.timeline.tick(), "iterator", [], COUNTER)
@@ -91,8 +111,19 @@ def _tree_map(call: Call) -> Value:
     return UNKNOWN
 
 
+def _folded_math(call: Call) -> Value | None:
+    numbers = [constant_of(one) for one in call.arguments.values()]
+    is_cheap = call.verb in ("ceil", "floor", "sqrt", "log", "log2", "gcd")
+    if is_cheap and exactness.is_trusted(call.frame):
+        with suppress(TypeError, ValueError, ArithmeticError):
+            return Constant(getattr(math, call.verb)(*numbers))
+    return None
+
+
 @models("math", "*")
 def _math(call: Call) -> Value:
+    if known := _folded_math(call):
+        return known
     if call.verb.startswith("is"):
         return BOOL
     if any(options_of(value, Tensor) for value in call.arguments.values()):

@@ -87,7 +87,7 @@ def folded(call: Call) -> Value | None:
     return None
 
 
-@models("re", "findall search match fullmatch")
+@models("re", "findall search match fullmatch split")
 def _match(call: Call) -> Value | None:
     """A library often picks an entry of a table by a part of a name."""
     given = call.arguments.values()
@@ -98,7 +98,7 @@ def _match(call: Call) -> Value | None:
         if _REPEATED_GROUP.search(pattern) or len(re.findall(r"[*+{?]", pattern)) > _REPETITIONS:
             return None
         found = getattr(re, call.verb)(pattern, text)
-        if call.verb == "findall":
+        if call.verb in ("findall", "split"):
             return _as_value(call.frame, found)
         return None if found else NONE
     return None

@@ -9,6 +9,7 @@ from typing import Literal
 from dynamolint.analysis.domain import gaps
 from dynamolint.analysis.domain.events import HookRegistration
 from dynamolint.analysis.domain.joins import constant_of, is_none, is_unknown, join_all, truth
+from dynamolint.analysis.domain.kinds import lineage
 from dynamolint.analysis.domain.summaries import summarised
 from dynamolint.analysis.domain.tensor_facts import DEVICE, WEIGHT
 from dynamolint.analysis.domain.tensors import TENSOR, MemberName, StateDict, Tensor
@@ -209,7 +210,7 @@ def _register_hook(call: Call) -> Value:
     # Dynamo watches the hooks of a module only if it had some when it was traced.
     if isinstance(module, Object):
         earlier, traced = HOOKS.of(module) or (), frame.run.compiling.traced_modes
-        holders = () if earlier else attributes.lineage(module)
+        holders = () if earlier else lineage(module)
         hook.missed_modes = frozenset().union(*(traced.get(holder, ()) for holder in holders))
         frame.run.change(module)
         kept = (old for old in earlier if old.site != hook.site or old.is_removed)

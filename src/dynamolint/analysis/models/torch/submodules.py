@@ -28,7 +28,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import MODULE, Compiled
-from dynamolint.analysis.interpreter import attributes, containers, parts
+from dynamolint.analysis.interpreter import attributes, containers, exactness, parts
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.analysis.models.torch.kinds import is_module
 
@@ -128,6 +128,9 @@ def _any_name(call: Call) -> Value:
 def _submodules(call: Call) -> Value:
     frame, members = call.frame, _members(call, is_deep=call.verb.endswith("modules"))
     is_named = call.verb.startswith("named_") and not call.arguments.values()
+    if call.verb.endswith("children") and _has_sure_children(call):
+        named = _children(call.receiver or UNKNOWN).items()
+        return frame.list_of(*(frame.tuple_of(Constant(n), m) if is_named else m for m, n in named))
     if not (is_named and members and frame.entry is None and isinstance(call.receiver, Instance)):
         return listing(call, join_all(members))
     pairs: list[Value] = [
@@ -138,6 +141,19 @@ def _submodules(call: Call) -> Value:
     kept, others = pairs[: policy.OPTIONS - 1], pairs[policy.OPTIONS - 1 :]
     kept += [join_all(others)] if others else []
     return frame.list_of(rest=Either(tuple(kept)) if len(kept) > 1 else kept[0])
+
+
+def _has_sure_children(call: Call) -> bool:
+    module = call.receiver
+    if not isinstance(module, Instance) or not exactness.is_as_left(call.frame, module, ""):
+        return False
+    held = module.contents
+    listed = held.items if isinstance(held, Series) else held.entries.values() if held else ()
+    is_open = "[]" in module.attributes or (held is not None and held.rest is not None)
+    values = [*module.attributes.values(), *listed]
+    return not is_open and not any(
+        type(one) is Either and any(map(is_module, one.options)) for one in values
+    )
 
 
 @models(MODULE, "get_submodule")
