@@ -65,7 +65,9 @@ def _harm(
 
 def _severity(harm: Harm, sighting: Sighting) -> str:
     if harm.raises or harm.effect in ("crash", "wrong-result"):
-        return _capped("warning" if harm.source else "error", sighting)
+        # What was only reported, of code that its user cannot change, must not fail a check.
+        reported = "note" if sighting.cause else "warning"
+        return _capped(reported if harm.source else "error", sighting)
     return _capped("note" if sighting.is_accepted else "warning", sighting)
 
 

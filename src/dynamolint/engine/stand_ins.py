@@ -54,7 +54,7 @@ def assumed_for(sites: Sequence[SiteVisit], assumed: Sequence[Root], root: Path)
 
 def _could_reach(site: SiteVisit, files: Collection[Path], root: Path) -> set[Path]:
     known = site.unresolved
-    if known is None or known.cause == "stock":
+    if known is None or known.cause in ("stock", "checkpoint"):
         return set()
     in_tests = is_test(Path(site.place.path), root)
     possible = {path for path in files if in_tests or not is_test(path, root)}

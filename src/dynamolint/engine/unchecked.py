@@ -17,6 +17,10 @@ _NAME_STRICTLY = (
     "for the nearest check, name what is exported under `entry-points`, "
     'as in `{ name = "package.module.Net", fullgraph = true }`'
 )
+_FETCH_CONFIG = (
+    "name the checkpoint by a literal, and have its configs on disk, "
+    'as after `hf download NAME --include "*config.json" --include model_index.json`'
+)
 _NAMES_SHOWN = 3
 
 
@@ -30,6 +34,9 @@ def limit_reached(root: Root) -> str:
 
 def _how_to_read(maker: str, project: Project) -> str:
     package = maker.partition(".")[0]
+    is_there = project.environment is not None and project.environment.is_read(package)
+    if is_there and maker.endswith(".from_pretrained"):
+        return _FETCH_CONFIG
     if project.environment is None:
         return (
             f"name the environment that has `{package}` with --environment, "
@@ -47,6 +54,11 @@ def _of_site(known: Unresolved, project: Project) -> tuple[str, str]:
         return (
             f"{reason}: it comes from `{maker}`, whose source was not read",
             f"{_how_to_read(maker, project)}, or {_NAME_IT}",
+        )
+    if known.cause == "checkpoint":
+        return (
+            f"{reason}: the config that `{maker}` reads is not known",
+            f"{_FETCH_CONFIG}, or annotate the variable with its class",
         )
     if known.cause == "limit":
         return (

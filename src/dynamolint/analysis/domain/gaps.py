@@ -90,4 +90,6 @@ def note_call_of(frame: Frame, node: cst.CSTNode, callee: Opaque) -> None:
 
 
 def _is_part(callee: Opaque) -> bool:
-    return callee.name == "[]" or isinstance(callee.parent, Instance)
+    owner = callee.parent
+    is_own = isinstance(owner, Instance) and not owner.cls.name.startswith("inspect.")
+    return callee.name == "[]" or is_own

@@ -81,7 +81,7 @@ class Unresolved(NamedTuple):
     """What is known of a target that has no name."""
 
     cause: str
-    """That of its `Reason`, or `stock` for a model that is wholly another package's."""
+    """That of its `Reason`. For a library's model it is `stock`, or `checkpoint` if that is read."""
     subject: str
     imported: tuple[str, ...] = ()
     """The files that the program around the site imports."""

@@ -12,6 +12,7 @@ from dynamolint.analysis.domain.joins import is_none, is_unknown
 from dynamolint.analysis.domain.kinds import (
     defines,
     defining_class,
+    fields_of,
     is_dict_subclass,
     library_name,
     underlying,
@@ -160,6 +161,10 @@ def attribute(frame: Frame, cls: Class, name: str) -> Value:
         return instances.bind(frame, node, declared(frame, owner, name), cls)
     if name in ("__name__", "__qualname__"):
         return Constant(cls.name.rpartition(".")[2])
+    if name == "__dataclass_fields__" and fields_of(cls):
+        return Table(
+            frame.run.timeline.tick(), dict.fromkeys(fields_of(cls), UNKNOWN), is_exact=True
+        )
     if name == "__dict__" and exactness.is_trusted(frame) and cls.definition is not None:
         own = {key: UNKNOWN if type(one) is Lazy else one for key, one in cls.attributes.items()}
         return Table(frame.run.timeline.tick(), dict(own.items()), is_exact=True)

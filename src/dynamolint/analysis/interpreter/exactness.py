@@ -49,7 +49,9 @@ def has_no_other_keys(frame: Frame, table: Table) -> bool:
 
 
 def length(frame: Frame, value: Value) -> int | None:
-    """Return the length of a tuple, a list or a dict, if it is sure."""
+    """Return the length of a string or a container, if it is sure."""
+    if isinstance(text := constant_of(value), str) and is_trusted(frame):
+        return len(text)
     if isinstance(value, Series) and value.rest is None:
         is_fixed = value.kind == "tuple" or (is_trusted(frame) and _has_own_items(value))
         return len(value.items) if is_fixed else None

@@ -46,7 +46,9 @@ def _literal(frame: Frame, node: cst.Integer | cst.Float | cst.SimpleString) -> 
     value: Value | None = literals.get(id(node))
     if value is None:
         if isinstance(node, cst.SimpleString):
-            is_plain = len(node.value) < policy.TEXT and "\\" not in node.value
+            is_plain = len(node.value) < policy.TEXT and (
+                "\\" not in node.value or "r" in node.prefix
+            )
             value = Constant(node.raw_value) if is_plain else STR
         elif len(node.value) < policy.TEXT:
             value = Constant(int(node.value, 0) if type(node) is cst.Integer else float(node.value))

@@ -63,6 +63,8 @@ def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) ->
         return _as_it_may_be_now(frame, instance, name, value)
     if name == "__class__":
         return instance.cls
+    if name == "__dataclass_fields__":
+        return classes.attribute(frame, instance.cls, name)
     if name == "__dict__":
         return own_dict(frame, instance)
     value = _without_source(frame, node, instance, name) or _missing(frame, node, instance, name)
@@ -108,6 +110,10 @@ def _without_source(frame: Frame, node: cst.CSTNode, instance: Instance, name: s
 def _missing(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value:
     if isinstance(instance.contents, Table) and name in instance.contents.entries:
         return instance.contents.entries[name]
+    if exactness.is_trusted(frame) and (parts := instance.attributes.get("[]")):
+        frame.run.footprint.read(instance, "[]", parts)
+        if all(one.known_base for one in parts.options):  # they were added under computed names
+            return parts
     value = annotated(frame, instance.cls, name)
     fallback = defining_class(instance.cls, "__getattr__")
     if value is None and fallback is not None:

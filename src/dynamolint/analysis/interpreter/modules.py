@@ -327,7 +327,8 @@ def _from_star_imports(
     run: Run, module: Module, name: str, only: TopStatement | None = None
 ) -> Value | None:
     key = (module, name)
-    if module.source is None or hasattr(builtins, name) or key in run.imports.searches:
+    is_given = hasattr(builtins, name) or name == "__file__"
+    if module.source is None or is_given or key in run.imports.searches:
         return None
     run.imports.searches.add(key)
     try:

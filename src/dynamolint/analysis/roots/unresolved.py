@@ -27,6 +27,8 @@ def describe(run: Run, wrapper: Compiled) -> Unresolved:
     if cause == "unread" and reasons and all(_is_stock(one.subject) for one in reasons):
         script = run.sources.project.root / "-"
         is_read = run.sources.absolute(maker.partition(".")[0], script, may_be_script=True)
+        if is_read and any(".from_pretrained" in one.subject for one in reasons):
+            return Unresolved("checkpoint", maker)
         return Unresolved("stock", "" if is_read else maker)
     loaded = (one.source for one in run.imports.modules.values() if one.source)
     imported = list(registrations.imported_by(run.sources, loaded))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from dynamolint.analysis.domain.joins import constant_of, is_none, overridable
-from dynamolint.analysis.domain.kinds import defining_class
+from dynamolint.analysis.domain.joins import constant_of, overridable
+from dynamolint.analysis.domain.kinds import defining_class, fields_of
 from dynamolint.analysis.domain.values import (
     FALSE,
     NONE,
-    TRUE,
     Arguments,
     Class,
+    Function,
     Instance,
     Table,
     Value,
@@ -23,9 +23,7 @@ _BASES = ("PreTrainedConfig", "PretrainedConfig")
 _OF_LOADER = frozenset(
     {"pretrained_model_name_or_path", "config", "cache_dir", "revision", "subfolder", "token"}
 )
-# A call sets these, and a checkpoint hardly ever does.
-_USUAL = {"output_attentions": FALSE, "output_hidden_states": FALSE}
-_UNSET = {"return_dict": TRUE, "is_causal": NONE, "_attn_implementation": NONE}
+_INSPECTING = ("output_attentions", "output_hidden_states")
 
 left_unread(r"huggingface_hub\.dataclasses\.\w+")
 
@@ -79,8 +77,13 @@ def _as_dict(call: Call, outer: tuple[Value, ...]) -> Value | None:
 def loaded_config(call: Call, cls: Value, stored: dict[str, Any] | None) -> Value:
     """Return the config that a call of `from_pretrained` makes of a checkpoint and its keywords."""
     given = {k: v for k, v in call.arguments.keywords.items() if k not in _OF_LOADER}
-    if stored is None or not is_config_class(cls) or call.arguments.more_keywords:
-        return _unknown_config(call, given)
+    if not (isinstance(cls, Class) and is_config_class(cls)):
+        config = call.frame.unknown()
+        config.attributes.update(dict.fromkeys(_INSPECTING, overridable(FALSE)))
+        return config
+    if stored is None or call.arguments.more_keywords:
+        unknowns = {name: call.frame.unknown() for name in _own_settings(cls)}
+        return call.machine.call(cls, Arguments([], {**unknowns, **given}))
     wanted = constant_of(call.machine.get(cls, "model_type"))
     parts = (one for one in (stored, *stored.values()) if isinstance(one, dict))
     settings = next((one for one in parts if one.get("model_type") == wanted), stored)
@@ -88,16 +91,10 @@ def loaded_config(call: Call, cls: Value, stored: dict[str, Any] | None) -> Valu
     return call.machine.call(cls, Arguments([], values | given))
 
 
-def _unknown_config(call: Call, given: dict[str, Value]) -> Value:
-    config = call.frame.unknown()
-    config.attributes.update({name: overridable(usual) for name, usual in _USUAL.items()})
-    if call.frame.source.is_foreign or _is_read(call.receiver):
-        config.attributes.update({} if call.arguments.more_keywords else _UNSET | _USUAL)
-    for name, value in given.items():
-        if not is_none(value):
-            config.attributes[f"_{name}" if name.endswith("_implementation") else name] = value
-    return config
-
-
-def _is_read(cls: Value | None) -> bool:
-    return isinstance(cls, Class) and derives(cls, "transformers", "PreTrainedModel", *_BASES)
+def _own_settings(cls: Class) -> list[str]:
+    """Those of the base class, such as `output_attentions`, are set by a call and not stored."""
+    names = [name for name, owner in fields_of(cls).items() if owner.name not in _BASES]
+    for owner in (one for one in cls.ancestors if one.name not in _BASES):
+        if isinstance(init := owner.attributes.get("__init__"), Function):
+            names += [one.name.value for one in init.source.syntax.function(init.node).named[1:]]
+    return names

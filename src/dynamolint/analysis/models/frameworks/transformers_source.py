@@ -17,7 +17,6 @@ from dynamolint.analysis.domain.values import (
     Decorator,
     Function,
     Instance,
-    Opaque,
     Table,
     Value,
 )
@@ -61,10 +60,7 @@ def _choose_attention(call: Call) -> Value:
     model, wanted = call.receiver or UNKNOWN, call.argument(0, "attn_implementation")
     usual = {True: ["sdpa"], False: ["eager"], None: ["sdpa", "eager"]}
     default = join_all(map(Constant, usual[truth(call.machine.get(model, "_supports_sdpa"))]))
-    chosen = join_all(default if is_none(one) else one for one in wanted.options)
-    for config in options_of(call.machine.get(model, "config"), Opaque):
-        call.machine.set(config, "_attn_implementation", chosen)
-    return chosen
+    return join_all(default if is_none(one) else one for one in wanted.options)
 
 
 @overrides("transformers", _of_model("_grouped_mm_can_dispatch"))
