@@ -10,7 +10,7 @@ import libcst as cst
 
 from dynamolint.analysis.domain.frames import Block, Frame, Region
 from dynamolint.analysis.domain.joins import constant_of, options_of, truth
-from dynamolint.analysis.domain.observations import Rewrite, Sighting, fact_of_call
+from dynamolint.analysis.domain.observations import BreakBan, Rewrite, Sighting, fact_of_call
 from dynamolint.analysis.domain.paths import frames_outward, quoted, route_to
 from dynamolint.analysis.domain.reports import make_report
 from dynamolint.analysis.domain.run import Attachment
@@ -26,7 +26,7 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.domain.wrappers import Compiled, Transform
 from dynamolint.analysis.interpreter import names
-from dynamolint.analysis.models.torch import submodules
+from dynamolint.analysis.models.torch import break_bans, submodules
 from dynamolint.analysis.models.torch.kinds import is_fullgraph, uses_inductor
 from dynamolint.analysis.syntax import words
 from dynamolint.analysis.syntax.places import Place
@@ -118,6 +118,11 @@ class Context:
     def fullgraph(self) -> bool:
         """Whether the present call is compiled with `fullgraph=True`."""
         return is_fullgraph(self.wrapper)
+
+    @property
+    def ban(self) -> BreakBan | None:
+        """What makes a graph break raise at this point, apart from `fullgraph=True`."""
+        return break_bans.ban_at(self._frame) if self._frame.entry else None
 
     @property
     def device(self) -> str | None:
@@ -253,7 +258,9 @@ class Context:
         `unless_called`, the report is void if any root calls what that compile site makes, and with
         `unless`, if any root establishes that fact, or if that function says so when this one ends.
         """
-        frame, recorder = self._frame, self._recorder
+        frame, recorder, ban = self._frame, self._recorder, self.ban
+        if ban and ban.only and recorder.name not in ban.only:
+            return
         run, site = frame.run, at if isinstance(at, Site) else frame.site(at)
         wrapper = wrapper or self.wrapper
         fact = None if callable(unless) else unless
@@ -272,6 +279,7 @@ class Context:
             unless=fact,
             inductor=uses_inductor(wrapper),
             has_guards=wrapper is None or wrapper.has_guards,
+            ban=ban,
         )
         is_fixable = site.source is frame.source and not site.source.is_foreign
         claim = Claim(

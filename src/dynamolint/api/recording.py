@@ -62,7 +62,7 @@ class Claim:
     def subject(self) -> Hashable:
         """What is equal for claims that differ at most in their wording."""
         about = self.sighting
-        details = (about.witness, about.fullgraph, about.inductor, about.unless)
+        details = (about.witness, about.fullgraph, about.inductor, about.unless, about.ban)
         return (self.recorder, self.site, about.unless and self.wrapper, *details)
 
     def deliver(self, route: Route) -> None:

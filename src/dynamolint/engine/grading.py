@@ -63,6 +63,16 @@ def _harm(
     return table.harm(witness, release, fullgraph=fullgraph, inductor=inductor)
 
 
+def _harm_of(sighting: Sighting, release: Release) -> Harm | None:
+    """A graph break is a crash on the releases on which the witness of its ban crashes."""
+    harm = _harm(sighting.rule, sighting.witness, release, sighting.fullgraph, sighting.inductor)
+    if harm and harm.effect == "graph-break" and (ban := sighting.ban):
+        banned = _harm(ban.rule, ban.witness, release, False, sighting.inductor)
+        if banned and banned.effect == "crash":
+            return harm._replace(effect="crash", raises=False, is_banned=True)
+    return harm
+
+
 def _severity(harm: Harm, sighting: Sighting) -> str:
     if harm.raises or harm.effect in ("crash", "wrong-result"):
         # What was only reported, of code that its user cannot change, must not fail a check.
@@ -92,7 +102,7 @@ def _worst_harms(group: Sequence[Sighting], releases: Iterable[Release]) -> _Har
 
     worst = {}
     for release in releases:
-        harms = ((_harm(s.rule, s.witness, release, s.fullgraph, s.inductor), s) for s in group)
+        harms = ((_harm_of(s, release), s) for s in group)
         if seen := [(h, s) for h, s in harms if h and (s.has_guards or h.effect != "recompile")]:
             worst[release] = max(seen, key=weight)
     return worst
@@ -123,6 +133,8 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     notes = _only_if(sighting.conditions)
     notes += [note for note in sighting.notes if is_plain_break or not note.startswith(SKIPS_FRAME)]
     notes += ["it raises here, because of `fullgraph=True`"] * harm.raises
+    if harm.is_banned and sighting.ban:
+        notes.append(f"a graph break raises here, because {sighting.ban.reason}")
     notes += [_ONLY_INDUCTOR] * harm.is_inductors
     if harm.effect == "recompile":
         notes.append(_LIMIT_RAISES if sighting.fullgraph else _LIMIT_GIVES_UP)

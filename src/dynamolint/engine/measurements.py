@@ -48,6 +48,8 @@ class Harm(NamedTuple):
     """Where the fault was reported, if it was not measured."""
     is_inductors: bool = False
     """Other backends fare better."""
+    is_banned: bool = False
+    """It is a graph break that crashes because of where it is."""
 
 
 def fingerprint(program: Path) -> str:

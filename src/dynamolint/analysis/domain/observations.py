@@ -46,6 +46,18 @@ class Cause(NamedTuple):
     """The argument or setting that keeps a call away from it, if the source shows one."""
 
 
+class BreakBan(NamedTuple):
+    """Why a graph break raises in a stretch of code, and the witness that shows on which releases."""
+
+    rule: str
+    witness: str
+    """One of that rule's. Where it crashes, so does any rule's graph break under this ban."""
+    reason: str
+    """The end of "a graph break raises here, because"."""
+    only: tuple[str, ...] = ()
+    """Where code is run and not traced, the rules whose faults still happen. Empty means all."""
+
+
 class Sighting(NamedTuple):
     """One rule saw one form of its fault. The releases that it harms are looked up later."""
 
@@ -75,6 +87,7 @@ class Sighting(NamedTuple):
     has_guards: bool = True
     """The compile site can recompile."""
     cause: Cause | None = None
+    ban: BreakBan | None = None
 
 
 class Unresolved(NamedTuple):
@@ -167,6 +180,9 @@ def _sighting(row: Any) -> Sighting:
     if rewrite is not None:
         rewrite = rewrite._replace(edits=tuple((Place(*at), text) for at, text in rewrite.edits))
     trace = tuple(Hop(*hop) for hop in raw.trace)
+    if raw.ban is not None:
+        ban = BreakBan(*raw.ban)
+        raw = raw._replace(ban=ban._replace(only=tuple(ban.only)))
     raw = raw._replace(
         in_sibling=raw.in_sibling and Place(*raw.in_sibling), cause=raw.cause and Cause(*raw.cause)
     )
