@@ -47,7 +47,7 @@ class Cause(NamedTuple):
 
 
 class BreakBan(NamedTuple):
-    """Why a graph break raises in a stretch of code, and the witness that shows on which releases."""
+    """Why a graph break raises in some code, and the witness that shows on which releases."""
 
     rule: str
     witness: str
@@ -94,7 +94,7 @@ class Unresolved(NamedTuple):
     """What is known of a target that has no name."""
 
     cause: str
-    """That of its `Reason`. For a library's model it is `stock`, or `checkpoint` if that is read."""
+    """That of its `Reason`. A library's model has `stock`, or `checkpoint` if that is read."""
     subject: str
     imported: tuple[str, ...] = ()
     """The files that the program around the site imports."""
