@@ -9,6 +9,8 @@ _HELP = "define the class at the top level of the module"
 
 @rule.traced()
 def check_statement(node: cst.ClassDef, context: Context) -> None:
+    if context.flag("enable_trace_load_build_class"):
+        return
     message = f"class `{node.name.value}` is defined in compiled code"
     context.report(node.name, message, help=_HELP, witness="class_statement")
 

@@ -2,6 +2,7 @@ from functools import partial
 
 from dynamolint.api import Context, Rule, events
 
+from .excuses import is_excused
 from .fixes import guard
 
 rule = Rule()
@@ -18,10 +19,8 @@ _LOGGERS = (
 )
 
 
-def _report(what: str, witness: str, context: Context) -> None:
-    # These flags list the functions whose calls Dynamo defers or drops.
-    flags = ("reorderable_logging_functions", "ignore_logger_methods", "ignore_logging_functions")
-    if not any(map(context.flag, flags)):
+def _report(call: events.LibraryCall, what: str, witness: str, context: Context) -> None:
+    if not is_excused(call, context):
         context.report(
             context.node,
             f"{what} is called in compiled code",
@@ -33,7 +32,7 @@ def _report(what: str, witness: str, context: Context) -> None:
 
 @rule.traced("builtins.print", "pprint.pprint", "rich.print", "sys.std*.write", "tqdm.tqdm.write")
 def check_print(call: events.LibraryCall, context: Context) -> None:
-    _report(f"`{call.name.removeprefix('builtins.')}`", "print", context)
+    _report(call, f"`{call.name.removeprefix('builtins.')}`", "print", context)
 
 
 @rule.traced(
@@ -45,9 +44,9 @@ def check_print(call: events.LibraryCall, context: Context) -> None:
     )
 )
 def check_logger(call: events.LibraryCall, context: Context) -> None:
-    _report(f"a logger's `{call.verb}`", "logger", context)
+    _report(call, f"a logger's `{call.verb}`", "logger", context)
 
 
 @rule.traced("warnings.warn")
 def check_warning(call: events.LibraryCall, context: Context) -> None:
-    _report("`warnings.warn`", "warning", context)
+    _report(call, "`warnings.warn`", "warning", context)

@@ -22,6 +22,8 @@ def check_attribute(store: events.AttributeStore, context: Context) -> None:
     if not store.is_update or not context.outlives_call(store.owner):
         return
     kind = number_kind(store.value)
+    if kind == "int" and is_module(store.owner) and context.flag("allow_unspec_int_on_nn_module"):
+        return
     if kind and is_module(store.owner):
         _report("on_module" if kind == "int" else "float_beside_tensors", context)
         if kind == "float" and context.region("hook") is None and has_default_settings(context):

@@ -27,6 +27,14 @@ def check_disabled(call: events.UntracedCall, context: Context) -> None:
         _report("a function under `torch.compiler.disable`", context)
 
 
-@rule.traced("torch._dynamo.graph_break")
+@rule.traced()
+def check_disallowed(call: events.TreatedCall, context: Context) -> None:
+    if call.treatment.kind == "disallowed":
+        _report(f"`disallow_in_graph` on `{call.name}`", context)
+
+
+@rule.traced(
+    *(f"torch._dynamo.{verb}" for verb in ("graph_break", "skip_frame", "step_unsupported"))
+)
 def check_break(call: events.LibraryCall, context: Context) -> None:
-    _report("`graph_break()`", context)
+    _report(f"`{call.verb}()`", context)

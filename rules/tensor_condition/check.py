@@ -62,6 +62,7 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
     if type(value) is values.Constant:
         return
     is_plain = type(statement) is cst.Assert and _has_plain_message(statement)
+    is_plain = is_plain and context.setting("rewrite_assert_with_torch_assert") is not False
     if is_plain and not _is_negated(statement, context.node):
         return
     if surely(value, values.Tensor):

@@ -15,7 +15,8 @@ def check_registration(added: events.HookRegistration, context: Context) -> None
 
 @rule.traced("torch.Tensor.register_hook")
 def check_tensor_hook(call: events.LibraryCall, context: Context) -> None:
-    if isinstance(call.receiver, values.Tensor) and facts.INTERMEDIATE.of(call.receiver):
+    is_made = isinstance(call.receiver, values.Tensor) and facts.INTERMEDIATE.of(call.receiver)
+    if is_made and not context.flag("compiled_autograd"):
         context.report(
             context.node,
             "a gradient hook is registered on a tensor that compiled code made",
@@ -26,7 +27,7 @@ def check_tensor_hook(call: events.LibraryCall, context: Context) -> None:
 
 @rule.traced()
 def check_backward_hook(call: events.HookCall, context: Context) -> None:
-    if call.hook.kind == "backward" and not call.is_late:
+    if call.hook.kind == "backward" and not call.is_late and not context.flag("compiled_autograd"):
         context.report(
             call.hook.site,
             "compiled code calls a module that has this backward hook",

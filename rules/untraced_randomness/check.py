@@ -35,7 +35,10 @@ def check_branch(test: events.TruthTest, context: Context) -> None:
 
 @rule.traced("numpy.random.*")
 def check_numpy(call: events.LibraryCall, context: Context) -> None:
-    if (
+    if context.setting("use_numpy_random_stream") and not is_single_draw(call):
+        message = f"under `use_numpy_random_stream`, Dynamo does not trace `{call.name}`"
+        context.report(context.node, message, help=_DRAW_OUTSIDE, witness="numpy_stream")
+    elif (
         call.name in TRACEABLE_NUMPY
         and call.verb not in ("seed", "choice")
         and not is_single_draw(call)

@@ -26,7 +26,7 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.domain.wrappers import Compiled, Transform
 from dynamolint.analysis.interpreter import names
-from dynamolint.analysis.models.torch import break_bans, submodules
+from dynamolint.analysis.models.torch import break_bans, flags, stances, submodules, switches
 from dynamolint.analysis.models.torch.kinds import is_fullgraph, uses_inductor
 from dynamolint.analysis.syntax import words
 from dynamolint.analysis.syntax.places import Place
@@ -134,10 +134,17 @@ class Context:
         return constant_of(self.wrapper.keywords.get(name)) if self.wrapper else None
 
     def flag(self, name: str) -> bool:
-        """Whether a flag of `torch._dynamo.config` may be on for the present entry."""
-        entry = self._frame.entry
-        switch = entry.flags.get(f"torch._dynamo.config.{name}") if entry else None
+        """Whether a flag of `torch._dynamo.config` may have been turned on."""
+        switch = self.switch(f"{flags.DYNAMO}{name}")
         return switch is not None and truth(switch.value) is not False
+
+    def setting(self, name: str) -> object:
+        """Return the constant that such a flag has surely been set to, or else None."""
+        return switches.sure_value(self._frame, f"{flags.DYNAMO}{name}")
+
+    def listed(self, name: str) -> list[Value]:
+        """Return what such a flag may hold, if it is a set of functions."""
+        return flags.members(self.switch(f"{flags.DYNAMO}{name}"))
 
     def switch(self, name: str) -> Switch | None:
         """Return the state of a mode or a config flag, if the program has set it."""
@@ -259,7 +266,7 @@ class Context:
         `unless`, if any root establishes that fact, or if that function says so when this one ends.
         """
         frame, recorder, ban = self._frame, self._recorder, self.ban
-        if ban and ban.only and recorder.name not in ban.only:
+        if ban and ban.only and (recorder.name not in ban.only or witness in ban.spared):
             return
         run, site = frame.run, at if isinstance(at, Site) else frame.site(at)
         wrapper = wrapper or self.wrapper
@@ -280,6 +287,8 @@ class Context:
             inductor=uses_inductor(wrapper),
             has_guards=wrapper is None or wrapper.has_guards,
             ban=ban,
+            no_recompiling=stances.against_recompiling(frame),
+            is_suppressed=self.is_traced and not ban and self.flag("suppress_errors"),
         )
         is_fixable = site.source is frame.source and not site.source.is_foreign
         claim = Claim(

@@ -11,12 +11,14 @@ from dynamolint.analysis.domain.tensor_facts import (
 )
 from dynamolint.analysis.domain.values import CACHED_BY, DRAWN_AT
 from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE
+from dynamolint.analysis.models.torch.distributed import DISTRIBUTED
 
 __all__ = [
     "BUFFER",
     "CACHED_BY",
     "COMPILED_IN_PLACE",
     "DEVICE",
+    "DISTRIBUTED",
     "DRAWN_AT",
     "HISTORY",
     "INTERMEDIATE",

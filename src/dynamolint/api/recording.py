@@ -63,7 +63,8 @@ class Claim:
         """What is equal for claims that differ at most in their wording."""
         about = self.sighting
         details = (about.witness, about.fullgraph, about.inductor, about.unless, about.ban)
-        return (self.recorder, self.site, about.unless and self.wrapper, *details)
+        switches = (about.no_recompiling, about.is_suppressed)
+        return (self.recorder, self.site, about.unless and self.wrapper, *details, *switches)
 
     def deliver(self, route: Route) -> None:
         """Record it under a route, at the last of the project's own lines."""

@@ -25,6 +25,7 @@ _NAME_THE_RELEASE = (
 
 _LIMIT_RAISES = "under `fullgraph=True`, it raises at the recompile limit (8 by default)"
 _LIMIT_GIVES_UP = "at the recompile limit (8 by default), the function goes back to eager"
+_MAY_BE_CAUGHT = "with `suppress_errors`, the function may go back to eager instead of raising"
 _ONLY_INDUCTOR = (
     "this effect is that of Inductor, the default backend; with `aot_eager` it is milder"
 )
@@ -70,6 +71,8 @@ def _harm_of(sighting: Sighting, release: Release) -> Harm | None:
         banned = _harm(ban.rule, ban.witness, release, False, sighting.inductor)
         if banned and banned.effect == "crash":
             return harm._replace(effect="crash", raises=False, is_banned=True)
+    if harm and harm.effect == "recompile" and sighting.no_recompiling:
+        return harm._replace(effect="crash")
     return harm
 
 
@@ -77,8 +80,14 @@ def _severity(harm: Harm, sighting: Sighting) -> str:
     if harm.raises or harm.effect in ("crash", "wrong-result"):
         # What was only reported, of code that its user cannot change, must not fail a check.
         reported = "note" if sighting.cause else "warning"
-        return _capped(reported if harm.source else "error", sighting)
+        severity = "warning" if _may_be_caught(harm, sighting) else "error"
+        return _capped(reported if harm.source else severity, sighting)
     return _capped("note" if sighting.is_accepted else "warning", sighting)
+
+
+def _may_be_caught(harm: Harm, sighting: Sighting) -> bool:
+    is_strict = sighting.fullgraph or sighting.no_recompiling
+    return harm.effect == "crash" and sighting.is_suppressed and not is_strict
 
 
 def _capped(severity: str, sighting: Sighting) -> str:
@@ -135,6 +144,9 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     notes += ["it raises here, because of `fullgraph=True`"] * harm.raises
     if harm.is_banned and sighting.ban:
         notes.append(f"a graph break raises here, because {sighting.ban.reason}")
+    notes += [_MAY_BE_CAUGHT] * _may_be_caught(harm, sighting)
+    if harm.effect == "crash" and sighting.no_recompiling:
+        notes.append(f"recompiling raises here, because of `{sighting.no_recompiling}`")
     notes += [_ONLY_INDUCTOR] * harm.is_inductors
     if harm.effect == "recompile":
         notes.append(_LIMIT_RAISES if sighting.fullgraph else _LIMIT_GIVES_UP)

@@ -61,6 +61,11 @@ def switching_at(frame: Frame, node: cst.CSTNode) -> Switching:
     return Switching(switches, tuple(one for one in found if one.block.choice), tuple(requests))
 
 
+def doubts_at(frame: Frame, node: cst.CSTNode) -> tuple[Condition, ...]:
+    """Return the conditions that may fail on the way to a point of eager code."""
+    return tuple(one for one in _conditions_on(route_to(frame, node)) if one.block.doubt)
+
+
 def conditions_of(route: Route, wrapper: Compiled | None) -> list[Condition]:
     """Return all the tests of traced code on a route, and those before it that may fail."""
     entry = route[-1].entry

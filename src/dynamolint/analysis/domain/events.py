@@ -21,9 +21,12 @@ from dynamolint.analysis.domain.wrappers import (
     Functional,
     Hook,
     Invocation,
+    Switcher,
     Transform,
+    Treatment,
     Untraced,
 )
+from dynamolint.analysis.syntax.sources import Site
 
 
 class Event:
@@ -162,6 +165,18 @@ class ModuleCall(Event):
 
 
 @dataclass(slots=True)
+class DistributedCall(Event):
+    """Traced code calls a module that is sharded or replicated."""
+
+    how: str
+    """The function or class that has made it so."""
+    site: Site
+    wrapper: Compiled
+    """The compiled object, with the conditions under which the module was made so."""
+    is_flattened: bool
+
+
+@dataclass(slots=True)
 class AutogradFunctionCall(Event):
     """An `autograd.Function` is applied."""
 
@@ -174,6 +189,22 @@ class UntracedCall(Event):
     """Traced code calls a function that Dynamo does not look into."""
 
     function: Untraced
+
+
+@dataclass(slots=True)
+class TreatedCall(Event):
+    """Traced code calls a function that was given to `allow_in_graph` or one of its kin."""
+
+    treatment: Treatment
+    name: str
+    arguments: Arguments
+
+
+@dataclass(slots=True)
+class SwitchUse(Event):
+    """Traced code enters a manager that steers the compiler, or calls what one decorates."""
+
+    switcher: Switcher
 
 
 @dataclass(slots=True)

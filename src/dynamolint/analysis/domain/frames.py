@@ -68,6 +68,11 @@ class Mode(NamedTuple):
     transforms: tuple[Transform, ...] = ()
     """The transforms in force on this side of the entry."""
 
+    @property
+    def is_only_run(self) -> bool:
+        """Whether the code is run on fake tensors, without Dynamo looking into it."""
+        return any(isinstance(r.subject, BreakBan) and r.subject.only for r in self.regions)
+
     def key(self) -> Hashable:
         """Return something that is equal for modes in which code behaves alike."""
         entry = self.entry and (self.entry, self.entry.device, len(self.entry.loops))

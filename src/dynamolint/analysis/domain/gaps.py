@@ -30,7 +30,7 @@ def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") ->
     run, wrapper = frame.run, frame.entry.wrapper if frame.entry else None
     if wrapper is None or wrapper.site.source.is_foreign:
         return
-    if _is_no_model(frame, node, cause):
+    if _is_no_model(frame, node, cause) or run.mode.is_only_run:
         return
     is_guess = run.compiling.is_guessing
     inside = frame.source.is_foreign and run.sources.project.library_path(frame.source.path)

@@ -124,6 +124,9 @@ class Models(Protocol):
     def set_item(self, frame: Frame, owner: Modelled, value: Value) -> None:
         """Store under any index."""
 
+    def set_variable(self, frame: Frame, node: cst.CSTNode, key: Value, value: Value) -> None:
+        """Set a variable of the environment."""
+
     def dict_under(self, frame: Frame, node: cst.CSTNode, key: Modelled) -> Value | None:
         """Return the dict that a comprehension with such keys makes."""
 

@@ -56,6 +56,8 @@ class BreakBan(NamedTuple):
     """The end of "a graph break raises here, because"."""
     only: tuple[str, ...] = ()
     """Where code is run and not traced, the rules whose faults still happen. Empty means all."""
+    spared: tuple[str, ...] = ()
+    """The witnesses of those rules whose faults do not."""
 
 
 class Sighting(NamedTuple):
@@ -88,6 +90,10 @@ class Sighting(NamedTuple):
     """The compile site can recompile."""
     cause: Cause | None = None
     ban: BreakBan | None = None
+    no_recompiling: str = ""
+    """The switch that makes recompiling an error here."""
+    is_suppressed: bool = False
+    """It is in traced code, where `suppress_errors` may catch what it raises."""
 
 
 class Unresolved(NamedTuple):
@@ -182,7 +188,7 @@ def _sighting(row: Any) -> Sighting:
     trace = tuple(Hop(*hop) for hop in raw.trace)
     if raw.ban is not None:
         ban = BreakBan(*raw.ban)
-        raw = raw._replace(ban=ban._replace(only=tuple(ban.only)))
+        raw = raw._replace(ban=ban._replace(only=tuple(ban.only), spared=tuple(ban.spared)))
     raw = raw._replace(
         in_sibling=raw.in_sibling and Place(*raw.in_sibling), cause=raw.cause and Cause(*raw.cause)
     )

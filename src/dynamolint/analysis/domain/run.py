@@ -28,7 +28,7 @@ from dynamolint.analysis.domain.values import (
     Table,
     Value,
 )
-from dynamolint.analysis.domain.wrappers import Compiled, Hook, Transform
+from dynamolint.analysis.domain.wrappers import Compiled, Hook, Transform, Treatment
 from dynamolint.analysis.syntax.sources import Site, Source, Sources
 
 if TYPE_CHECKING:
@@ -171,6 +171,8 @@ class Compiling:
     traced_modes: dict[Value, set[bool]] = field(default_factory=dict)
     """For each module, whether gradients were on, for each time that compiled code called it."""
     attachments: dict[str, list[Attachment]] = field(default_factory=dict)
+    treatments: dict[Hashable, Treatment] = field(default_factory=dict)
+    """By the dotted name of a function without source, or by the node of one with source."""
     saved: list[Value] = field(default_factory=list)
     is_guessing: bool = False
     """The walk is calling the wrappers that nothing visibly calls."""
@@ -196,7 +198,7 @@ def _revision(frame: Frame, part: Hashable) -> int:
 
 def _switch(frame: Frame, name: str) -> Hashable:
     found = frame.run.switches.get(name)
-    return found and (found.value.key(), found.site)
+    return found and (found.value.key(), found.site, found.is_sure)
 
 
 def _innermost_loop(frame: Frame, subject: None) -> Hashable:

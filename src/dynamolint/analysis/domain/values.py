@@ -533,6 +533,8 @@ class Switch:
 
     value: Value
     site: Site
+    is_sure: bool = True
+    """Every path to this point has set it so."""
 
 
 Switches = Mapping[str, Switch]

@@ -90,6 +90,15 @@ class Untraced(Wrapper):
 
 
 @dataclass(slots=True, eq=False)
+class Treatment:
+    """What the program has told Dynamo to do with the calls of one function."""
+
+    kind: Literal["allowed", "nonstrict", "disallowed", "forbidden", "substituted"]
+    site: Site
+    substitute: Value | None = None
+
+
+@dataclass(slots=True, eq=False)
 class Transform(Wrapper):
     """A function under `vmap`, `grad` or one of their kin."""
 
@@ -124,6 +133,11 @@ class Switcher(Wrapper):
 
     switches: Switches
     function: Value | None = None
+    made_by: str = ""
+    """The call that made it, if it steers the compiler."""
+    site: Site | None = None
+    undone: Switches | None = None
+    """What making it has replaced, if that takes effect at once."""
 
     @property
     def inner(self) -> Value | None:
@@ -161,4 +175,5 @@ class HookHandle(Modelled):
 HOOKS = Fact[tuple[Hook, ...]]("the hooks of a module")
 COMPILED_IN_PLACE = Fact[Compiled]("what `module.compile()` made")
 COMPILES = Fact[bool]("a launcher that may compile the models that it is given")
+DISABLED = Fact[bool]("`torch.compiler.disable` was applied to this class")
 FROZEN = Fact[bool]("`module.requires_grad_(False)` was called")

@@ -374,6 +374,8 @@ def store(
     for option in owner.options:
         if defines(option, "__setitem__"):
             call_method(frame, node, option, "__setitem__", [index, value])
+        elif type(option) is External and option.name == "os.environ":
+            frame.run.models.set_variable(frame, node, index, value)
         else:
             store_item(frame, contents_of(option), index, value, is_only=option is owner)
 

@@ -6,6 +6,7 @@ import builtins
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,8 @@ from dynamolint.analysis.syntax.import_statements import (
 )
 from dynamolint.analysis.syntax.outlines import likeness
 from dynamolint.analysis.syntax.sources import Source
-from dynamolint.analysis.syntax.top_level import TopStatement, may_set_switches
+from dynamolint.analysis.syntax.switching import may_set_switches
+from dynamolint.analysis.syntax.top_level import TopStatement
 from dynamolint.project.trees import dotted_name
 
 _TYPE_CHECKING = frozenset({"typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING"})
@@ -51,8 +53,19 @@ def load(run: Run, path: Path) -> Module:
         module = run.imports.modules[path] = Module(path, source, Scope())
         if source is not None:
             for statement in source.syntax.top_level.switches:
-                _run_alone(run, module, statement)
+                _run_switch(run, module, statement)
     return module
+
+
+def _run_switch(run: Run, module: Module, statement: TopStatement) -> None:
+    """The tests around it are not asked, since even one for `__main__` may hold."""
+    before = run.switches
+    _run_alone(run, module, statement)
+    if statement.guards:
+        run.switches = {
+            name: one if before.get(name) is one else replace(one, is_sure=False)
+            for name, one in run.switches.items()
+        }
 
 
 def external(run: Run, name: str) -> Value:
@@ -74,7 +87,7 @@ def run_import(frame: Frame, node: Any) -> bool:
             evaluate = partial(import_named, frame, wanted)
         frame.scope.variables[alias_name(alias)] = Lazy(evaluate)
     if frame.scope is frame.module.scope:
-        _run_switches_of_imported(frame, node)
+        run_switches_of_imported(frame, node)
         if type(node.names) is cst.ImportStar:
             _rebind_by_star(frame, node)
     return True
@@ -90,7 +103,7 @@ def _rebind_by_star(frame: Frame, node: cst.ImportFrom) -> None:
             )
 
 
-def _run_switches_of_imported(frame: Frame, node: Any) -> None:
+def run_switches_of_imported(frame: Frame, node: Any) -> None:
     """A script may import a module only for the flags that it sets."""
     sources = frame.run.sources
     for path in locating.imported_files(sources, frame.source, node):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from dynamolint.analysis.domain.frames import Block, Doubt, Frame
 from dynamolint.analysis.domain.joins import join, options_of, usual_of, usually
 from dynamolint.analysis.domain.kinds import defines
 from dynamolint.analysis.domain.run import OutOfBudgetError
-from dynamolint.analysis.domain.values import NONE, UNKNOWN, Series, Table, Value
+from dynamolint.analysis.domain.values import NONE, UNKNOWN, Series, Switches, Table, Value
 from dynamolint.analysis.interpreter import (
     assignments,
     attempts,
@@ -83,17 +84,28 @@ def run_alternatives(frame: Frame, paths: Iterable[Callable[[], bool]]) -> bool:
     """Walk paths of which one is taken, and join what they leave."""
     scope, run = frame.scope, frame.run
     before, switches = scope.variables, run.switches
-    outcomes, switched = [], dict(switches)
+    outcomes, switched = [], []
     for path in paths:
         scope.variables, run.switches = dict(before), switches
         with run.timeline.perhaps():
             if path():
                 outcomes.append(scope.variables)
-                switched |= {k: v for k, v in run.switches.items() if switches.get(k) is not v}
+                switched.append(run.switches)
     if outcomes:
         scope.variables = joined_variables(outcomes)
-    run.switches = switched if switched != switches else switches
+    run.switches = _joined_switches(switches, switched)
     return bool(outcomes)
+
+
+def _joined_switches(before: Switches, outcomes: list[Switches]) -> Switches:
+    """A switch that some path changes counts as changed, though not surely unless all agree."""
+    changed = (one for one in outcomes if one is not before)
+    new = {k: v for one in changed for k, v in one.items() if before.get(k) is not v}
+    for name, switch in new.items():
+        held = (one.get(name) for one in outcomes)
+        if not all(one and one.is_sure and one.value.key() == switch.value.key() for one in held):
+            new[name] = replace(switch, is_sure=False)
+    return {**before, **new} if new else before
 
 
 def _run_if(frame: Frame, node: cst.If) -> bool:

@@ -20,6 +20,7 @@ from dynamolint.analysis.models.torch.classes import (
     rules_out,
     tested_class,
 )
+from dynamolint.analysis.models.torch.environment import set_variable
 from dynamolint.analysis.models.torch.guesses import guess_parameter, guess_variable
 from dynamolint.analysis.models.torch.object_calls import call_object, intercept, relevance
 from dynamolint.analysis.models.torch.objects import (
@@ -61,6 +62,7 @@ __all__ = [
     "rules_out",
     "set_attribute",
     "set_item",
+    "set_variable",
     "test_membership",
     "tested_class",
     "unary",

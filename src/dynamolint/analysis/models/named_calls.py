@@ -26,7 +26,7 @@ from dynamolint.analysis.domain.wrappers import Compiled, HookHandle, Untraced
 from dynamolint.analysis.interpreter import containers
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.registry import MODELS, Call, model_of, modelled_in
-from dynamolint.analysis.models.torch import compiling, layers, stock_parts, tensors
+from dynamolint.analysis.models.torch import compiling, layers, stock_parts, tensors, treatments
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.names import PREPARING_METHODS
 from dynamolint.analysis.models.torch.tables.tensors import (
@@ -57,6 +57,9 @@ def call(
     frame: Frame, node: cst.CSTNode, name: str, receiver: Value | None, given: Arguments
 ) -> Value:
     """Call a function by its dotted name, and tell the rules."""
+    is_treated = frame.entry is not None and name in frame.run.compiling.treatments
+    if is_treated and (answer := treatments.call_of_library(frame, node, name, given)):
+        return answer
     event = Call(name, receiver, given, UNKNOWN, frame, node)
     model = model_of(name)
     event.result = (model and model(event)) or tensors.operate(event) or _unmodelled(event)

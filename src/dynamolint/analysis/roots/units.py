@@ -32,6 +32,8 @@ def walk_unit(frame: Frame, root: Root) -> None:
     run.calls.onward, run.calls.commands = root.onward, root.commands
     if root.name == MODULE_BODY:
         module.is_main = True
+        # Loading has run these ahead of their turn.
+        run.switches = {n: s for n, s in run.switches.items() if s.site.source is not frame.source}
         within_budget(run, partial(statements.run_suite, frame, frame.source.syntax.tree))
         names = [
             statement.binds[0]
@@ -39,6 +41,8 @@ def walk_unit(frame: Frame, root: Root) -> None:
             if statement.guards
         ]
     else:
+        for statement in frame.source.syntax.top_level.imports:
+            modules.run_switches_of_imported(frame, statement.node)
         names = [root.name]
     for name in names:
         within_budget(run, partial(_walk_definition, frame, name, root.words))

@@ -16,6 +16,7 @@ from dynamolint.analysis.syntax.import_statements import (
     optional_imports,
 )
 from dynamolint.analysis.syntax.nodes import assigned_targets, root_name, statements_of
+from dynamolint.analysis.syntax.switching import sets_switch
 from dynamolint.project.trees import children, dotted_name
 
 Guard = tuple[cst.BaseExpression | cst.Try | cst.TryStar | None, bool]
@@ -25,20 +26,8 @@ A `try` around optional imports tests whether they succeed. Any other `except` c
 """
 
 
-# Statements that change how Dynamo treats a function, or that set a switch of torch and so have no
-# name of the project to hang on.
+# Calls that change how Dynamo treats the function that they are given.
 _MARKING_CALLS = frozenset({"allow_in_graph", "assume_constant_result"})
-
-
-_CONFIGURED = ("_dynamo", "_functorch", "_inductor", "compiler")
-
-
-_CONFIGS = tuple(f"torch.{package}.config." for package in _CONFIGURED)
-
-
-_SETTERS = frozenset(
-    {"set_anomaly_enabled", "set_detect_anomaly", "set_default_device", "set_default_tensor_type"}
-)
 
 
 _HOLDERS_OF_STATEMENTS = (
@@ -48,13 +37,6 @@ _HOLDERS_OF_STATEMENTS = (
     cst.MatchCase,
     cst.SimpleStatementLine,
 )
-
-
-def may_set_switches(text: str) -> bool:
-    """Whether a file may have `TopLevel.switches`. Its tree decides, and this saves parsing."""
-    return any(setter in text for setter in _SETTERS) or (
-        "config" in text and any(package in text for package in _CONFIGURED)
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +53,8 @@ class TopStatement:
 class TopLevel:
     """A module's statements by the global that they concern, so that one can be evaluated alone."""
 
+    may_switch: bool
+    """Whether the text has any word of a switch."""
     statements: list[TopStatement] = field(default_factory=list)
     binders: dict[str, list[TopStatement]] = field(default_factory=lambda: defaultdict(list))
     mutators: dict[str, list[TopStatement]] = field(default_factory=lambda: defaultdict(list))
@@ -128,15 +112,15 @@ class TopLevel:
             self.has_relative_import |= bool(node.relative)
             if isinstance(node.names, cst.ImportStar):
                 self.star_imports.append(statement)
-        elif isinstance(node, cst.Assign | cst.Expr):
-            head = node.targets[0].target if isinstance(node, cst.Assign) else node.value
-            if type(head) is cst.Name:
-                if (dotted_name(node.value) or "").partition(".")[0] in self.aliases:
-                    self.aliases[head.value] = full_name(node.value, self.aliases)
-                return
-            name = full_name(head.func if isinstance(head, cst.Call) else head, self.aliases)
-            if name.startswith(_CONFIGS) or name.rpartition(".")[2] in _SETTERS:
-                self.switches.append(statement)
+        elif isinstance(node, cst.Assign) and type(head := node.targets[0].target) is cst.Name:
+            if (dotted_name(node.value) or "").partition(".")[0] in self.aliases:
+                self.aliases[head.value] = full_name(node.value, self.aliases)
+        elif self.may_switch and sets_switch(node, self.aliases, self._definition):
+            self.switches.append(statement)
+
+    def _definition(self, name: str) -> cst.CSTNode | None:
+        binders = self.binders.get(name)
+        return binders[-1].node if binders else None
 
 
 def _bound_names(node: cst.CSTNode) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from dynamolint.analysis.syntax.late_imports import LateImports
 from dynamolint.analysis.syntax.nodes import statements_of
 from dynamolint.analysis.syntax.outlines import import_aliases, names_compile
 from dynamolint.analysis.syntax.root_words import root_words
+from dynamolint.analysis.syntax.switching import may_set_switches
 from dynamolint.analysis.syntax.top_level import TopLevel
 from dynamolint.project.positions import Positions
 from dynamolint.project.trees import children, walk
@@ -39,7 +40,7 @@ class Syntax:
     @cached_property
     def top_level(self) -> TopLevel:
         """The statements that run on import."""
-        top_level = TopLevel()
+        top_level = TopLevel(may_set_switches("\n".join(self.positions.lines)))
         top_level.add_suite(self.tree, ())
         return top_level
 

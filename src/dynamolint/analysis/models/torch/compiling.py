@@ -25,12 +25,12 @@ from dynamolint.analysis.domain.values import (
     Function,
     Object,
     Opaque,
-    Series,
     Value,
 )
 from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE, MODULE, Compiled, Untraced
 from dynamolint.analysis.interpreter import attributes
 from dynamolint.analysis.models.registry import Call, models
+from dynamolint.analysis.models.torch import environment, stances, switches
 from dynamolint.analysis.syntax.sources import Site
 
 COMPILE_OPTIONS = frozenset({"fullgraph", "dynamic", "backend", "mode", "options", "disable"})
@@ -46,8 +46,11 @@ def make_wrapper(
     label: str, keywords: Mapping[str, Value], frame: Frame, node: cst.CSTNode, target: Value
 ) -> Value:
     """Return what compiling a target with these options gives. `label` names the way."""
-    if truth(keywords.get("disable", FALSE)):
+    if truth(keywords.get("disable", FALSE)) or switches.sure_value(frame, environment.DISABLING):
         return target
+    default = frame.run.switch(stances.DEFAULT_BACKEND)
+    if default and not is_none(default.value):
+        keywords = {"backend": default.value if default.is_sure else UNKNOWN, **keywords}
     if isinstance(target, Class) and target.definition is not None:
         return _compile_class(label, keywords, frame, node, target)
     run, site = frame.run, frame.site(node)
@@ -167,31 +170,6 @@ def _is_compiling(call: Call) -> Value:
 @models("torch._C", "_get_tracing_state")
 def _is_another_tracer(call: Call) -> Value:
     return FALSE
-
-
-@models("torch.compiler", "disable")
-def _disable(call: Call) -> Value:
-    is_shallow = truth(call.argument(1, "recursive")) is False
-
-    def wrap(frame: Frame, node: cst.CSTNode, function: Value) -> Value:
-        return function if isinstance(function, Class) else Untraced(function, not is_shallow)
-
-    function = call.arguments.get(0, "fn")
-    return wrap(call.frame, call.node, function) if function else Decorator(wrap)
-
-
-@models("torch.compiler", "allow_in_graph assume_constant_result")
-@models("torch._dynamo", "nonstrict_trace")
-def _keep_out(call: Call) -> Value:
-    """These mark the function itself, so that every name for it is affected."""
-    given = call.argument(0, "fn")
-    for value in given.items if isinstance(given, Series) else given.options:
-        functions = value.attributes.values() if isinstance(value, Class) else [value]
-        for function in map(underlying, functions):
-            if isinstance(function, Function):
-                function.is_untraced = True
-    call.frame.run.revise(DEFINITIONS)
-    return given
 
 
 @models("torch.library", "custom_op triton_op")

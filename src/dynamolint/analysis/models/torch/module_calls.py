@@ -8,9 +8,9 @@ import libcst as cst
 
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain import gaps
-from dynamolint.analysis.domain.events import HookCall, ModuleCall
-from dynamolint.analysis.domain.frames import Block, Doubt, Frame, Region
-from dynamolint.analysis.domain.joins import join_all, options_of
+from dynamolint.analysis.domain.events import HookCall, ModuleCall, UntracedCall
+from dynamolint.analysis.domain.frames import EAGER, Block, Doubt, Frame, Region
+from dynamolint.analysis.domain.joins import join_all, options_of, truth
 from dynamolint.analysis.domain.summaries import repeatably
 from dynamolint.analysis.domain.tensors import TENSOR
 from dynamolint.analysis.domain.values import (
@@ -22,11 +22,18 @@ from dynamolint.analysis.domain.values import (
     Opaque,
     Value,
 )
-from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE, HOOKS, Compiled, Hook
+from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE, HOOKS, Compiled, Hook, Untraced
 from dynamolint.analysis.interpreter import attributes, calls
 from dynamolint.analysis.models import named_calls
 from dynamolint.analysis.models.escapes import escape
-from dynamolint.analysis.models.torch import stock_parts, switches, tracing
+from dynamolint.analysis.models.torch import (
+    distributed,
+    flags,
+    stock_parts,
+    switches,
+    tracing,
+    treatments,
+)
 
 
 def call_module(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
@@ -57,19 +64,24 @@ def _call_with_hooks(
     if frame.entry is None:
         if wrapper := COMPILED_IN_PLACE.of(module):
             return tracing.call_compiled(frame, node, wrapper, arguments)
-        return _forward(frame, node, module, arguments)
+        return run_forward(frame, node, module, arguments)
+    if treatments.is_disabled(module):
+        frame.emit(node, UntracedCall, Untraced(module, breaks=True))
+        with frame.run.in_mode(EAGER):
+            return run_forward(frame.at(node), node, module, arguments)
     frame.emit(node, ModuleCall, module, arguments)
+    distributed.note_call(frame, node, module)
     repeatably(frame, _note_traced, module, switches.has_gradients(frame))
     registered = HOOKS.of(module)
     if not registered:
-        return _forward(frame, node, module, arguments)
+        return run_forward(frame, node, module, arguments)
     frame.run.consult(HOOKS)
     hooks = [hook for hook in registered if not hook.is_removed]
     inputs = frame.tuple_of(*arguments.positional, rest=arguments.more_positional)
     for hook in hooks:
         if hook.kind == "pre":
             run_hook(frame, node, hook, [module, inputs])
-    result = _forward(frame, node, module, arguments)
+    result = run_forward(frame, node, module, arguments)
     for hook in hooks:
         if hook.kind != "pre":
             run_hook(frame, node, hook, [module, inputs, TENSOR if result is UNKNOWN else result])
@@ -79,7 +91,10 @@ def _call_with_hooks(
 def run_hook(frame: Frame, node: cst.CSTNode, hook: Hook, given: list[Value]) -> None:
     """Walk a hook in traced code, unless it was added too late to run."""
     hook.was_traced = True
-    is_late = hook.is_added_while_tracing or switches.has_gradients(frame) in hook.missed_modes
+    is_missed = switches.has_gradients(frame) in hook.missed_modes
+    if is_missed and (unguarded := frame.run.switch(f"{flags.DYNAMO}skip_nnmodule_hook_guards")):
+        is_missed = truth(unguarded.value) is True
+    is_late = hook.is_added_while_tracing or is_missed
     frame.emit(node, HookCall, hook, is_late)
     if hook.kind != "backward" and not is_late:
         run = frame.run
@@ -89,7 +104,8 @@ def run_hook(frame: Frame, node: cst.CSTNode, hook: Hook, given: list[Value]) ->
             calls.call(frame, node, hook.function, Arguments(given))
 
 
-def _forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
+def run_forward(frame: Frame, node: cst.CSTNode, module: Object, arguments: Arguments) -> Value:
+    """Call a module past its hooks, and past what `module.compile()` did to it."""
     if isinstance(module, Instance):
         return calls.call(frame, node, attributes.get(frame, node, module, "forward"), arguments)
     assert isinstance(module, Opaque)

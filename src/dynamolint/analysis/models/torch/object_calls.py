@@ -22,7 +22,14 @@ from dynamolint.analysis.domain.wrappers import Compiled, Functional, Switcher, 
 from dynamolint.analysis.interpreter import calls, type_hints
 from dynamolint.analysis.models import named_calls
 from dynamolint.analysis.models.registry import MODELS, OVERRIDES, Call, modelled_in
-from dynamolint.analysis.models.torch import compiling, module_calls, switches, tracing, transforms
+from dynamolint.analysis.models.torch import (
+    compiling,
+    module_calls,
+    switches,
+    tracing,
+    transforms,
+    treatments,
+)
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tensors import new_tensor
 
@@ -73,6 +80,10 @@ def intercept(
         return compiling.compile_as_declared(frame, node, function.name, given)
     is_overridden = function.name in OVERRIDES and function.source.is_foreign
     if is_overridden and (answer := _overridden(frame, node, function, given)):
+        return answer
+    if frame.entry is not None and (
+        answer := treatments.call_of_function(frame, node, function, given)
+    ):
         return answer
     is_marked = function.is_untraced or _CONSTANT_RESULT in function.attributes
     if not is_marked or frame.entry is None:

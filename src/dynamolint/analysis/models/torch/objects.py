@@ -43,7 +43,7 @@ from dynamolint.analysis.interpreter import attributes, calls, containers
 from dynamolint.analysis.interpreter.machine import At
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.registry import ATTRIBUTES, MODELS, Call, modelled_in
-from dynamolint.analysis.models.torch import layers, switches, tensors, training
+from dynamolint.analysis.models.torch import flags, layers, switches, tensors, training
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.tensors import MODULE_ATTRIBUTES
 from dynamolint.analysis.models.torch.tensors import new_tensor
@@ -140,7 +140,7 @@ def set_attribute(
         case Tensor():
             tensors.attach(frame, node, owner, name, value)
         case External():
-            switches.set_flag(frame, node, f"{owner.name}.{name}", value)
+            flags.set_flag(frame, node, f"{owner.name}.{name}", value)
         case _:
             escape(frame, [value])
 
@@ -196,7 +196,7 @@ def dict_under(frame: Frame, node: cst.CSTNode, key: Modelled) -> Value | None:
 def enter(frame: Frame, node: cst.CSTNode, manager: Value) -> Value | None:
     """Enter one of torch's context managers."""
     if isinstance(manager, Switcher):
-        frame.run.switches = {**frame.run.switches, **manager.switches}
+        switches.hold(frame, node, manager)
         return UNKNOWN
     if isinstance(manager, Opaque) and manager.made_by == "torch.device":
         switches.set_default_device(frame, node)

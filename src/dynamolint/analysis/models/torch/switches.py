@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import libcst as cst
 
+from dynamolint.analysis.domain.events import SwitchUse
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import constant_of, truth
 from dynamolint.analysis.domain.values import (
@@ -15,7 +16,6 @@ from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
     Switch,
-    Table,
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Switcher
@@ -26,7 +26,8 @@ from dynamolint.analysis.models.torch.devices import DEFAULT_DEVICE
 ANOMALY_MODE = "anomaly mode"
 GRADIENT_MODE = "gradient mode"
 CALLED_WITHOUT_GRADIENTS = "gradients were off when the compiled code was called"
-_CONFIGS = ("torch._dynamo.config.", "torch._functorch.config.", "torch._inductor.config.")
+# Tracing has read this before it meets such a patch.
+_TOO_LATE = ("torch._dynamo.patch_dynamo_config", "torch._dynamo.config.capture_scalar_outputs")
 
 
 def has_gradients(frame: Frame) -> bool:
@@ -35,39 +36,28 @@ def has_gradients(frame: Frame) -> bool:
     return mode is None or truth(mode.value) is not False
 
 
-def set_flag(frame: Frame, node: cst.CSTNode, name: str, value: Value) -> None:
-    """Note an assignment to a dotted name, if that is a flag of the compiler's config."""
-    if name.startswith(_CONFIGS) and frame.entry is None:
-        frame.run.switches = {**frame.run.switches, name: Switch(value, frame.site(node))}
+def put(frame: Frame, name: str, switch: Switch) -> None:
+    """Set a switch until further notice. Compiled code cannot, as its writes wait until it ends."""
+    if frame.entry is None:
+        frame.run.switches = {**frame.run.switches, name: switch}
         frame.run.footprint.lose_track()
+
+
+def sure_value(frame: Frame, name: str) -> object:
+    """Return the constant that a switch has on every path to this point, or else None."""
+    switch = frame.run.switch(name)
+    return constant_of(switch.value) if switch and switch.is_sure else None
 
 
 def set_default_device(frame: Frame, node: cst.CSTNode) -> None:
     """Note that new tensors may no longer be made on the CPU."""
-    if frame.entry is None:
-        run = frame.run
-        run.switches = {**run.switches, DEFAULT_DEVICE: Switch(UNKNOWN, frame.site(node))}
-        run.footprint.lose_track()
+    put(frame, DEFAULT_DEVICE, Switch(UNKNOWN, frame.site(node)))
 
 
 @models("torch", "set_default_device set_default_tensor_type")
 def _default_device(call: Call) -> Value:
     set_default_device(call.frame, call.node)
     return NONE
-
-
-@models("torch._dynamo.config", "patch")
-@models("torch._functorch.config", "patch")
-@models("torch._inductor.config", "patch")
-def _patch(call: Call) -> Value:
-    first = call.argument(0)
-    values: dict[object, Value] = dict(call.arguments.keywords.items())
-    if isinstance(first, Table):
-        values.update(first.entries.items())
-    elif isinstance(constant_of(first), str):
-        values[constant_of(first)] = call.argument(1)
-    site, prefix = call.frame.site(call.node), call.name.removesuffix("patch")
-    return Switcher({f"{prefix}{name}": Switch(value, site) for name, value in values.items()})
 
 
 @models("torch.autograd", "detect_anomaly set_detect_anomaly")
@@ -105,13 +95,31 @@ def _is_gradient_mode(call: Call) -> Value | None:
     return mode.value if mode and is_known and truth(mode.value) is not None else None
 
 
+def hold(frame: Frame, node: cst.CSTNode, switcher: Switcher) -> None:
+    """Put a manager's switches in force. The caller takes them back."""
+    held = switcher.switches
+    if switcher.made_by and frame.entry is not None:
+        frame.emit(node, SwitchUse, switcher)
+        held = {name: one for name, one in held.items() if (switcher.made_by, name) != _TOO_LATE}
+    frame.run.switches = {**frame.run.switches, **held}
+
+
 def call_switcher(frame: Frame, node: cst.CSTNode, callee: Switcher, arguments: Arguments) -> Value:
     """Decorate a function with switches, or call one that is decorated so."""
     if callee.function is None:
-        return replace(callee, function=arguments.get(0) or UNKNOWN)
+        if callee.undone is not None and frame.entry is None:
+            _take_back(frame, callee)
+        return replace(callee, function=arguments.get(0) or UNKNOWN, undone=None)
     run = frame.run
-    before, run.switches = run.switches, {**run.switches, **callee.switches}
+    before = run.switches
+    hold(frame, node, callee)
     try:
         return calls.call(frame, node, callee.function, arguments)
     finally:
         run.switches = before
+
+
+def _take_back(frame: Frame, decorator: Switcher) -> None:
+    """A call that takes effect at once is undone when its result turns out to be a decorator."""
+    kept = {n: s for n, s in frame.run.switches.items() if decorator.switches.get(n) is not s}
+    frame.run.switches = {**(decorator.undone or {}), **kept}

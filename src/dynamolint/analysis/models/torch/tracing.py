@@ -32,7 +32,7 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.domain.wrappers import Compiled, Invocation
 from dynamolint.analysis.interpreter import calls
-from dynamolint.analysis.models.torch import gradients, module_calls, switches
+from dynamolint.analysis.models.torch import gradients, module_calls, stances, switches
 from dynamolint.analysis.models.torch.kinds import uses_cuda_graphs
 
 
@@ -48,8 +48,10 @@ def call_compiled(
     if run.is_assuming:
         return _call_target(frame, node, replace(wrapper, is_in_place=False), arguments)
     wrapper.is_called |= not run.compiling.is_guessing
-    run.compiling.invocations += 1
     run.footprint.lose_track()
+    if stances.stays_eager(frame):
+        return _call_uncompiled(frame, node, wrapper, arguments)
+    run.compiling.invocations += 1
     invocation = Invocation(
         wrapper, frame.site(node), run.compiling.invocations, tuple(run.timeline.loops)
     )
@@ -84,12 +86,21 @@ def call_compiled(
     return _as_output(frame, result, invocation, count())
 
 
+def _call_uncompiled(
+    frame: Frame, node: cst.CSTNode, wrapper: Compiled, arguments: Arguments
+) -> Value:
+    if wrapper.is_in_place and isinstance(wrapper.target, Object):
+        return module_calls.run_forward(frame, node, wrapper.target, arguments)
+    return calls.call(frame, node, wrapper.target, arguments)
+
+
 def _entry_for(frame: Frame, wrapper: Compiled) -> Entry:
     run = frame.run
     flags = {name: s for name, s in run.switches.items() if name.startswith("torch._")}
     settings = [*wrapper.keywords.items(), *((name, s.value) for name, s in flags.items())]
     constants = tuple((name, v.value) for name, v in settings if isinstance(v, Constant))
-    key = (wrapper.site, wrapper.is_in_loop, constants, run.compiling.is_guessing)
+    sets = tuple(s.site for s in flags.values() if isinstance(s.value, Series))
+    key = (wrapper.site, wrapper.is_in_loop, constants, sets, run.compiling.is_guessing)
     if key not in run.compiling.entries:
         run.compiling.entries[key] = Entry(
             wrapper.site, wrapper.label, wrapper, flags, run.compiling.is_guessing

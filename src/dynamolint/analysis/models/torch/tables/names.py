@@ -24,11 +24,16 @@ _RENAMED = tuple(
         r"torch\._dynamo\.(disable|allow_in_graph|assume_constant_result|reset)": (
             r"torch.compiler.\1"
         ),
+        r"torch\._dynamo\.(set_stance|substitute_in_graph)": r"torch.compiler.\1",
+        r"torch\._dynamo\.skip": "torch.compiler.disable",
+        r"torch\.compiler\.(nonstrict_trace|error_on_graph_break)": r"torch._dynamo.\1",
         r"torch\._inductor\.cudagraph_(?:trees\.)?mark_step_begin": (
             "torch.compiler.cudagraph_mark_step_begin"
         ),
         r"torch\._disable_dynamo": "torch.compiler.disable",
         r"torch\.compiler\.config(.*)": r"torch._dynamo.config\1",
+        r"(torch\._dynamo\.config\.)ignore_logger_methods(.*)": r"\1ignore_logging_functions\2",
+        r"(torch\._dynamo\.config\.\w*?)cache(?:_size)?_limit(\w*)": r"\1recompile_limit\2",
         r"typing_extensions(.*)": r"typing\1",
         r"typing\.OrderedDict": "collections.OrderedDict",
         r"typing\.Dict": "builtins.dict",

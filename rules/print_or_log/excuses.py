@@ -1,0 +1,29 @@
+"""The config's sets of functions whose calls Dynamo drops, or defers until the graph has run."""
+
+from dynamolint.api import Context, events, is_unknown, library_name, tensors_in, values
+
+
+def is_excused(call: events.LibraryCall, context: Context) -> bool:
+    if any(_may_be(call, one) for one in context.listed("ignore_logging_functions")):
+        return True
+    deferred = context.listed("reorderable_logging_functions")
+    can_wait = not _is_method(call) and not any(map(_is_compound, call.arguments.values()))
+    return can_wait and any(_may_be(call, one) for one in deferred)
+
+
+def _is_method(call: events.LibraryCall) -> bool:
+    return "()." in call.name or call.name.startswith("logging.root.")
+
+
+def _may_be(call: events.LibraryCall, function: values.Value) -> bool:
+    if name := library_name(function):
+        return name == call.name or (_is_method(call) and name.endswith(f"Logger.{call.verb}"))
+    if isinstance(function, values.Opaque) and function.name not in ("", "[]"):
+        return _is_method(call) and function.name == call.verb
+    return is_unknown(function)
+
+
+def _is_compound(argument: values.Value) -> bool:
+    """Only tensors, constants and formatted strings can be kept for later."""
+    is_container = isinstance(argument, values.Series | values.Table)
+    return is_container and bool(list(tensors_in([argument])))
