@@ -5,12 +5,12 @@ from dynamolint.api import (
     Rule,
     Site,
     arguments_at,
-    constant_of,
     events,
     is_module,
-    merged_history,
     operator,
     options_of,
+    sizes,
+    tensors_in,
     values,
 )
 
@@ -22,23 +22,23 @@ _AS_TENSOR = "pass it as a tensor"
 def _changing(value: values.Value) -> values.Scalar | None:
     """Return a scalar that differs from one call of the compiled code to the next."""
     changing = (one for one in options_of(value, values.Scalar) if one.varies)
-    return next((one for one in changing if one.varies and one.varies.is_running), None)
+    return next((one for one in changing if sizes.changes_often(sizes.size_of(one))), None)
 
 
 def _report(scalar: values.Scalar, what: str, witness: str, help: str, context: Context) -> None:
-    assert scalar.varies is not None
+    loop, count = scalar.varies, sizes.sure_count(sizes.size_of(scalar))
+    assert loop is not None
     # One changing value is one cause, however often the compiled code goes on to use it.
     reported = context.memory(dict[object, cst.CSTNode])
-    if (
-        reported.setdefault((scalar.varies.site, scalar.kind, witness), context.node)
-        is context.node
-    ):
+    if reported.setdefault((loop.site, scalar.kind, witness), context.node) is context.node:
         context.report(
             context.node,
             f"{what} differs from call to call, so each call is compiled anew",
             help=help,
             witness=witness,
-            via=(scalar.varies.site, "changes in this loop"),
+            via=(loop.site, "changes in this loop"),
+            exceeds_limit=sizes.exceeds_limit(count, context.wrapper, context),
+            unless=lambda: loop.resets,
         )
 
 
@@ -56,9 +56,10 @@ def check_use(use: events.VaryingUse, context: Context) -> None:
         _report(
             scalar, f"the string {what}", "string", "encode it as a tensor in the caller", context
         )
-    elif context.option("dynamic") is False:
-        help = f"{_AS_TENSOR}, or drop `dynamic=False`"
-        _report(scalar, f"under `dynamic=False`, {what}", "static_number", help, context)
+    elif setting := sizes.why_static(context.wrapper, context):
+        witness = "static_number" if setting == "dynamic=False" else "automatic_off"
+        help = f"{_AS_TENSOR}, or drop `{setting}`"
+        _report(scalar, f"under `{setting}`, {what}", witness, help, context)
     elif scalar.kind == "int" and owner is not None and is_module(owner):
         _report(scalar, what, "module_attribute", "store it as a tensor", context)
     elif scalar.kind == "int" and isinstance(node, cst.Name) and context.is_global(node):
@@ -111,13 +112,22 @@ def check_fresh_class(call: events.CompiledCall, context: Context) -> None:
 
 @rule.eager()
 def check_shape(call: events.CompiledCall, context: Context) -> None:
-    history, wrapper = merged_history(call.arguments.values()), call.invocation.wrapper
-    is_static = constant_of(wrapper.keywords.get("dynamic")) is False
-    if is_static and history and history.size_varies and history.size_varies.is_running:
+    wrapper = call.invocation.wrapper
+    setting = sizes.why_static(wrapper, context)
+    if setting is None:
+        return
+    given = call.arguments.values()
+    held = [part for one in given if type(one) is values.Table for part in one.entries.values()]
+    # The marks of tensors in containers are not followed.
+    tensors = given if context.project_uses("mark_dynamic") else tensors_in([*given, *held])
+    found = (size for tensor in tensors for size in sizes.sizes_of(tensor).notable)
+    if size := next(filter(sizes.changes_often, found), None):
         context.report(
             context.node,
-            "under `dynamic=False`, each new shape of this input is compiled anew",
-            help="drop `dynamic=False`, or pad the input to a fixed shape",
-            witness="static_shape",
+            f"under `{setting}`, each new shape of this input is compiled anew",
+            help=f"drop `{setting}`, or pad the input to a fixed shape",
+            witness="static_shape" if setting == "dynamic=False" else "automatic_off",
             wrapper=wrapper,
+            exceeds_limit=sizes.exceeds_limit(sizes.sure_count(size), wrapper, context),
+            unless=lambda: bool(size.loop and size.loop.resets),
         )

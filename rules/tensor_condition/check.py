@@ -8,6 +8,7 @@ from dynamolint.api import (
     events,
     is_none,
     options_of,
+    sizes,
     stock_layers,
     surely,
     values,
@@ -18,6 +19,7 @@ from dynamolint.api import (
 from .fixes import assert_in_graph, choose_in_graph
 
 rule = Rule()
+sizes.follow_checks(rule)
 
 _USE_WHERE = "compute both sides and choose with `torch.where`, or use `torch.cond`"
 # For each mask of a stock layer: its position and name, and those of the hint that it is causal.
@@ -89,7 +91,10 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
 def _is_captured_number(value: values.Value, context: Context) -> bool:
     """Elsewhere the graph has already ended where the number was taken."""
     is_captured = context.fullgraph or context.flag("capture_scalar_outputs")
-    return is_captured and any(one.origin == "data" for one in options_of(value, values.Scalar))
+    numbers = (one for one in options_of(value, values.Scalar) if one.origin == "data")
+    return is_captured and any(
+        not sizes.is_settled(sizes.size_of(number), number, context) for number in numbers
+    )
 
 
 @rule.traced(

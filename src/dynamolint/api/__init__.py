@@ -35,8 +35,9 @@ from dynamolint.analysis.models.torch.tables.tensors import (
     operator,
 )
 from dynamolint.analysis.models.torch.tensors import arguments_at, is_single_draw
+from dynamolint.analysis.models.torch.training import TRAINING_MODE
 from dynamolint.analysis.syntax.sources import Site
-from dynamolint.api import facts, values
+from dynamolint.api import facts, sizes, values
 from dynamolint.api.context import Context
 from dynamolint.api.fixes.editor import CannotFixError, Editor, require
 from dynamolint.api.fixes.shared import compile_in_place, without_numpy
@@ -49,6 +50,7 @@ __all__ = [
     "GRADIENT_MODE",
     "TENSOR_ATTRIBUTES",
     "TRACEABLE_NUMPY",
+    "TRAINING_MODE",
     "CannotFixError",
     "Context",
     "Editor",
@@ -78,6 +80,7 @@ __all__ = [
     "operator",
     "options_of",
     "require",
+    "sizes",
     "stock_layers",
     "surely",
     "tensors_in",

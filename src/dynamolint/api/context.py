@@ -14,6 +14,7 @@ from dynamolint.analysis.domain.observations import BreakBan, Rewrite, Sighting,
 from dynamolint.analysis.domain.paths import frames_outward, quoted, route_to
 from dynamolint.analysis.domain.reports import make_report
 from dynamolint.analysis.domain.run import Attachment
+from dynamolint.analysis.domain.sizes import Size
 from dynamolint.analysis.domain.summaries import repeatably
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
@@ -164,6 +165,10 @@ class Context:
         entry = self._frame.entry
         return entry is not None and isinstance(value, Mutable) and value.born < entry.began
 
+    def is_of_this_call(self, size: Size) -> bool:
+        """Whether a size was marked for the present compiled call, or its data decided it."""
+        return self._frame.entry is not None and size.call == self._frame.entry.began
+
     def is_made_during(self, value: Mutable, period: Loop | Region) -> bool:
         """Whether an object was made after a loop or a region began."""
         if isinstance(period, Loop):
@@ -255,6 +260,7 @@ class Context:
         wrapper: Compiled | None = None,
         via: tuple[Site, str] | None = None,
         is_accepted: bool = False,
+        exceeds_limit: bool = False,
         fix: Callable[[Editor], Rewrite] | None = None,
         unless_called: bool = False,
         unless: str | Callable[[], bool] | None = None,
@@ -289,6 +295,7 @@ class Context:
             ban=ban,
             no_recompiling=stances.against_recompiling(frame),
             is_suppressed=self.is_traced and not ban and self.flag("suppress_errors"),
+            exceeds_limit=exceeds_limit,
         )
         is_fixable = site.source is frame.source and not site.source.is_foreign
         claim = Claim(

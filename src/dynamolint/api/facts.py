@@ -1,5 +1,6 @@
 """What may be known of a value beside its kind. Ask as in `facts.PARAMETER.of(tensor)`."""
 
+from dynamolint.analysis.domain.sizes import TEST
 from dynamolint.analysis.domain.tensor_facts import (
     BUFFER,
     DEVICE,
@@ -24,5 +25,6 @@ __all__ = [
     "INTERMEDIATE",
     "PARAMETER",
     "REMEMBERED",
+    "TEST",
     "WITHOUT_GRADIENT",
 ]

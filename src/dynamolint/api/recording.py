@@ -63,7 +63,7 @@ class Claim:
         """What is equal for claims that differ at most in their wording."""
         about = self.sighting
         details = (about.witness, about.fullgraph, about.inductor, about.unless, about.ban)
-        switches = (about.no_recompiling, about.is_suppressed)
+        switches = (about.no_recompiling, about.is_suppressed, about.exceeds_limit)
         return (self.recorder, self.site, about.unless and self.wrapper, *details, *switches)
 
     def deliver(self, route: Route) -> None:

@@ -26,6 +26,9 @@ _NAME_THE_RELEASE = (
 _LIMIT_RAISES = "under `fullgraph=True`, it raises at the recompile limit (8 by default)"
 _LIMIT_GIVES_UP = "at the recompile limit (8 by default), the function goes back to eager"
 _MAY_BE_CAUGHT = "with `suppress_errors`, the function may go back to eager instead of raising"
+_LIMIT_IS_REACHED = "this program reaches the recompile limit"
+# The witness that shows on which releases the limit raises under `fullgraph=True`.
+_AT_THE_LIMIT = ("too-many-variants", "flags")
 _ONLY_INDUCTOR = (
     "this effect is that of Inductor, the default backend; with `aot_eager` it is milder"
 )
@@ -73,6 +76,11 @@ def _harm_of(sighting: Sighting, release: Release) -> Harm | None:
             return harm._replace(effect="crash", raises=False, is_banned=True)
     if harm and harm.effect == "recompile" and sighting.no_recompiling:
         return harm._replace(effect="crash")
+    if harm and harm.effect == "recompile" and sighting.exceeds_limit and sighting.fullgraph:
+        at_limit = _harm(*_AT_THE_LIMIT, release, True, False)
+        return harm._replace(
+            raises=bool(at_limit and (at_limit.raises or at_limit.effect == "crash"))
+        )
     return harm
 
 
@@ -141,6 +149,7 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     is_plain_break = harm.effect == "graph-break" and not harm.raises
     notes = _only_if(sighting.conditions)
     notes += [note for note in sighting.notes if is_plain_break or not note.startswith(SKIPS_FRAME)]
+    notes += [_LIMIT_IS_REACHED] * (sighting.exceeds_limit and harm.effect == "recompile")
     notes += ["it raises here, because of `fullgraph=True`"] * harm.raises
     if harm.is_banned and sighting.ban:
         notes.append(f"a graph break raises here, because {sighting.ban.reason}")
@@ -148,7 +157,7 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     if harm.effect == "crash" and sighting.no_recompiling:
         notes.append(f"recompiling raises here, because of `{sighting.no_recompiling}`")
     notes += [_ONLY_INDUCTOR] * harm.is_inductors
-    if harm.effect == "recompile":
+    if harm.effect == "recompile" and not harm.raises:
         notes.append(_LIMIT_RAISES if sighting.fullgraph else _LIMIT_GIVES_UP)
     sources = [harms[release][0].source for release in shown]
     return _finding(

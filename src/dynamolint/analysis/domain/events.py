@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import libcst as cst
 
+from dynamolint.analysis.domain.sizes import Size
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
@@ -146,6 +147,23 @@ class VaryingUse(Event):
     """Traced code reads a value that an eager loop changes."""
 
     value: Scalar
+
+
+@dataclass(slots=True)
+class SizeUse(Event):
+    """Traced code needs the very value of a size, as a Python loop over it does."""
+
+    size: Size
+    role: str
+    """What it serves as, in words for a message."""
+
+
+@dataclass(slots=True)
+class SizeTie(Event):
+    """An operator in traced code needs a size that was marked as dynamic to equal another."""
+
+    size: Size
+    other: Size
 
 
 @dataclass(slots=True)

@@ -135,13 +135,15 @@ class Models(Protocol):
     ) -> None:
         """Emit what `item in container` does, if one of them may be data."""
 
-    def binary(self, frame: Frame, operator: str, left: Value, right: Value) -> Value | None:
+    def binary(
+        self, frame: Frame, node: cst.CSTNode, operator: str, left: Value, right: Value
+    ) -> Value | None:
         """Apply an arithmetic operator, by its name in LibCST, where one side is data."""
 
     def unary(self, frame: Frame, operator: str, operand: Value) -> Value | None:
         """Apply a unary operator."""
 
-    def compare(self, frame: Frame, left: Value, right: Value) -> Value:
+    def compare(self, frame: Frame, node: cst.CSTNode, left: Value, right: Value) -> Value:
         """Compare two values of which one is data."""
 
     def enter(self, frame: Frame, node: cst.CSTNode, manager: Value) -> Value | None:

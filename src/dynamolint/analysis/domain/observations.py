@@ -94,6 +94,8 @@ class Sighting(NamedTuple):
     """The switch that makes recompiling an error here."""
     is_suppressed: bool = False
     """It is in traced code, where `suppress_errors` may catch what it raises."""
+    exceeds_limit: bool = False
+    """It is sure to be compiled more often than the recompile limit allows."""
 
 
 class Unresolved(NamedTuple):

@@ -174,6 +174,8 @@ class Compiling:
     treatments: dict[Hashable, Treatment] = field(default_factory=dict)
     """By the dotted name of a function without source, or by the node of one with source."""
     saved: list[Value] = field(default_factory=list)
+    marks: dict[int, tuple[Value, dict[int | None, Site | None]]] = field(default_factory=dict)
+    """By identity, each tensor with dynamic dimensions, and the marks that insist on those."""
     is_guessing: bool = False
     """The walk is calling the wrappers that nothing visibly calls."""
     assumed_source: Source | None = None

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from dynamolint.analysis.domain.facts import Fact
 from dynamolint.analysis.domain.tensors import Tensor
-from dynamolint.analysis.domain.values import SHAPE_INT, Constant, Loop, Scalar, Series, Value
+from dynamolint.analysis.domain.values import Constant, Loop, Scalar, Series, Value
 from dynamolint.analysis.syntax.sources import Site
 
 
@@ -22,7 +22,7 @@ class Size:
     site: Site | None = None
     """Where it was marked as dynamic, or where the data decided it."""
     call: int = 0
-    """When the compiled call began in which that holds. To any other, it is a size like the rest."""
+    """When the compiled call began in which that holds. To any other, it is a plain size."""
     loop: Loop | None = None
     """The eager loop in each round of which it is different."""
     count: int | None = None
@@ -118,7 +118,7 @@ _MIRRORED = {
     "GreaterThan": "LessThan",
     "GreaterThanEqual": "LessThanEqual",
 }
-_ONE_TO_ONE = ("Add", "Subtract", "Multiply")
+_ONE_TO_ONE = ("Add", "Subtract", "Multiply", "Power", "LeftShift")
 
 
 def sizes_of(value: Value | None) -> Sizes:
@@ -132,16 +132,9 @@ def size_of(value: Value | None) -> Size:
         return Size("constant", value.value)
     if type(value) is not Scalar:
         return ANY_SIZE
-    if value.varies and value.kind == "int":
+    if value.varies:
         return Size("varying", loop=value.varies, count=DISTINCT.of(value))
     return SIZE.of(value) or ANY_SIZE
-
-
-def as_number(size: Size, *, is_traced: bool) -> Scalar:
-    """Undo `size_of`, except that a constant stays unknown: no branch is ruled out by a shape."""
-    if is_traced:
-        return SIZE.on(SHAPE_INT, size) if size.is_notable or size.is_static else SHAPE_INT
-    return DISTINCT.on(replace(SHAPE_INT, varies=size.loop), size.count)
 
 
 def computed(result: Value, operator: str, left: Value, right: Value) -> Value:

@@ -9,7 +9,7 @@ from dynamolint.analysis import policy
 from dynamolint.analysis.domain.facts import Fact, if_either
 from dynamolint.analysis.domain.joins import is_unknown, options_of
 from dynamolint.analysis.domain.tensors import TENSOR, Array, Tensor
-from dynamolint.analysis.domain.values import Constant, External, Loop, Scalar, Series, Table, Value
+from dynamolint.analysis.domain.values import Constant, External, Scalar, Series, Table, Value
 from dynamolint.analysis.domain.wrappers import Invocation
 from dynamolint.analysis.syntax.sources import Site
 
@@ -25,7 +25,6 @@ class History(NamedTuple):
     """It comes from a gradient taken with `create_graph`: through which call, and where."""
     is_dual: bool = False
     is_detached: bool = False
-    size_varies: Loop | None = None
 
 
 def _later(old: History | None, new: History | None) -> History | None:
@@ -65,7 +64,6 @@ def merged_history(operands: Iterable[Value]) -> History | None:
         frozenset().union(*(history.outputs for history in known)),
         gradient_through=next((h.gradient_through for h in known if h.gradient_through), None),
         is_dual=any(history.is_dual for history in known),
-        size_varies=next((history.size_varies for history in known if history.size_varies), None),
     )
 
 

@@ -169,6 +169,10 @@ class Loop:
     scope: Scope | None = None
     counters: set[str] = field(default_factory=set)
     """The variables that each round updates."""
+    calls_each_round: bool = False
+    """No test stands between it and the latest compiled call."""
+    resets: bool = False
+    """It makes Dynamo forget what has been compiled."""
 
 
 Origin = Literal["python", "round", "length", "comparison", "shape", "random", "address", "data"]

@@ -12,7 +12,9 @@ import libcst as cst
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Block, Frame
 from dynamolint.analysis.domain.joins import constant_of, join_all, options_of, widened
+from dynamolint.analysis.domain.sizes import DISTINCT, met_again
 from dynamolint.analysis.domain.values import (
+    COUNTER,
     UNKNOWN,
     Constant,
     Instance,
@@ -97,12 +99,12 @@ def _iterate(
     is_long = length is None or length >= MANY_ROUNDS
     # Where the length is unknown, only a count is sure to differ in each round.
     is_known = series.rest is None or series.kind == "iterator"
-    can_finish = _repeat(
-        frame,
-        node,
-        lambda loop: one_round(_varying(element, loop) if loop and is_known else element),
-        is_long=is_long,
-    )
+
+    def typical_round(loop: Loop | None) -> bool:
+        item = _varying(element, loop, series) if loop and is_known else element
+        return one_round(met_again(item, loop) if loop else item)
+
+    can_finish = _repeat(frame, node, typical_round, is_long=is_long)
     return "repeated" if can_finish or not length else "left"
 
 
@@ -146,13 +148,31 @@ def _depth(frame: Frame) -> int:
     return frame.run.timeline.loop_depth
 
 
-def _varying(value: Value, loop: Loop) -> Value:
+def _varying(value: Value, loop: Loop, source: Series | None = None) -> Value:
+    """Return a value as it differs from round to round, in which it is an item of `source`."""
     if isinstance(value, Series) and value.kind == "tuple" and value.rest is None:
-        return replace(value, items=[_varying(item, loop) for item in value.items])
+        columns = (source and _column(source, place) for place in range(len(value.items)))
+        pairs = zip(value.items, columns, strict=True)
+        return replace(value, items=[_varying(item, loop, column) for item, column in pairs])
     wide = join_all(map(widened, value.options))
     if isinstance(value, Constant) or not isinstance(wide, Scalar) or wide.kind == "bool":
         return value
-    return replace(wide, varies=loop)
+    return DISTINCT.on(replace(wide, varies=loop), _distinct(source) if source else None)
+
+
+def _column(rows: Series, place: int) -> Series:
+    def cell(row: Value) -> Value:
+        return containers.item_at(row, place) if type(row) is Series else UNKNOWN
+
+    return replace(rows, items=list(map(cell, rows.items)), rest=rows.rest and cell(rows.rest))
+
+
+def _distinct(series: Series) -> int | None:
+    """Return how many different items there are, if they are constants or a count."""
+    if series.rest is not None:
+        return series.length if series.rest is COUNTER else None
+    are_known = all(type(item) is Constant for item in series.items)
+    return len({item.key() for item in series.items}) if are_known else None
 
 
 def _walk_round(frame: Frame, node: cst.CSTNode, one_round: Callable[[], bool]) -> bool:

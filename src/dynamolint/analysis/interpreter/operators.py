@@ -10,7 +10,7 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.domain import versions
+from dynamolint.analysis.domain import sizes, versions
 from dynamolint.analysis.domain.events import Comparing, TruthTest
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import (
@@ -107,7 +107,7 @@ def _apply(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value
         return own
     left, right = _plain(left), _plain(right)
     has_data = isinstance(left, Data) or isinstance(right, Data)
-    if has_data and (computed := frame.run.models.binary(frame, name, left, right)):
+    if has_data and (computed := frame.run.models.binary(frame, node, name, left, right)):
         return computed
     if isinstance(left, Series) or isinstance(right, Series):
         return (
@@ -131,7 +131,7 @@ def _apply(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Value
         folded = _fold(name, left.value, right.value)
         if folded is not None:
             return folded
-    return _scalar_result(name, widened(left), widened(right))
+    return sizes.computed(_scalar_result(name, widened(left), widened(right)), name, left, right)
 
 
 def _scalar_result(name: str, left: Value, right: Value) -> Value:
@@ -226,7 +226,7 @@ def compare(frame: Frame, node: cst.CSTNode, name: str, left: Value, right: Valu
     if left is RECENT_VERSION and name not in ("Equal", "NotEqual"):
         return Constant(name.startswith("Greater"))  # code for old releases is rarely the code run
     if type(left) is not Either and type(right) is not Either:
-        return _compare_pair(frame, node, name, left, right)
+        return sizes.compared(_compare_pair(frame, node, name, left, right), name, left, right)
     pairs = [(first, second) for first in left.options for second in right.options]
     given = [pair for pair in pairs if not any(map(is_none, pair))]
     pairs = pairs if name in ("Equal", "NotEqual") else given or pairs
@@ -255,7 +255,7 @@ def _compare_pair(frame: Frame, node: cst.CSTNode, name: str, left: Value, right
     if any(is_none(side) or is_text(side) or isinstance(side, Series) for side in sides):
         return BOOL
     if isinstance(left, Data) or isinstance(right, Data):
-        return frame.run.models.compare(frame, left, right)
+        return frame.run.models.compare(frame, node, left, right)
     numbers = [one for side in sides for one in options_of(side, Scalar)]
     for number in numbers:
         if number.origin in ("data", "random", "address"):

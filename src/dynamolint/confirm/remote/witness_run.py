@@ -36,6 +36,8 @@ _MACHINE_FAULT = re.compile(
     r"|Resource temporarily unavailable|busy or unavailable|re-initialize CUDA"
     r"|InvalidCxxCompiler|TritonMissing|working triton installation|Failed to find C compiler"
 )
+# Giving up at the recompile limit is counted as a break, though the fault is the recompiling.
+_AT_THE_LIMIT = re.compile(r"(?i)(recompile|cache.size).?limit")
 _MAY_BE_THE_MACHINE = re.compile(
     r"CppCompileError|CalledProcessError|OSError|ImportError|FileNotFoundError|CUDA error"
 )
@@ -100,7 +102,8 @@ class DynamoWatch:
         def listening(*args: Any, **kwargs: Any) -> Any:
             # Old releases do not count a branch on a tensor in the outermost frame.
             cause = getattr(kwargs.get("reason"), "reason", "")
-            if cause.startswith("generic_jump"):
+            # No release counts an operation that needs the value of a size from the data.
+            if cause.startswith("generic_jump") or "data-dependent expression" in cause:
                 self._branches.append(cause)
             return end_graph(*args, **kwargs)
 
@@ -108,7 +111,8 @@ class DynamoWatch:
 
     def breaks(self) -> list[str]:
         counters = torch._dynamo.utils.counters
-        return [*counters["graph_break"], *counters["unimplemented"], *self._branches]
+        reasons = [*counters["graph_break"], *counters["unimplemented"], *self._branches]
+        return [reason for reason in reasons if not _AT_THE_LIMIT.search(reason)]
 
 
 def isolate_inductor(folder: Path) -> None:

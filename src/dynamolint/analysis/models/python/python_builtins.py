@@ -25,6 +25,7 @@ from dynamolint.analysis.domain.joins import (
     widened,
 )
 from dynamolint.analysis.domain.kinds import defining_class, is_callable
+from dynamolint.analysis.domain.sizes import sizes_of
 from dynamolint.analysis.domain.tensors import Array, Dtype, MemberName, StateDict, Tensor
 from dynamolint.analysis.domain.values import (
     BOOL,
@@ -34,7 +35,6 @@ from dynamolint.analysis.domain.values import (
     NONE,
     NOT_COMPILING,
     RECENT_VERSION,
-    SHAPE_INT,
     STR,
     UNKNOWN,
     Arguments,
@@ -63,7 +63,7 @@ from dynamolint.analysis.interpreter import (
 )
 from dynamolint.analysis.models.python import container_methods, lookups
 from dynamolint.analysis.models.registry import Call, models
-from dynamolint.analysis.models.torch import tensors
+from dynamolint.analysis.models.torch import size_uses, tensors
 
 _NUMBER_KINDS: dict[str, Dtype] = {"int": "int", "float": "float", "bool": "bool", "round": "int"}
 
@@ -202,7 +202,7 @@ def _len(call: Call) -> Value:
     return (
         Scalar("int", "length")
         if options_of(given, Table)
-        else SHAPE_INT
+        else size_uses.read(call.frame, sizes_of(given).at(0))
         if options_of(given, Tensor)
         else INT
     )
@@ -216,7 +216,8 @@ def _number(call: Call) -> Value:
 
     def convert(value: Value) -> Value:
         if isinstance(value, Tensor | Array):
-            return value if call.verb == "round" else tensors.number_from(call.frame, kind)
+            number = size_uses.taken(call, value, tensors.number_from(call.frame, kind))
+            return value if call.verb == "round" else number
         if value is RECENT_VERSION or value is COMPILING or value is NOT_COMPILING:
             return value
         if kind == "bool" and truth(value) is not None:
@@ -367,6 +368,7 @@ def _next(call: Call) -> Value:
 @models("builtins", "range")
 @models("tqdm", "trange")
 def _range(call: Call) -> Value:
+    size_uses.use_bounds(call)
     bounds = [constant_of(bound) for bound in call.arguments.positional]
     counter = Series(call.frame.run.timeline.tick(), "iterator", [], COUNTER)
     numbers = [bound for bound in bounds if isinstance(bound, int)]

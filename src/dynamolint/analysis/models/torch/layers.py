@@ -30,7 +30,14 @@ from dynamolint.analysis.domain.wrappers import FROZEN, HOOKS, MODULE, Compiled,
 from dynamolint.analysis.interpreter import attributes, containers, parts
 from dynamolint.analysis.models.python import container_methods
 from dynamolint.analysis.models.registry import Call, models
-from dynamolint.analysis.models.torch import compiling, module_calls, submodules, tensors, training
+from dynamolint.analysis.models.torch import (
+    compiling,
+    module_calls,
+    shaping,
+    submodules,
+    tensors,
+    training,
+)
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tensors import new_tensor
 
@@ -104,6 +111,7 @@ def _forward(call: Call) -> Value:
             gaps.note(frame, call.node, "unread", base)
         return UNKNOWN
     result = tensors.computed(frame, [module or UNKNOWN, *call.arguments.values()])
+    result = shaping.with_sizes(frame, result, shaping.of_layer(call, bases[0].rpartition(".")[2]))
     is_pair = any(base in _RECURRENT or base == "torch.nn.LSTMCell" for base in bases)
     return frame.tuple_of(result, result) if is_pair else result
 
@@ -164,7 +172,7 @@ def _register(call: Call) -> Value:
 
 def _as_weight(value: Value) -> Tensor:
     """A weight moves with its module, so where it was made says nothing."""
-    return DEVICE.on(value, None) if isinstance(value, Tensor) else TENSOR
+    return shaping.as_weight(DEVICE.on(value, None), value) if isinstance(value, Tensor) else TENSOR
 
 
 @models(MODULE, "parameters buffers named_parameters named_buffers")

@@ -51,8 +51,8 @@ def _own_tensor(call: Call) -> Value:
 
 
 def _is_surely_reached(frame: Frame) -> bool:
-    """The tests in the callers are on the way to the compiled call too, or else unknown."""
-    return not any(block.doubt for block in frame.blocks)
+    is_sure = not any(block.doubt for block in frame.blocks)
+    return is_sure and (frame.caller is None or _is_surely_reached(frame.caller))
 
 
 def as_seen(frame: Frame, wrapper: Compiled, arguments: Arguments, began: int) -> Arguments:
@@ -83,6 +83,13 @@ def as_seen(frame: Frame, wrapper: Compiled, arguments: Arguments, began: int) -
 
     keywords = {name: seen(value) for name, value in arguments.keywords.items()}
     return replace(arguments, positional=list(map(seen, arguments.positional)), keywords=keywords)
+
+
+def as_input(frame: Frame, tensor: Tensor) -> Tensor:
+    """Drop sizes that cannot matter, so that calls which differ only in those are alike."""
+    sizes = sizes_of(tensor)
+    matters = any(size.loop and size.loop.is_running for size in sizes.notable)
+    return tensor if matters or frame.run.compiling.marks else SIZES.on(tensor, None)
 
 
 @models("torch._dynamo", "reset")

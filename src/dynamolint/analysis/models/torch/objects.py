@@ -5,8 +5,9 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
-from dynamolint.analysis.domain.joins import is_none, is_text, join
+from dynamolint.analysis.domain.joins import is_text, join
 from dynamolint.analysis.domain.kinds import underlying
+from dynamolint.analysis.domain.sizes import sizes_of
 from dynamolint.analysis.domain.tensor_facts import WEIGHT
 from dynamolint.analysis.domain.tensors import Array, MemberName, StateDict, Tensor
 from dynamolint.analysis.domain.values import (
@@ -43,7 +44,15 @@ from dynamolint.analysis.interpreter import attributes, calls, containers
 from dynamolint.analysis.interpreter.machine import At
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.registry import ATTRIBUTES, MODELS, Call, modelled_in
-from dynamolint.analysis.models.torch import flags, layers, switches, tensors, training
+from dynamolint.analysis.models.torch import (
+    flags,
+    layers,
+    shaping,
+    size_uses,
+    switches,
+    tensors,
+    training,
+)
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.tensors import MODULE_ATTRIBUTES
 from dynamolint.analysis.models.torch.tensors import new_tensor
@@ -151,6 +160,7 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Modelled) -> Series | None:
         case Compiled():
             return containers.iterate(frame, node, value.target)
         case Tensor():
+            size_uses.use(frame, node, sizes_of(value).at(0), "the number of rounds of a loop")
             return frame.list_of(rest=tensors.view_of(frame, value))
         case Array():
             return frame.list_of(rest=value)
@@ -161,7 +171,8 @@ def item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value |
     """Index a modelled or an unknown value."""
     match owner:
         case Tensor():
-            return UNKNOWN if is_text(index) else _part_of(frame, owner, index)  # a dict after all
+            # A text as the index shows that it is a dict after all.
+            return UNKNOWN if is_text(index) else _part_of(frame, node, owner, index)
         case Compiled():
             return At(frame, node).item(owner.target, index)
         case Array():
@@ -171,13 +182,9 @@ def item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value |
     return new_tensor(frame) if is_several else None
 
 
-def _part_of(frame: Frame, tensor: Tensor, index: Value) -> Tensor:
-    view = tensors.view_of(frame, tensor)
-    if frame.entry is not None or not isinstance(index, Series):
-        return view
-    # Only a slice from the start is sure to change its length with its bound.
-    parts = [part for part in (index, *index.items) if isinstance(part, Slice)]
-    return tensors.sized_by(view, [part.items[1] for part in parts if is_none(part.items[0])])
+def _part_of(frame: Frame, node: cst.CSTNode, tensor: Tensor, index: Value) -> Tensor:
+    sizes = shaping.of_item(frame, node, tensor, index)
+    return shaping.with_sizes(frame, tensors.view_of(frame, tensor), sizes)
 
 
 def set_item(frame: Frame, owner: Modelled, value: Value) -> None:

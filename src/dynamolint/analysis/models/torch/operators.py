@@ -16,15 +16,18 @@ from dynamolint.analysis.domain.joins import (
     surely,
     widened,
 )
+from dynamolint.analysis.domain.sizes import sizes_of
 from dynamolint.analysis.domain.tensor_facts import REMEMBERED
 from dynamolint.analysis.domain.tensors import Array, Dtype, Tensor
 from dynamolint.analysis.domain.values import COMPARISON, STR, Constant, Scalar, Series, Value
 from dynamolint.analysis.interpreter.operators import BITWISE
-from dynamolint.analysis.models.torch import tensors
+from dynamolint.analysis.models.torch import shaping, tensors
 from dynamolint.analysis.models.torch.tensors import is_remembered, new_tensor
 
 
-def binary(frame: Frame, operator: str, left: Value, right: Value) -> Value | None:
+def binary(
+    frame: Frame, node: cst.CSTNode, operator: str, left: Value, right: Value
+) -> Value | None:
     """Apply an arithmetic operator, unless it is a list that it joins or repeats."""
     sides = (left, right)
     if isinstance(left, Tensor) or isinstance(right, Tensor):
@@ -33,8 +36,10 @@ def binary(frame: Frame, operator: str, left: Value, right: Value) -> Value | No
         if operator == "Modulo" and is_text(left):
             return STR
         result = tensors.computed(frame, sides, _dtype(operator, left, right))
+        if operator == "MatrixMultiply":
+            return shaping.with_sizes(frame, result, shaping.product(frame, node, left, right))
         if not all(map(_has_no_dimensions, sides)):
-            return result
+            return shaping.with_sizes(frame, result, shaping.broadcast(frame, node, sides))
         return REMEMBERED.on(replace(result, is_scalar=True), all(map(is_remembered, sides)))
     if isinstance(left, Series) or isinstance(right, Series):
         return None
@@ -47,17 +52,20 @@ def unary(frame: Frame, operator: str, operand: Value) -> Value | None:
     is_inversion = operator == "BitInvert"
     if isinstance(operand, Tensor):
         dtype = operand.dtype or ("bool" if is_inversion else None)
-        return tensors.computed(frame, [operand], dtype)
+        return shaping.with_sizes(
+            frame, tensors.computed(frame, [operand], dtype), sizes_of(operand)
+        )
     if is_inversion and (is_unknown(operand) or operand == COMPARISON):
         return new_tensor(frame, "bool")
     return operand if isinstance(operand, Array) else None
 
 
-def compare(frame: Frame, left: Value, right: Value) -> Value:
+def compare(frame: Frame, node: cst.CSTNode, left: Value, right: Value) -> Value:
     """Return the mask that a comparison with a tensor or an array gives."""
     if isinstance(left, Tensor) or isinstance(right, Tensor):
         is_scalar = _has_no_dimensions(left) and _has_no_dimensions(right)
-        return Tensor("bool", new_tensor(frame).facts, is_scalar)
+        mask = Tensor("bool", new_tensor(frame).facts, is_scalar)
+        return shaping.with_sizes(frame, mask, shaping.broadcast(frame, node, (left, right)))
     return Array(is_boolean=True)
 
 

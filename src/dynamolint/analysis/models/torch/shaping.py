@@ -31,10 +31,8 @@ _STATIC = Size("constant", is_static=True)
 
 
 def with_sizes(frame: Frame, tensor: Tensor, sizes: Sizes) -> Tensor:
-    """Give a tensor its sizes. Traced code keeps plain ones only of inputs, so calls stay alike."""
-    is_kept = sizes.notable or (
-        any(size.is_static for size in sizes.first) if frame.entry else sizes.first
-    )
+    """Give a tensor its sizes. In traced code, plain ones matter only beside a marked one."""
+    is_kept = sizes.notable or (sizes.first and (frame.entry is None or frame.run.compiling.marks))
     return SIZES.on(tensor, sizes if is_kept else None)
 
 
@@ -75,9 +73,11 @@ def tie(frame: Frame, node: cst.CSTNode, first: Size, second: Size) -> None:
 def broadcast(frame: Frame, node: cst.CSTNode, operands: Sequence[Value]) -> Sizes:
     """Return the sizes of an elementwise operation."""
     shapes = [sizes_of(one) for one in operands if not _is_number(one)]
+    if all(shape is NO_SIZES for shape in shapes):
+        return NO_SIZES
     if len(shapes) == 1:
         return shapes[0]
-    if not shapes or not all(shape.is_whole for shape in shapes):
+    if not all(shape.is_whole for shape in shapes):
         return Sizes(elsewhere=next((size for one in shapes for size in one.notable), ANY_SIZE))
     dims = []
     for column in zip_longest(*(shape.first[::-1] for shape in shapes), fillvalue=_ONE):
@@ -178,10 +178,14 @@ def of_result(call: Call) -> Sizes:
 
 def _listed(call: Call, given: Sequence[Value], *, is_whole: bool) -> Sizes:
     if len(given) == 1 and type(given[0]) is Series:
-        given, is_whole = given[0].items, given[0].rest is None
+        is_whole, given = given[0].rest is None, given[0].items
     elif len(given) == 1 and not _is_number(given[0]):
         return NO_SIZES
-    dims = (size_of(one) if constant_of(one) != -1 else ANY_SIZE for one in given)
+    dims = [size_of(one) if constant_of(one) != -1 else ANY_SIZE for one in given]
+    if call.frame.entry is not None:
+        dims = [
+            replace(size, is_static=True) if size.origin == "constant" else size for size in dims
+        ]
     return Sizes(tuple(dims), is_whole and bool(given))
 
 
@@ -194,7 +198,7 @@ def _from_sizes(call: Call) -> Sizes:
     old = sizes_of(argument(call, 0, "input"))
     if sizes.is_whole and all(size.origin == "constant" for size in sizes.first):
         for size in old.notable:
-            tie(call.frame, call.node, size, Size("constant"))
+            tie(call.frame, call.node, size, _STATIC)
     if sizes == Sizes((ANY_SIZE,), is_whole=True) and constant_of(given[0]) == -1:
         return _flattened(old)
     return sizes

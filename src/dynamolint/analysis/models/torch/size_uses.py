@@ -14,22 +14,25 @@ from dynamolint.analysis.domain.sizes import (
     DISTINCT,
     SIZE,
     Size,
-    as_number,
     size_of,
     sizes_of,
 )
 from dynamolint.analysis.domain.tensor_facts import INTERMEDIATE, REMEMBERED
 from dynamolint.analysis.domain.tensors import Tensor
-from dynamolint.analysis.domain.values import SHAPE, SHAPE_INT, Constant, Scalar, Series, Value
+from dynamolint.analysis.domain.values import INT, SHAPE, SHAPE_INT, Constant, Scalar, Series, Value
 from dynamolint.analysis.models.registry import Call
 from dynamolint.analysis.models.torch import shaping
 
+_WIDE_RANGE = 8
 _KEEPING_CONTENT = frozenset({"max", "min", "sum", "to", "cpu", "cuda", "long", "int"})
 
 
 def read(frame: Frame, size: Size) -> Scalar:
-    """Return a size as a number."""
-    return as_number(size, is_traced=frame.entry is not None)
+    """Return a size as a number. A constant stays unknown: no branch is ruled out by a shape."""
+    if frame.entry is None and size.loop:
+        return DISTINCT.on(replace(SHAPE_INT, varies=size.loop), size.count)
+    matters = size.is_notable or (size.is_static and frame.run.compiling.marks)
+    return SIZE.on(SHAPE_INT, size) if matters and frame.entry else SHAPE_INT
 
 
 def shape_of(frame: Frame, tensor: Value | None) -> Series:
@@ -41,11 +44,23 @@ def shape_of(frame: Frame, tensor: Value | None) -> Series:
     return frame.tuple_of(*numbers, rest=None if sizes.is_whole else SHAPE_INT)
 
 
+def drawn(call: Call, bounds: list[Value]) -> Scalar:
+    """Return a random integer, which differs from round to round if it has room to."""
+    match [0, *map(constant_of, bounds)][-2:]:
+        case [int(low), int(high)] if len(bounds) <= 2 and high - low >= _WIDE_RANGE:
+            return replace(INT, varies=call.frame.run.innermost_loop())
+    return INT
+
+
 def content_of(call: Call) -> Size | None:
     """Return the varying number that an eager operator's result holds."""
     given = shaping.argument(call, 0, "data")
     if type(given) is Tensor:
         return CONTENT.of(given) if call.verb in _KEEPING_CONTENT else None
+    if call.verb == "randint":
+        bounds = [one for one in call.arguments.positional if type(one) is not Series]
+        size = size_of(drawn(call, bounds))
+        return size if size.loop else None
     if call.verb not in ("tensor", "as_tensor"):
         return None
     numbers = map(size_of, given.items if type(given) is Series else [given])
@@ -58,7 +73,9 @@ def taken(call: Call, tensor: Value | None, number: Scalar) -> Scalar:
         return number
     if call.frame.entry is None:
         content = CONTENT.of(tensor) if call.verb != "tolist" else None
-        return DISTINCT.on(replace(number, varies=content.loop), content.count) if content else number
+        return (
+            DISTINCT.on(replace(number, varies=content.loop), content.count) if content else number
+        )
     # Dynamo has an example of what it made from numbers, and of an input that is one integer.
     has_example = REMEMBERED.of(tensor) or not (INTERMEDIATE.of(tensor) or call.verb == "tolist")
     size = replace(shaping.from_data(call.frame, call.node), origin="number")
@@ -84,7 +101,10 @@ def use_parts(call: Call) -> None:
     role = f"the number of parts that `{verb}` gives"
     if verb in ("unbind", "tolist"):
         use(call.frame, call.node, sizes.at(shaping.dim_of(call, 1, 0)), role)
-    elif verb in ("split", "chunk") and type(step := shaping.argument(call, 1)) in (Constant, Scalar):
+    elif verb in ("split", "chunk") and type(step := shaping.argument(call, 1)) in (
+        Constant,
+        Scalar,
+    ):
         size = sizes.at(shaping.dim_of(call, 2, 0))
         # Other sizes are only bounded by the number of parts.
         if size.is_from_data or (verb == "split" and constant_of(step) == 1):

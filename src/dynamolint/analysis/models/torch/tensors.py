@@ -19,6 +19,7 @@ from dynamolint.analysis.domain.joins import (
     widened,
 )
 from dynamolint.analysis.domain.run import Attachment
+from dynamolint.analysis.domain.sizes import CONTENT, SIZES, sizes_of
 from dynamolint.analysis.domain.tensor_facts import (
     BUFFER,
     DEVICE,
@@ -28,7 +29,6 @@ from dynamolint.analysis.domain.tensor_facts import (
     PRODUCT_AT,
     REMEMBERED,
     WITHOUT_GRADIENT,
-    History,
     are_without_gradient,
     tensors_in,
 )
@@ -55,6 +55,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.models.registry import Call, models
+from dynamolint.analysis.models.torch import shaping, size_uses
 from dynamolint.analysis.models.torch.devices import device_of_result, named_device
 from dynamolint.analysis.models.torch.tables import tensors as table
 
@@ -88,15 +89,6 @@ def computed(frame: Frame, operands: Sequence[Value], dtype: Dtype = None) -> Te
     return Tensor(dtype, computed_from(operands) if frame.entry is None else _MADE)
 
 
-def sized_by(tensor: Tensor, sizes: list[Value]) -> Tensor:
-    """Remember that a tensor's shape differs in each round of an eager loop, if it does."""
-    listed = [
-        size for given in sizes for size in (given.items if type(given) is Series else [given])
-    ]
-    loop = next((size.varies for size in listed if type(size) is Scalar and size.varies), None)
-    return HISTORY.on(tensor, History(size_varies=loop)) if loop else tensor
-
-
 def view_of(frame: Frame, tensor: Tensor) -> Tensor:
     """Return a part of a tensor that shares its memory."""
     if tensor.facts is _MADE and frame.entry is not None:
@@ -108,9 +100,9 @@ def view_of(frame: Frame, tensor: Tensor) -> Tensor:
 def attribute(frame: Frame, tensor: Tensor, name: str) -> Value:
     """Read an attribute of a tensor, which may be one that the program attached to some."""
     if name in table.TENSOR_VALUED_ATTRIBUTES:
-        return HISTORY.on(tensor, None) if name in ("data", "grad") else tensor
+        return HISTORY.on(tensor, None) if name in ("data", "grad") else SIZES.on(tensor, None)
     if name in ("shape", "ndim"):
-        return SHAPE if name == "shape" else SHAPE_INT
+        return size_uses.shape_of(frame, tensor) if name == "shape" else SHAPE_INT
     if name in table.TENSOR_METHODS or table.operator(f"torch.Tensor.{name}"):
         return Method(tensor, name)
     if name == "dtype":
@@ -139,11 +131,15 @@ def operate(call: Call) -> Value | None:
     returns = table.returns_of(call.name)
     if returns is None:
         return None
+    if call.verb in ("numel", "nelement"):
+        return size_uses.read(call.frame, shaping.elements(sizes_of(shaping.argument(call, 0))))
     if returns in _FIXED_RESULTS:
         return _FIXED_RESULTS[returns]
     if returns == "other":
         return UNKNOWN
-    result = _result_tensor(call)
+    result = shaping.with_sizes(call.frame, _result_tensor(call), shaping.of_result(call))
+    if returns == "tensors":
+        size_uses.use_parts(call)
     if returns == "tensors" or (returns == "mixed" and _gives_several(call)):
         return call.frame.tuple_of(rest=result)
     return result
@@ -187,19 +183,20 @@ def _result_tensor(call: Call) -> Tensor:
         numbers = call.arguments.positional if call.receiver is None else operands[:1]
         if numbers and not is_unknown(numbers[0]) and all(map(is_remembered, numbers)):
             result = REMEMBERED.on(replace(result, is_scalar=True), True)
+        elif len(numbers) == 1 and _is_one_constant(numbers[0]):
+            result = REMEMBERED.on(result, True)
     if verb in table.REDUCTIONS and len(operands) == 1:
         result = replace(result, is_scalar=True)
-    if call.frame.entry is None and any(map(_may_vary, operands)):
-        described = table.operator(call.name)
-        result = sized_by(result, arguments_at(call, described.sizes if described else ()))
     if call.frame.entry is None:
+        result = CONTENT.on(result, size_uses.content_of(call))
         result = WITHOUT_GRADIENT.on(result, _gives_no_gradient(call))
         return DEVICE.on(result, device_of_result(call))
     return DEVICE.on(result, "cpu") if is_moved else result
 
 
-def _may_vary(value: Value) -> bool:
-    return type(value) is Series or (type(value) is Scalar and value.varies is not None)
+def _is_one_constant(value: Value) -> bool:
+    """Dynamo remembers the content of a tensor only if that is one element."""
+    return type(value) is Series and not value.rest and [*map(type, value.items)] == [Constant]
 
 
 def _gives_no_gradient(call: Call) -> bool:
@@ -291,9 +288,10 @@ def number_from(frame: Frame, kind: Dtype) -> Scalar:
 @models("torch.Tensor", "item tolist")
 def _to_python(call: Call) -> Value:
     dtype = call.receiver.dtype if isinstance(call.receiver, Tensor) else None
-    number = number_from(call.frame, dtype or "int")
+    number = size_uses.taken(call, call.receiver, number_from(call.frame, dtype or "int"))
     if call.verb == "item":
         return number
+    size_uses.use_parts(call)
     return Series(
         call.frame.run.timeline.tick(),
         "iterator" if call.frame.entry is None else "list",
@@ -307,8 +305,15 @@ def _to_numpy(call: Call) -> Value:
     return Array(isinstance(call.receiver, Tensor) and call.receiver.dtype == "bool")
 
 
-@models("torch.Tensor", "size stride")
+@models("torch.Tensor", "size")
 def _size(call: Call) -> Value:
+    if not call.arguments.values():
+        return size_uses.shape_of(call.frame, call.receiver)
+    return size_uses.read(call.frame, sizes_of(call.receiver).at(shaping.dim_of(call, 1)))
+
+
+@models("torch.Tensor", "stride")
+def _stride(call: Call) -> Value:
     return SHAPE_INT if call.arguments.values() else SHAPE
 
 
@@ -326,7 +331,8 @@ def _address(call: Call) -> Value:
 def _parameter(call: Call) -> Value:
     given = options_of(call.arguments.get(0, "data"), Tensor)
     dtype = given[0].dtype if given else None
-    return (BUFFER if call.verb == "Buffer" else PARAMETER).on(new_tensor(call.frame, dtype), True)
+    weight = shaping.as_weight(new_tensor(call.frame, dtype), call.arguments.get(0, "data"))
+    return (BUFFER if call.verb == "Buffer" else PARAMETER).on(weight, True)
 
 
 @models("torch", "device")

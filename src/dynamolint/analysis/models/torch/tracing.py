@@ -32,7 +32,7 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.domain.wrappers import Compiled, Invocation
 from dynamolint.analysis.interpreter import calls
-from dynamolint.analysis.models.torch import gradients, module_calls, stances, switches
+from dynamolint.analysis.models.torch import gradients, marking, module_calls, stances, switches
 from dynamolint.analysis.models.torch.kinds import uses_cuda_graphs
 
 
@@ -55,6 +55,10 @@ def call_compiled(
     invocation = Invocation(
         wrapper, frame.site(node), run.compiling.invocations, tuple(run.timeline.loops)
     )
+    began = run.timeline.tick()
+    arguments = marking.as_seen(frame, wrapper, arguments, began)
+    for loop in invocation.loops:
+        loop.calls_each_round = loop.round_began == run.timeline.branch_began
     if wrapper.first_switches is None:
         wrapper.first_switches = run.switches
     if uses_cuda_graphs(wrapper):
@@ -63,11 +67,11 @@ def call_compiled(
     frame.emit(node, CompiledCall, invocation, arguments, run.mode.transforms)
     inputs = replace(
         arguments,
-        positional=list(map(_as_input, arguments.positional)),
-        keywords={name: _as_input(value) for name, value in arguments.keywords.items()},
+        positional=[_as_input(frame, value) for value in arguments.positional],
+        keywords={name: _as_input(frame, value) for name, value in arguments.keywords.items()},
     )
     entry = _entry_for(frame, wrapper)
-    entry.began, entry.loops = run.timeline.tick(), invocation.loops
+    entry.began, entry.loops = began, invocation.loops
     entry.wrapper, entry.device = wrapper, invocation.device
     loop_depth, run.timeline.loop_depth = run.timeline.loop_depth, 0
     if not switches.has_gradients(frame):
@@ -114,11 +118,11 @@ def _call_target(frame: Frame, node: cst.CSTNode, wrapper: Compiled, arguments: 
     return calls.call(frame, node, wrapper.target, arguments)
 
 
-def _as_input(value: Value) -> Value:
+def _as_input(frame: Frame, value: Value) -> Value:
     def convert(one: Value) -> Value:
-        return (
-            Tensor(one.dtype, one.facts.kept_by("compiled input")) if type(one) is Tensor else one
-        )
+        if type(one) is not Tensor:
+            return one
+        return marking.as_input(frame, Tensor(one.dtype, one.facts.kept_by("compiled input")))
 
     return mapped(value, convert)
 

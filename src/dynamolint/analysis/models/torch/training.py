@@ -17,7 +17,7 @@ from dynamolint.analysis.interpreter import attributes
 from dynamolint.analysis.models.torch import submodules, switches
 
 EITHER_MODE = Scalar("bool", "round")
-_MODE = "<training>"  # no attribute of a program can have this name
+TRAINING_MODE = "<training>"  # no attribute of a program can have this name
 
 
 def set_mode(frame: Frame, module: Value, mode: Value) -> None:
@@ -27,9 +27,11 @@ def set_mode(frame: Frame, module: Value, mode: Value) -> None:
     known = truth(mode)
     for part in submodules.descendants(frame, module):
         if isinstance(part, Instance) and part.cls.definition is not None:
-            if _MODE not in part.attributes:
-                attributes.write(frame, part, _MODE, TRUE)  # the call may be in a branch
-            attributes.write(frame, part, _MODE, EITHER_MODE if known is None else Constant(known))
+            if TRAINING_MODE not in part.attributes:
+                attributes.write(frame, part, TRAINING_MODE, TRUE)  # the call may be in a branch
+            attributes.write(
+                frame, part, TRAINING_MODE, EITHER_MODE if known is None else Constant(known)
+            )
 
 
 def read(frame: Frame, module: Instance) -> Value:
@@ -37,8 +39,8 @@ def read(frame: Frame, module: Instance) -> Value:
 
     Code that is not walked may switch the mode, so the user's own code is never ruled out by it.
     """
-    mode = module.attributes.get(_MODE)
-    frame.run.footprint.read(module, _MODE, mode)
+    mode = module.attributes.get(TRAINING_MODE)
+    frame.run.footprint.read(module, TRAINING_MODE, mode)
     if frame.run.compiling.is_guessing or frame.run.is_assuming:
         return EITHER_MODE
     known = truth(mode) if mode else None

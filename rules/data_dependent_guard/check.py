@@ -1,0 +1,90 @@
+import libcst as cst
+
+from dynamolint.api import Context, Rule, Slice, events, facts, sizes, values, walk
+
+rule = Rule()
+sizes.follow_checks(rule)
+
+_FLAGS = {"selection": "capture_dynamic_output_shape_ops", "number": "capture_scalar_outputs"}
+
+
+def _is_symbol(size: sizes.Size, context: Context) -> bool:
+    """Without capturing, the graph has ended where the data decided the size."""
+    if not size.is_from_data or not context.is_of_this_call(size):
+        return False
+    return context.fullgraph or context.flag(_FLAGS[size.origin])
+
+
+def _is_check(statement: cst.CSTNode | None) -> bool:
+    """Dynamo makes a check of an assert whose message is a literal."""
+    return isinstance(statement, cst.Assert) and not (
+        statement.msg and any(type(p) is cst.FormattedStringExpression for p in walk(statement.msg))
+    )
+
+
+def _may_be_known(number: values.Scalar) -> bool:
+    """Dynamo knows that a selection is no longer than its source, and as long as its twin."""
+    test = facts.TEST.of(number)
+    if test is None:
+        return False
+    is_bound = test.is_other_a_size and test.operator in ("GreaterThan", "LessThanEqual")
+    return is_bound or test.other.is_from_data
+
+
+@rule.traced()
+def check_branch(test: events.TruthTest, context: Context) -> None:
+    number = test.value
+    if type(number) is not values.Scalar or number.origin == "data" or not number.facts:
+        return
+    size = sizes.size_of(number)
+    if not _is_symbol(size, context) or size.is_derived or _may_be_known(number):
+        return
+    if not _is_check(test.statement) and not sizes.is_settled(size, number, context):
+        context.report(
+            context.node,
+            f"`{context.code()}` tests a size that depends on the data",
+            help="write code that works for any size, or state the outcome with `torch._check`",
+            witness="truth" if number.kind == "int" else "branch",
+        )
+
+
+def _report_count(size: sizes.Size, role: str, context: Context, witness: str = "count") -> None:
+    if _is_symbol(size, context) and not sizes.is_settled(size, None, context):
+        context.report(
+            context.node,
+            f"{role} depends on the data",
+            help="use an operator on the whole tensor, or fix the number with `torch._check`",
+            witness=witness,
+        )
+
+
+@rule.traced()
+def check_use(use: events.SizeUse, context: Context) -> None:
+    _report_count(use.size, use.role, context)
+
+
+@rule.traced()
+def check_index(load: events.ItemLoad, context: Context) -> None:
+    held = load.owner.contents if type(load.owner) is values.Instance else load.owner
+    if type(held) in (values.Series, values.Table):
+        index, role = load.indices[0], "this index into a Python container"
+        is_plain = type(load.owner) is values.Series and not isinstance(index, Slice)
+        for number in index.items if isinstance(index, Slice) else [index]:
+            _report_count(
+                sizes.size_of(number), role, context, "list_index" if is_plain else "count"
+            )
+
+
+@rule.traced()
+def check_repetition(node: cst.BinaryOperation, context: Context) -> None:
+    if type(node.left) in (cst.List, cst.Tuple) and type(node.operator) is cst.Multiply:
+        _report_count(sizes.size_of(context.value(node.right)), "the length of a list", context)
+
+
+@rule.traced("torch.nn.functional.one_hot", "torch.linspace")
+def check_operator(call: events.LibraryCall, context: Context) -> None:
+    place = (1, "num_classes") if call.verb == "one_hot" else (2, "steps")
+    size = sizes.size_of(call.argument(*place))
+    # These only compare it with a bound, so any check of that kind may do.
+    if not sizes.is_settled(size, values.COMPARISON, context):
+        _report_count(size, f"`{place[1]}` of `{call.verb}`", context)

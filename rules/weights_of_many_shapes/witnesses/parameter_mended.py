@@ -1,0 +1,12 @@
+import torch
+from torch import nn
+
+
+def penalty(weight):
+    return weight.abs().mean()
+
+
+def main(device="cpu"):
+    fast = torch.compile(penalty, dynamic=True)
+    weights = [nn.Parameter(torch.ones(width, device=device)) for width in range(2, 8)]
+    return [fast(weight.view(-1)) for weight in weights]
