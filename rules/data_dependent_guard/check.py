@@ -76,6 +76,23 @@ def check_index(load: events.ItemLoad, context: Context) -> None:
 
 
 @rule.traced()
+def check_slice(load: events.ItemLoad, context: Context) -> None:
+    # The releases that this harms capture numbers only under the flag.
+    if type(load.owner) is not values.Tensor or not context.flag(_FLAGS["number"]):
+        return
+    bounds = (bound for index in load.indices if isinstance(index, Slice) for bound in index.items)
+    for size in map(sizes.size_of, bounds):
+        if _is_symbol(size, context) and not sizes.is_checked(size, context):
+            context.report(
+                context.node,
+                "the bound of this slice depends on the data, and so may be out of range",
+                help="state its range with `torch._check`, or use `narrow`",
+                witness="slice_bound",
+            )
+            return
+
+
+@rule.traced()
 def check_repetition(node: cst.BinaryOperation, context: Context) -> None:
     if type(node.left) in (cst.List, cst.Tuple) and type(node.operator) is cst.Multiply:
         _report_count(sizes.size_of(context.value(node.right)), "the length of a list", context)
@@ -86,5 +103,5 @@ def check_operator(call: events.LibraryCall, context: Context) -> None:
     place = (1, "num_classes") if call.verb == "one_hot" else (2, "steps")
     size = sizes.size_of(call.argument(*place))
     # These only compare it with a bound, so any check of that kind may do.
-    if not sizes.is_settled(size, values.COMPARISON, context):
+    if not sizes.is_checked(size, context):
         _report_count(size, f"`{place[1]}` of `{call.verb}`", context)

@@ -77,6 +77,11 @@ def _bounds(test: Test) -> tuple[float, float]:
     }.get(test.operator, (limit, limit))
 
 
+def is_checked(size: Size, context: Context) -> bool:
+    """Whether any check so far was about a size."""
+    return size.site in context.recall(_Checked)
+
+
 def is_settled(size: Size, tested: Scalar | None, context: Context) -> bool:
     """Whether checks may decide the truth of `tested`, or without that, the size's very value."""
     checks = context.recall(_Checked).get(size.site, set())

@@ -2,7 +2,7 @@
 
 from dynamolint.analysis.domain.sizes import Size, size_of, sizes_of
 from dynamolint.analysis.interpreter.loops import MANY_ROUNDS
-from dynamolint.api.guards import follow_checks, is_settled
+from dynamolint.api.guards import follow_checks, is_checked, is_settled
 from dynamolint.api.recompiling import (
     changes_often,
     compiled_function,
@@ -19,6 +19,7 @@ __all__ = [
     "compiled_function",
     "exceeds_limit",
     "follow_checks",
+    "is_checked",
     "is_settled",
     "is_turned_off",
     "size_of",

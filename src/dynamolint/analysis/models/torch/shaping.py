@@ -21,7 +21,15 @@ from dynamolint.analysis.domain.sizes import (
     sizes_of,
 )
 from dynamolint.analysis.domain.tensors import Tensor
-from dynamolint.analysis.domain.values import FALSE, Constant, Scalar, Series, Slice, Value
+from dynamolint.analysis.domain.values import (
+    COMPARISON,
+    FALSE,
+    Constant,
+    Scalar,
+    Series,
+    Slice,
+    Value,
+)
 from dynamolint.analysis.models.registry import Call
 from dynamolint.analysis.models.torch.tables import shapes as table
 from dynamolint.project.trees import dotted_name, walk
@@ -78,6 +86,8 @@ def broadcast(frame: Frame, node: cst.CSTNode, operands: Sequence[Value]) -> Siz
     if len(shapes) == 1:
         return shapes[0]
     if not all(shape.is_whole for shape in shapes):
+        if all(shape.at(0).is_from_data for shape in shapes):
+            return Sizes(shapes[0].first[:1])
         return Sizes(elsewhere=next((size for one in shapes for size in one.notable), ANY_SIZE))
     dims = []
     for column in zip_longest(*(shape.first[::-1] for shape in shapes), fillvalue=_ONE):
@@ -116,10 +126,10 @@ def of_item(frame: Frame, node: cst.CSTNode, tensor: Tensor, index: Value) -> Si
         elif is_none(part):
             dims.append(_ONE)
             continue
-        elif type(part) is Tensor and not part.is_scalar:
+        elif part == COMPARISON or (type(part) is Tensor and not part.is_scalar):
             if any(type(later) is not Slice for later in parts[position + 1 :]):
                 return NO_SIZES
-            is_mask = part.dtype == "bool"
+            is_mask = type(part) is not Tensor or part.dtype == "bool"
             return Sizes((*dims, *([from_data(frame, node)] if is_mask else sizes_of(part).first)))
         elif not _is_number(part) or constant_of(part) is ...:
             return Sizes(tuple(dims))

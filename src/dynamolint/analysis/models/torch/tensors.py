@@ -151,7 +151,8 @@ def _gives_several(call: Call) -> bool:
     if call.verb == "where":
         return not options and not keywords
     if call.verb in ("nonzero", "unique", "unique_consecutive"):
-        return any(name.startswith(("as_tuple", "return_")) for name in keywords)
+        asked = (keywords[name] for name in keywords if name.startswith(("as_tuple", "return_")))
+        return any(truth(flag) is not False for flag in asked)
     return "dim" in keywords or any(isinstance(constant_of(one), int) for one in options[:1])
 
 
