@@ -138,7 +138,10 @@ class Judge:
         return not is_placed and not claim.places.isdisjoint(self._traced)
 
     def _shows_recompiling(self, frame: Event, claim: _Claim) -> bool:
-        if not claim.places.isdisjoint(self._statements(frame.lines)):
+        # The attempt that meets the recompile limit traces nothing, so the earlier ones speak.
+        attempts = (one for one in self._recording.of("frame") if one.stack == frame.stack)
+        lines = frame.lines or [at for one in attempts for at in one.lines]
+        if not claim.places.isdisjoint(self._statements(lines)):
             return True
         if self._recording.logs:
             return function_at(*frame.stack[0]) in claim.functions and _guard_fits(frame, claim)

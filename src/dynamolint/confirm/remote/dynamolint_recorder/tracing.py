@@ -81,6 +81,8 @@ def watch(dynamo: Any) -> None:
         reason = getattr(kwargs.get("reason"), "reason", "")
         if reason.startswith("generic_jump"):
             tracing.fail("Data-dependent branching")
+        elif "data-dependent expression" in reason:
+            tracing.fail(reason)
         tracing.report("break")
         return original(*args, **kwargs)
 
