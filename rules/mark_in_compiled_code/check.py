@@ -5,7 +5,7 @@ rule = Rule()
 _FORBIDDEN = ("mark_dynamic", "maybe_mark_dynamic", "mark_unbacked", "mark_static_address")
 
 
-@rule.traced(*(f"torch._dynamo.{owner}{v}" for owner in ("", "decorators.") for v in _FORBIDDEN))
+@rule.traced(*(f"torch._dynamo.{verb}" for verb in _FORBIDDEN))
 def check_mark(call: events.LibraryCall, context: Context) -> None:
     context.report(
         context.node,

@@ -78,7 +78,7 @@ def _variant(call: events.CompiledCall, function: values.Function, context: Cont
     return {key: held for key, held in variant.items() if held is not None}
 
 
-@rule.eager("torch._dynamo.reset", "torch.compiler.reset")
+@rule.eager("torch.compiler.reset")
 def note_reset(call: events.LibraryCall, context: Context) -> None:
     context.memory(_Variants).clear()
 

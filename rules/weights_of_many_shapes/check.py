@@ -36,7 +36,7 @@ def note_layer(made: events.Construction, context: Context) -> None:
             context.mark(made.instance, "sizes", known)
 
 
-@rule.eager("torch._dynamo.reset", "torch.compiler.reset")
+@rule.eager("torch.compiler.reset")
 def note_reset(call: events.LibraryCall, context: Context) -> None:
     context.memory(_Shapes).clear()
 

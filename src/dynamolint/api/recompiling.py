@@ -14,17 +14,12 @@ from dynamolint.api.context import Context
 from dynamolint.project.trees import walk
 
 _DEFAULT_LIMIT = 8
-_LIMIT_FLAGS = [
-    f"torch.{owner}.config.{name}"
-    for owner in ("_dynamo", "compiler")
-    for name in ("recompile_limit", "cache_size_limit")
-]
 
 
 def is_turned_off(flag: str, context: Context) -> bool:
-    """Whether the program has set a flag of `torch._dynamo.config` to false."""
-    switches = (context.switch(f"torch.{owner}.config.{flag}") for owner in ("_dynamo", "compiler"))
-    return any(switch is not None and truth(switch.value) is False for switch in switches)
+    """Whether the program may have set a flag of `torch._dynamo.config` to false."""
+    switch = context.switch(f"torch._dynamo.config.{flag}")
+    return switch is not None and truth(switch.value) is False
 
 
 def why_static(wrapper: Compiled | None, context: Context) -> str | None:
@@ -32,7 +27,7 @@ def why_static(wrapper: Compiled | None, context: Context) -> str | None:
     dynamic = wrapper.keywords.get("dynamic", NONE) if wrapper else NONE
     if constant_of(dynamic) is False:
         return "dynamic=False"
-    is_off = is_none(dynamic) and is_turned_off("automatic_dynamic_shapes", context)
+    is_off = is_none(dynamic) and context.setting("automatic_dynamic_shapes") is False
     is_static = is_off and not is_turned_off("assume_static_by_default", context)
     return "automatic_dynamic_shapes=False" if is_static else None
 
@@ -54,10 +49,12 @@ def exceeds_limit(count: int, wrapper: Compiled | None, context: Context) -> boo
     """Whether so many compilations of one function are surely more than Dynamo allows."""
     if count <= 1 or wrapper is None:
         return False
-    given = [switch.value for switch in map(context.switch, _LIMIT_FLAGS) if switch]
-    own = wrapper.keywords.get("recompile_limit", NONE)
-    limits = [constant_of(one) for one in (given if is_none(own) else [own])] or [_DEFAULT_LIMIT]
-    return all(type(limit) is int and count > limit for limit in limits)
+    limit: object = _DEFAULT_LIMIT
+    if not is_none(own := wrapper.keywords.get("recompile_limit", NONE)):
+        limit = constant_of(own)
+    elif context.switch("torch._dynamo.config.recompile_limit"):
+        limit = context.setting("recompile_limit")
+    return type(limit) is int and count > limit
 
 
 def compiled_function(wrapper: Compiled) -> Function | None:

@@ -192,5 +192,7 @@ def _reset(call: Call) -> Value:
     for hook in run.compiling.hooks:
         hook.missed_modes = frozenset()
     run.compiling.traced_modes.clear()
+    for loop in run.timeline.loops:
+        loop.resets = True
     run.revise(DEFINITIONS)  # everything is traced anew
     return NONE

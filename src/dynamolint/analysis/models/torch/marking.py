@@ -15,16 +15,13 @@ from dynamolint.analysis.domain.values import NONE, Arguments, Series, Value
 from dynamolint.analysis.domain.wrappers import Compiled
 from dynamolint.analysis.models.registry import Call, models
 
-_MAKING_DYNAMIC = (
-    "torch._dynamo.config.assume_static_by_default",
-    "torch.compiler.config.assume_static_by_default",
-    "torch.compiler.config.dynamic_sources",
-    "torch.compiler.config.unbacked_sources",
-)
+_MAKING_DYNAMIC = [
+    f"torch._dynamo.config.{name}"
+    for name in ("assume_static_by_default", "dynamic_sources", "unbacked_sources")
+]
 
 
 @models("torch._dynamo", "mark_dynamic maybe_mark_dynamic mark_unbacked")
-@models("torch._dynamo.decorators", "mark_dynamic maybe_mark_dynamic mark_unbacked")
 def _mark(call: Call) -> Value:
     frame = call.frame
     if frame.entry is not None:
@@ -90,12 +87,3 @@ def as_input(frame: Frame, tensor: Tensor) -> Tensor:
     sizes = sizes_of(tensor)
     matters = any(size.loop and size.loop.is_running for size in sizes.notable)
     return tensor if matters or frame.run.compiling.marks else SIZES.on(tensor, None)
-
-
-@models("torch._dynamo", "reset")
-@models("torch.compiler", "reset")
-def _reset(call: Call) -> Value:
-    call.frame.run.footprint.lose_track()
-    for loop in call.frame.run.timeline.loops:
-        loop.resets = True
-    return NONE
