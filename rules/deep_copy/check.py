@@ -1,18 +1,34 @@
-from dynamolint.api import Context, Rule, events, is_module, tensors_in, values
+from dynamolint.api import Context, Rule, events, is_module, values
 
 rule = Rule()
 
 
+def _holds_data(given: values.Value, context: Context) -> bool:
+    """Whether there is a tensor or a module in it, however deep."""
+    parts, seen = list(given.options), set()
+    for part in parts:
+        if isinstance(part, values.Tensor) or is_module(part):
+            return True
+        if id(part) not in seen:
+            seen.add(id(part))
+            parts += [one for held in _held_by(part, context) if held for one in held.options]
+    return False
+
+
+def _held_by(value: values.Value, context: Context) -> list[values.Value | None]:
+    match value:
+        case values.Series():
+            return [*value.items, value.rest]
+        case values.Table():
+            return [*value.entries.values(), value.rest]
+        case values.Instance():
+            return [value.contents, *(context.attribute(value, name) for name in value.attributes)]
+    return []
+
+
 @rule.traced("copy.deepcopy")
 def check_copy(call: events.LibraryCall, context: Context) -> None:
-    given = call.argument(0)
-    held = [
-        part
-        for table in given.options
-        if isinstance(table, values.Table)
-        for part in table.entries.values()
-    ]
-    has_data = tensors_in([given, *held]) or any(map(is_module, given.options))
+    has_data = _holds_data(call.argument(0), context)
     context.report(
         context.node,
         "`copy.deepcopy` is called in compiled code",

@@ -33,7 +33,7 @@ def check_address(test: events.TruthTest, context: Context) -> None:
         )
 
 
-@rule.traced("torch.Tensor.to_sparse*", "torch.sparse_*_tensor")
+@rule.traced("torch.Tensor.to_sparse*", "torch.sparse_*_tensor", "torch.sparse.*Tensor")
 def check_sparse(call: events.LibraryCall, context: Context) -> None:
     message = f"`{call.verb}` makes a sparse tensor in compiled code"
     help = "use dense tensors, or `index_add` over the indices"
@@ -46,7 +46,7 @@ def check_packed(call: events.LibraryCall, context: Context) -> None:
     context.report(context.node, message, help="keep the padding, and mask it", witness="packed")
 
 
-@rule.traced("torch.nested.nested_tensor")
+@rule.traced("torch.nested.nested_tensor", "torch.nested.as_nested_tensor")
 def check_nested(call: events.LibraryCall, context: Context) -> None:
     if "layout" not in call.arguments.keywords:
         message = "a nested tensor with the strided layout is made in compiled code"

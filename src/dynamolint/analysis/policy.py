@@ -103,3 +103,6 @@ CONFIGS_SEARCHED = 1000
 """Files that are searched for a switch. Where there are more, those in JSON are a data set."""
 PYTHON_CONFIGS = 24
 """mmengine configs that one call may load. Past it, any registered class may be built."""
+
+VIEW_STEPS = 12
+"""Variables and views through which an argument is followed to its buffer. They may be a circle."""

@@ -21,9 +21,11 @@ from dynamolint.analysis.domain.observations import Rewrite
 from dynamolint.analysis.domain.tensor_facts import merged_history, tensors_in
 from dynamolint.analysis.domain.values import Slice
 from dynamolint.analysis.interpreter.functions import captured_by
+from dynamolint.analysis.models.torch.autocast import AUTOCAST, AUTOCAST_DEVICE
 from dynamolint.analysis.models.torch.kinds import (
     inductor_option,
     is_module,
+    makes_generator,
     stock_layers,
     uses_autograd_of_backend,
     uses_cuda_graphs,
@@ -41,12 +43,15 @@ from dynamolint.api import facts, sizes, values
 from dynamolint.api.context import Context
 from dynamolint.api.fixes.editor import CannotFixError, Editor, require
 from dynamolint.api.fixes.shared import compile_in_place, without_numpy
+from dynamolint.api.operands import on_operands
 from dynamolint.api.questions import module_wrappers
 from dynamolint.api.rule import Rule
 from dynamolint.project.trees import dotted_name, walk
 
 __all__ = [
     "ANOMALY_MODE",
+    "AUTOCAST",
+    "AUTOCAST_DEVICE",
     "GRADIENT_MODE",
     "TENSOR_ATTRIBUTES",
     "TRACEABLE_NUMPY",
@@ -74,9 +79,11 @@ __all__ = [
     "is_single_draw",
     "is_unknown",
     "library_name",
+    "makes_generator",
     "merged_history",
     "module_wrappers",
     "number_kind",
+    "on_operands",
     "operator",
     "options_of",
     "require",

@@ -26,7 +26,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Compiled, Transform
-from dynamolint.analysis.interpreter import names
+from dynamolint.analysis.interpreter import names, origins
 from dynamolint.analysis.models.torch import break_bans, flags, stances, submodules, switches
 from dynamolint.analysis.models.torch.kinds import is_fullgraph, uses_inductor
 from dynamolint.analysis.syntax import words
@@ -63,6 +63,10 @@ class Context:
     def variable(self, name: cst.Name) -> Value:
         """Return what a name stands for at this point, even if it has not been read yet."""
         return names.load(self._frame, name)
+
+    def are_same(self, first: cst.BaseExpression, second: cst.BaseExpression) -> bool:
+        """Whether two expressions surely stand for one object."""
+        return origins.are_same(self._frame, first, second)
 
     def code(self, node: cst.CSTNode | Site | None = None) -> str:
         """Return a node's code on one line, for a message."""

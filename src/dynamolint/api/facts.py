@@ -6,11 +6,13 @@ from dynamolint.analysis.domain.tensor_facts import (
     DEVICE,
     HISTORY,
     INTERMEDIATE,
+    LAYOUT,
     PARAMETER,
     REMEMBERED,
+    SHARES_STORAGE,
     WITHOUT_GRADIENT,
 )
-from dynamolint.analysis.domain.values import CACHED_BY, DRAWN_AT
+from dynamolint.analysis.domain.values import CACHED_BY, DRAWN_AT, VALIDATES
 from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE
 from dynamolint.analysis.models.torch.distributed import DISTRIBUTED
 
@@ -23,8 +25,11 @@ __all__ = [
     "DRAWN_AT",
     "HISTORY",
     "INTERMEDIATE",
+    "LAYOUT",
     "PARAMETER",
     "REMEMBERED",
+    "SHARES_STORAGE",
     "TEST",
+    "VALIDATES",
     "WITHOUT_GRADIENT",
 ]

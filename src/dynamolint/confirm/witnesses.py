@@ -1,5 +1,6 @@
 """Running the rules' witnesses here, and comparing with what the tables expect."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +12,14 @@ from dynamolint.engine.measurements import TWIN_SUFFIX, Outcome, gpus_needed
 
 _RUN_FIRST = ("DYN1", "DYN6")
 """The founding rules, and those that only a GPU can show, should a run be cut short."""
+_NO_PACKAGE = re.compile(r"ModuleNotFoundError: No module named '(?!torch|functorch)")
 
 
 class Trial(NamedTuple):
     rule: RulePage
     program: str
     seen: Outcome | None
-    """None if it was skipped, for want of a GPU."""
+    """None if it was skipped, for want of a GPU or of a package that it imports."""
     expected: Outcome | None
     reason: str
 
@@ -78,7 +80,9 @@ def trials(
 
 def trial_of(result: Result, rule: RulePage, bench: Bench) -> Trial:
     name = result.program.stem
-    return Trial(rule, name, result.outcome, _expected(rule, name, bench), result.reason)
+    expected = _expected(rule, name, bench)
+    lacks_package = result.outcome.default == "invalid" and _NO_PACKAGE.match(result.reason)
+    return Trial(rule, name, None if lacks_package else result.outcome, expected, result.reason)
 
 
 def _expected(rule: RulePage, program: str, bench: Bench) -> Outcome | None:

@@ -11,6 +11,7 @@ from dynamolint.analysis.domain.values import (
     UNKNOWN,
     Arguments,
     Class,
+    Function,
     Instance,
     Object,
     Scalar,
@@ -223,6 +224,19 @@ class SwitchUse(Event):
     """Traced code enters a manager that steers the compiler, or calls what one decorates."""
 
     switcher: Switcher
+
+
+@dataclass(slots=True)
+class CheckedCall(Event):
+    """Traced code calls a function whose arguments a package checks in a way that is not traced."""
+
+    function: Function
+    checker: str
+
+
+@dataclass(slots=True)
+class FailingImport(Event):
+    """Traced code imports a package that is missing, or an optional one that may be."""
 
 
 @dataclass(slots=True)

@@ -42,7 +42,7 @@ _Anatomy = tuple[Hashable, Iterable[Value | None]]
 
 def _of_series(series: Series) -> _Anatomy:
     own = (series.kind, series.is_emptied, series.length, id(series.switches or None))
-    return own, (*series.items, series.rest)
+    return (own, series.is_generator), (*series.items, series.rest)
 
 
 def _of_table(table: Table) -> _Anatomy:

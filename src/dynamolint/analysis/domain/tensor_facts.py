@@ -27,6 +27,13 @@ class History(NamedTuple):
     is_detached: bool = False
 
 
+class Sharing(NamedTuple):
+    """One of two arguments of a compiled call that overlap in memory, with different dtypes."""
+
+    call: Site
+    side: int
+
+
 def _later(old: History | None, new: History | None) -> History | None:
     """Of two outputs of compiled calls, keep the later: the path that skipped it has no newer."""
     if old and new and old.is_output and new.is_output:
@@ -105,6 +112,8 @@ PARAMETER = Fact[bool]("it is an `nn.Parameter`", survives=("compiled input",))
 BUFFER = Fact[bool]("it is what `nn.Buffer` returned")
 INTERMEDIATE = Fact[bool]("traced code made it, where an input or a weight was given", if_either)
 REMEMBERED = Fact[bool]("traced code made it from Python numbers, whose values Dynamo knows")
+LAYOUT = Fact[str]("eager code made it `sparse` or `nested`", survives=("compiled input",))
+SHARES_STORAGE = Fact[Sharing]("it overlaps another input", survives=("view", "compiled input"))
 PRODUCT_AT = Fact[Site]("the call of `np.prod`, without an axis, that gave it")
 HISTORY = Fact[History]("where eager code got it from", _later, ("view",), merged_history)
 DEVICE = Fact[str](

@@ -251,6 +251,7 @@ class Series(Mutable):
     """Some code takes items out of it again."""
     length: int | None = None
     """How many there are in all, where `rest` stands for a known number."""
+    is_generator: bool = False
 
     def key(self) -> Hashable:
         if self.kind != "tuple":
@@ -378,6 +379,9 @@ class Class(Object):
     """The attributes whose descriptors come before an instance's own dict."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other names under which the attributes of its instances are read and set."""
+
+
+VALIDATES = Fact[bool]("pydantic checks the fields of this dataclass")
 
 
 @dataclass(slots=True, eq=False)

@@ -6,7 +6,8 @@ from typing import Any
 
 import libcst as cst
 
-from dynamolint.analysis.domain.frames import Block, Frame
+from dynamolint.analysis.domain.events import FailingImport
+from dynamolint.analysis.domain.frames import Block, Doubt, Frame
 from dynamolint.analysis.domain.joins import is_unknown
 from dynamolint.analysis.domain.values import External, Function
 from dynamolint.analysis.interpreter import statements
@@ -51,7 +52,23 @@ def try_import(frame: Frame, node: Any) -> None:
     """Fail if an import statement needs a package that is known to be missing."""
     is_tried = frame.blocks and isinstance(frame.blocks[-1].node, Try)
     if is_tried and locating.is_sure_to_fail(frame.run.sources, frame.source, node):
+        frame.emit(node, FailingImport)
         fail(frame, NO_MODULE)
+    elif is_tried and frame.entry is not None and frame.run.sources.project.environment is None:
+        _suppose_failure(frame, node)
+
+
+def _suppose_failure(frame: Frame, node: cst.CSTNode) -> None:
+    """Tell the rules of an optional import, on the condition that its handler is needed."""
+    attempt = frame.blocks[-1].node
+    assert isinstance(attempt, Try)
+    is_first = optional_imports(attempt)[:1] == [node]
+    if is_first and locating.may_fall_back(frame.run.sources, frame.source, attempt):
+        handler = next((one for one in attempt.handlers if _caught_by(one) & NO_MODULE), None)
+        if handler is not None:
+            frame.blocks.append(Block(handler, True, Doubt.CONDITIONAL, encloses=False))
+            frame.emit(node, FailingImport)
+            frame.blocks.pop()
 
 
 def is_spared(frame: Frame, node: Try, handler: Handler) -> bool | None:

@@ -101,7 +101,8 @@ def _walk_body(
         during = frame.yield_switches or {}
         held = {name: switch for name, switch in during.items() if switches.get(name) is not switch}
         run.switches = switches
-        return Series(run.timeline.tick(), "list", [], join_all(frame.yields), held)
+        yielded = join_all(frame.yields)
+        return Series(run.timeline.tick(), "list", [], yielded, held, is_generator=True)
     result = join_all(frame.results)
     if result is NONE and frame.facts.is_stub:
         result = UNKNOWN

@@ -284,4 +284,5 @@ def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Valu
         return Table(frame.run.timeline.tick(), {}, join_all(values))
     series = frame.list_of(*values) if is_exact else frame.list_of(rest=join_all(values))
     series.kind = "set" if isinstance(node, cst.SetComp) else "list"
+    series.is_generator = isinstance(node, cst.GeneratorExp)
     return series

@@ -68,9 +68,12 @@ def headline(text: object) -> str:
 
 def steer_compile(mode: str, backend: str) -> None:
     """Make `torch.compile` follow the mode. A backend that the witness names is kept."""
-    original = torch.compile
+    original, public = torch.compile, getattr(torch, "compiler", None)
+    is_compiling = getattr(public, "is_compiling", None) or torch._dynamo.is_compiling
 
     def steered(model: Any = None, **options: Any) -> Any:
+        if model is None and is_compiling():
+            return original(**options)  # Dynamo is to see what the witness wrote
         if model is None:
             return functools.partial(steered, **options)
         if mode == "eager":

@@ -322,6 +322,7 @@ def _collect(call: Call) -> Value:
         return RECENT_VERSION
     series = _series(call) if call.arguments.positional else call.frame.list_of()
     copy = replace(series, born=call.frame.run.timeline.tick(), items=list(series.items))
+    copy.is_generator &= call.verb == "iter"
     if call.verb == "reversed":
         is_exact = series.rest is None
         copy.items, copy.rest = (

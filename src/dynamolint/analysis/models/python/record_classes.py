@@ -11,6 +11,7 @@ from dynamolint.analysis.domain.values import (
     NONE,
     TRUE,
     UNKNOWN,
+    VALIDATES,
     Arguments,
     Class,
     Constant,
@@ -32,6 +33,7 @@ def _dataclass(call: Call) -> Value:
     def mark(cls: Value) -> Value:
         if isinstance(cls, Class):
             cls.is_record = True
+            VALIDATES.set(cls, call.name.startswith("pydantic."))
         return cls
 
     given = call.arguments.get(0)

@@ -3,8 +3,18 @@
 from __future__ import annotations
 
 from dynamolint.analysis.domain.joins import constant_of, is_none, truth
-from dynamolint.analysis.domain.kinds import defining_class, is_callable
-from dynamolint.analysis.domain.values import FALSE, NONE, UNKNOWN, Constant, Instance, Table, Value
+from dynamolint.analysis.domain.kinds import defining_class, is_callable, underlying
+from dynamolint.analysis.domain.values import (
+    FALSE,
+    NONE,
+    UNKNOWN,
+    Constant,
+    Function,
+    Instance,
+    Table,
+    Value,
+    force,
+)
 from dynamolint.analysis.domain.wrappers import MODULE, Compiled
 from dynamolint.analysis.models.torch.tables.names import is_module_class
 
@@ -19,6 +29,14 @@ def stock_layers(value: Value) -> list[str]:
     if type(value) is not Instance or defining_class(value.cls, "forward"):
         return []
     return [base for base in value.cls.external_bases if is_module_class(base)]
+
+
+def makes_generator(wrapper: Compiled) -> bool:
+    """Whether what was compiled is a generator function, or a module whose `forward` is one."""
+    target = underlying(wrapper)
+    if type(target) is Instance and (owner := defining_class(target.cls, "forward")):
+        target = underlying(force(owner.attributes["forward"]))
+    return type(target) is Function and target.source.syntax.function(target.node).is_generator
 
 
 def is_fullgraph(wrapper: Compiled | None) -> bool:

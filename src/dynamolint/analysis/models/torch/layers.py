@@ -170,8 +170,10 @@ def _register(call: Call) -> Value:
     return NONE
 
 
-def _as_weight(value: Value) -> Tensor:
+def _as_weight(value: Value) -> Value:
     """A weight moves with its module, so where it was made says nothing."""
+    if isinstance(value, Instance) and not is_module(value):
+        return value  # it is of a subclass
     return shaping.as_weight(DEVICE.on(value, None), value) if isinstance(value, Tensor) else TENSOR
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.domain.events import UntracedCall
+from dynamolint.analysis.domain.events import CheckedCall, UntracedCall
 from dynamolint.analysis.domain.frames import EAGER, Frame
 from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.machine import Relevance
@@ -35,6 +35,8 @@ from dynamolint.analysis.models.torch.tensors import new_tensor
 
 # What `assume_constant_result` sets. A library that must not import torch sets it by hand.
 _CONSTANT_RESULT = "_dynamo_marked_constant"
+CHECKED_BY = "<checked by>"
+"""The attribute of a function that names the package which checks its calls."""
 
 
 def call_object(frame: Frame, node: cst.CSTNode, callee: Value, given: Arguments) -> Value | None:
@@ -86,6 +88,8 @@ def intercept(
     ):
         return answer
     is_marked = function.is_untraced or _CONSTANT_RESULT in function.attributes
+    if not is_marked and type(checker := function.attributes.get(CHECKED_BY)) is Constant:
+        frame.emit(node, CheckedCall, function, str(checker.value))
     if not is_marked or frame.entry is None:
         return None
     is_question = all(type(value) is Constant for value in given.values())

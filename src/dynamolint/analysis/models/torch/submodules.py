@@ -117,7 +117,7 @@ def listing(call: Call, member: Value) -> Value:
     """Return what `parameters()` or one of its kin gives, with names if the method has them."""
     if call.verb.startswith("named_"):
         member = call.frame.tuple_of(_any_name(call), member)
-    return call.frame.list_of(rest=member)
+    return Series(call.frame.run.timeline.tick(), "list", [], member, is_generator=True)
 
 
 def _any_name(call: Call) -> Value:

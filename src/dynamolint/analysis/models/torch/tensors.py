@@ -18,6 +18,7 @@ from dynamolint.analysis.domain.joins import (
     truth,
     widened,
 )
+from dynamolint.analysis.domain.kinds import defines
 from dynamolint.analysis.domain.run import Attachment
 from dynamolint.analysis.domain.sizes import CONTENT, SIZES, sizes_of
 from dynamolint.analysis.domain.tensor_facts import (
@@ -25,6 +26,7 @@ from dynamolint.analysis.domain.tensor_facts import (
     DEVICE,
     HISTORY,
     INTERMEDIATE,
+    LAYOUT,
     PARAMETER,
     PRODUCT_AT,
     REMEMBERED,
@@ -57,6 +59,7 @@ from dynamolint.analysis.domain.values import (
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.analysis.models.torch import shaping, size_uses
 from dynamolint.analysis.models.torch.devices import device_of_result, named_device
+from dynamolint.analysis.models.torch.layouts import layout_of
 from dynamolint.analysis.models.torch.tables import tensors as table
 
 _FIXED_RESULTS: dict[str, Value] = {
@@ -191,7 +194,7 @@ def _result_tensor(call: Call) -> Tensor:
     if call.frame.entry is None:
         result = CONTENT.on(result, size_uses.content_of(call))
         result = WITHOUT_GRADIENT.on(result, _gives_no_gradient(call))
-        return DEVICE.on(result, device_of_result(call))
+        return DEVICE.on(LAYOUT.on(result, layout_of(call)), device_of_result(call))
     return DEVICE.on(result, "cpu") if is_moved else result
 
 
@@ -330,9 +333,13 @@ def _address(call: Call) -> Value:
 
 @models("torch.nn", "Parameter Buffer")
 def _parameter(call: Call) -> Value:
-    given = options_of(call.arguments.get(0, "data"), Tensor)
+    data = call.argument(0, "data")
+    if defines(data, "__torch_dispatch__"):
+        return data  # it keeps its class
+    given = options_of(data, Tensor)
     dtype = given[0].dtype if given else None
     weight = shaping.as_weight(new_tensor(call.frame, dtype), call.arguments.get(0, "data"))
+    weight = LAYOUT.on(weight, layout_of(call))
     return (BUFFER if call.verb == "Buffer" else PARAMETER).on(weight, True)
 
 

@@ -32,8 +32,15 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.domain.wrappers import Compiled, Invocation
 from dynamolint.analysis.interpreter import calls
-from dynamolint.analysis.models.torch import gradients, marking, module_calls, stances, switches
-from dynamolint.analysis.models.torch.kinds import uses_cuda_graphs
+from dynamolint.analysis.models.torch import (
+    gradients,
+    marking,
+    module_calls,
+    shared_storage,
+    stances,
+    switches,
+)
+from dynamolint.analysis.models.torch.kinds import makes_generator, uses_cuda_graphs
 
 
 def call_compiled(
@@ -65,6 +72,9 @@ def call_compiled(
         invocation.device = common_device(arguments.values())
         invocation.is_inference = gradients.is_inference(frame, wrapper, arguments)
     frame.emit(node, CompiledCall, invocation, arguments, run.mode.transforms)
+    if makes_generator(wrapper):  # Dynamo compiles nothing of it
+        return _call_target(frame, node, wrapper, arguments)
+    arguments = shared_storage.marked(frame, node, arguments)
     inputs = replace(
         arguments,
         positional=[_as_input(frame, value) for value in arguments.positional],

@@ -14,7 +14,7 @@ _BY_HAND = {
     "Tensor.type Tensor.cpu Tensor.cuda Tensor.detach Tensor.detach_ Tensor.new Tensor.resize "
     "Tensor.to_sparse_coo Tensor.share_memory_ Tensor.requires_grad_ Tensor FloatTensor "
     "DoubleTensor HalfTensor LongTensor IntTensor ByteTensor BoolTensor cuda.FloatTensor "
-    "cuda.LongTensor",
+    "cuda.LongTensor nested.nested_tensor nested.as_nested_tensor spmm dsmm",
     "tensors": "meshgrid broadcast_tensors unravel_index",
     "mixed": "unique unique_consecutive Tensor.unique Tensor.unique_consecutive",
     "tensors; 1 split_size_or_sections": "split",

@@ -1,0 +1,10 @@
+import torch
+
+
+def step(x):
+    prior = torch.distributions.Normal(x.sin(), 2.0, validate_args=False)
+    return prior.log_prob(x)
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

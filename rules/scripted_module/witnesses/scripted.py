@@ -1,0 +1,11 @@
+"""A scripted, frozen or loaded module is given to `torch.compile`."""
+
+import torch
+from torch import nn
+
+
+def main(device="cpu"):
+    x = torch.arange(6.0, device=device).reshape(2, 3)
+    net = nn.Linear(3, 3).to(device)
+    net = torch.jit.script(net)
+    return torch.compile(net)(x)

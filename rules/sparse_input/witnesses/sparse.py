@@ -1,0 +1,12 @@
+"""A sparse tensor, or a nested one with the default layout, is used."""
+
+import torch
+
+
+def step(x, neighbours):
+    return (neighbours @ x.sin()).tanh()
+
+
+def main(device="cpu"):
+    neighbours = torch.ones(2, 2, device=device).tril().to_sparse()
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3), neighbours)
