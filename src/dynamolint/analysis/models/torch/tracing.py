@@ -63,6 +63,7 @@ def call_compiled(
         wrapper, frame.site(node), run.compiling.invocations, tuple(run.timeline.loops)
     )
     began = run.timeline.tick()
+    arguments = shared_storage.marked(frame, node, arguments)
     arguments = marking.as_seen(frame, wrapper, arguments, began)
     for loop in invocation.loops:
         loop.calls_each_round = loop.round_began == run.timeline.branch_began
@@ -74,7 +75,6 @@ def call_compiled(
     frame.emit(node, CompiledCall, invocation, arguments, run.mode.transforms)
     if makes_generator(wrapper):  # Dynamo compiles nothing of it
         return _call_target(frame, node, wrapper, arguments)
-    arguments = shared_storage.marked(frame, node, arguments)
     inputs = replace(
         arguments,
         positional=[_as_input(frame, value) for value in arguments.positional],
