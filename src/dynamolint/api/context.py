@@ -26,8 +26,15 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Compiled, Transform
-from dynamolint.analysis.interpreter import names, origins
-from dynamolint.analysis.models.torch import break_bans, flags, stances, submodules, switches
+from dynamolint.analysis.interpreter import names
+from dynamolint.analysis.models.torch import (
+    break_bans,
+    flags,
+    origins,
+    stances,
+    submodules,
+    switches,
+)
 from dynamolint.analysis.models.torch.kinds import is_fullgraph, uses_inductor
 from dynamolint.analysis.syntax import words
 from dynamolint.analysis.syntax.places import Place

@@ -15,7 +15,8 @@ from dynamolint.analysis.domain.kinds import library_name
 from dynamolint.analysis.domain.tensor_facts import SHARES_STORAGE, Sharing
 from dynamolint.analysis.domain.tensors import Tensor
 from dynamolint.analysis.domain.values import Arguments, Value
-from dynamolint.analysis.interpreter import expressions, origins
+from dynamolint.analysis.interpreter import expressions
+from dynamolint.analysis.models.torch import origins
 from dynamolint.project.trees import dotted_name
 
 _RESHAPING = frozenset({"view", "view_as", "reshape", "flatten", "squeeze", "unsqueeze", "detach"})

@@ -19,8 +19,9 @@ from dynamolint.analysis.domain.values import (
     Scope,
     Value,
 )
-from dynamolint.analysis.interpreter import calls, expressions, origins
+from dynamolint.analysis.interpreter import calls, expressions
 from dynamolint.analysis.models.registry import Call, models
+from dynamolint.analysis.models.torch import origins
 from dynamolint.analysis.models.torch.object_calls import CHECKED_BY
 from dynamolint.project.trees import dotted_name
 
