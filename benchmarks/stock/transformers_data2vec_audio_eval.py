@@ -1,0 +1,22 @@
+import torch
+from transformers import Data2VecAudioConfig, Data2VecAudioForCTC
+
+
+def main():
+    config = Data2VecAudioConfig(
+        vocab_size=128,
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        conv_dim=(16, 16),
+        conv_stride=(4, 4),
+        conv_kernel=(8, 8),
+        num_conv_pos_embeddings=2,
+        num_conv_pos_embedding_groups=2,
+    )
+    model = torch.compile(Data2VecAudioForCTC(config).eval())
+    with torch.no_grad():
+        return model(
+            input_values=torch.rand(2, 800),
+        )

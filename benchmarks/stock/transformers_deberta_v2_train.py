@@ -1,0 +1,31 @@
+import torch
+from transformers import DebertaV2Config, DebertaV2ForMaskedLM
+
+
+def main():
+    config = DebertaV2Config(
+        vocab_size=128,
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+    )
+    model = torch.compile(DebertaV2ForMaskedLM(config).train())
+    with torch.enable_grad():
+        return model(
+            input_ids=torch.tensor(
+                [
+                    [26, 10, 21, 34, 18, 24, 46, 26, 49, 16, 17, 45],
+                    [31, 41, 26, 17, 17, 27, 5, 13, 18, 43, 34, 2],
+                ]
+            ),
+            attention_mask=torch.tensor(
+                [[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1], [1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0]]
+            ),
+            labels=torch.tensor(
+                [
+                    [26, 10, 21, 34, 18, 24, 46, 26, 49, 16, 17, 45],
+                    [31, 41, 26, 17, 17, 27, 5, 13, 18, 43, 34, 2],
+                ]
+            ),
+        )

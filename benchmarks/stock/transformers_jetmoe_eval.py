@@ -1,0 +1,27 @@
+import torch
+from transformers import JetMoeConfig, JetMoeForCausalLM
+
+
+def main():
+    config = JetMoeConfig(
+        vocab_size=128,
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_key_value_heads=2,
+        kv_channels=8,
+        intermediate_size=64,
+        num_local_experts=4,
+    )
+    model = torch.compile(JetMoeForCausalLM(config).eval())
+    with torch.no_grad():
+        return model(
+            input_ids=torch.tensor(
+                [
+                    [26, 10, 21, 34, 18, 24, 46, 26, 49, 16, 17, 45],
+                    [31, 41, 26, 17, 17, 27, 5, 13, 18, 43, 34, 2],
+                ]
+            ),
+            attention_mask=torch.tensor(
+                [[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1], [1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0]]
+            ),
+        )

@@ -1,0 +1,33 @@
+import torch
+from transformers import MarianConfig, MarianMTModel
+
+
+def main():
+    config = MarianConfig(
+        vocab_size=128,
+        d_model=32,
+        encoder_layers=1,
+        decoder_layers=1,
+        encoder_attention_heads=2,
+        decoder_attention_heads=2,
+        encoder_ffn_dim=64,
+        decoder_ffn_dim=64,
+        pad_token_id=0,
+        decoder_start_token_id=0,
+    )
+    model = torch.compile(MarianMTModel(config).eval())
+    with torch.no_grad():
+        return model(
+            input_ids=torch.tensor(
+                [
+                    [26, 10, 21, 34, 18, 24, 46, 26, 49, 16, 17, 45],
+                    [31, 41, 26, 17, 17, 27, 5, 13, 18, 43, 34, 2],
+                ]
+            ),
+            attention_mask=torch.tensor(
+                [[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1], [1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0]]
+            ),
+            decoder_input_ids=torch.tensor(
+                [[14, 15, 5, 9, 20, 20, 17, 8], [8, 14, 24, 17, 17, 18, 17, 12]]
+            ),
+        )

@@ -1,0 +1,28 @@
+import torch
+from transformers import Phi3Config, Phi3ForCausalLM
+
+
+def main():
+    config = Phi3Config(
+        vocab_size=128,
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        num_key_value_heads=2,
+        pad_token_id=0,
+        eos_token_id=2,
+    )
+    model = torch.compile(Phi3ForCausalLM(config).eval())
+    with torch.no_grad():
+        return model(
+            input_ids=torch.tensor(
+                [
+                    [26, 10, 21, 34, 18, 24, 46, 26, 49, 16, 17, 45],
+                    [31, 41, 26, 17, 17, 27, 5, 13, 18, 43, 34, 2],
+                ]
+            ),
+            attention_mask=torch.tensor(
+                [[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1], [1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0]]
+            ),
+        )
