@@ -24,7 +24,7 @@ ids = {IDS}
 small = dict({SMALL}, num_hidden_layers=1)
 torch.compile(LlamaForCausalLM(LlamaConfig(**small)))(ids, labels=ids)
 torch.compile(LlamaForCausalLM(LlamaConfig(**small, **{GROWING})))(ids)
-bart = BartConfig(d_model=16, encoder_layers=1, decoder_layers=1, vocab_size=8)
+bart = BartConfig(d_model=16, encoder_layers=1, decoder_layers=1, encoder_layerdrop=0.1)
 torch.compile(BartModel(bart).eval())(ids)
 torch.compile(BartModel(bart).train())(ids)
 blocks = dict(down_block_types=("AttnDownBlock2D",), up_block_types=("UpBlock2D",))
@@ -95,7 +95,7 @@ def test_keywords_override_a_stored_config(project):
 
 
 def test_a_loaded_model_is_evaluating_until_a_trainer_takes_it(project):
-    project.write("tiny/config.json", '{"model_type": "bart"}')
+    project.write("tiny/config.json", '{"model_type": "bart", "encoder_layerdrop": 0.1}')
     project.write("main.py", loading("AutoModel.from_pretrained('tiny')"))
     assert files_with_warnings(check()) == set()
     project.write(

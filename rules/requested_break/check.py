@@ -18,7 +18,7 @@ def _report(what: str, context: Context) -> None:
     elif context.site.source.is_foreign:  # its user has not asked for it, and may not know
         help = "compile the parts around it"
         message = f"{what} breaks the graph on purpose"
-        context.report(context.node, message, help=help, witness="disabled_callee")
+        context.report(context.node, message, help=help, witness="disabled_in_library")
 
 
 @rule.traced()

@@ -122,6 +122,7 @@ class Frame:
 
     __slots__ = (
         "blocks",
+        "breaks",
         "call_node",
         "caller",
         "depth",
@@ -140,7 +141,6 @@ class Frame:
         "run",
         "scope",
         "source",
-        "sure_break",
         "unpassed",
         "values",
         "yield_switches",
@@ -178,7 +178,8 @@ class Frame:
         self.results: list[Value] = []
         self.yields: list[Value] = []
         self.yield_switches: Switches | None = None
-        self.sure_break: cst.CSTNode | None = None  # the loop that the last `break` surely left
+        # In a library, the variables at each `break`, and the block that it stood in.
+        self.breaks: list[tuple[dict[str, Value], cst.CSTNode]] = []
         self.jumps: list[dict[str, Value]] = []  # the variables at each `break` and `continue`
 
     def at(self, node: cst.CSTNode) -> Frame:

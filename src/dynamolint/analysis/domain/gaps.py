@@ -20,6 +20,7 @@ _DESCRIBED = frozenset(
 )
 # How the call of a method is named that a class of the project has from a base without source.
 _INHERITED = ("class.", "object.")
+_LOADERS = ("builtins.eval", "pickle.load", "pickle.loads", "torch.load", "torch.hub.load")
 
 
 def note(frame: Frame, node: cst.CSTNode, cause: GapCause, subject: str = "") -> None:
@@ -75,7 +76,9 @@ def note_call_of(frame: Frame, node: cst.CSTNode, callee: Opaque) -> None:
         return
     is_member = isinstance(callee.parent, Opaque) and callee.name != "[]"
     match callee.reason:
-        case Reason("unread", maker) if maker.startswith(_INHERITED):
+        case Reason("unread", maker) if maker.startswith(_INHERITED) or (
+            maker in _LOADERS and not is_member
+        ):
             note(frame, node, "unknown")
         case Reason("unread", maker):
             # What compiled code has just made is a result, and not a part of the model.

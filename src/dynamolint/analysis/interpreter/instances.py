@@ -6,7 +6,7 @@ import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import doubted, join, join_all, overridable, widened
-from dynamolint.analysis.domain.kinds import defining_class
+from dynamolint.analysis.domain.kinds import defining_class, is_mapping
 from dynamolint.analysis.domain.values import (
     NONE,
     UNKNOWN,
@@ -104,7 +104,8 @@ def _without_source(frame: Frame, node: cst.CSTNode, instance: Instance, name: s
         return known
     if instance.contents is not None and name in _CONTAINER_METHODS:
         return Method(instance, name)
-    return Method(instance, name) if name in ("__init__", "__setattr__") else None
+    is_given = name in ("__init__", "__setattr__") or (name == "get" and is_mapping(instance))
+    return Method(instance, name) if is_given else None
 
 
 def _missing(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) -> Value:

@@ -36,6 +36,9 @@ from dynamolint.analysis.interpreter import (
     statements,
 )
 
+_Walked = Literal["unrolled", "finished", "broken", "repeated", "left"]
+"""An unrolled loop is `finished` if it surely met no `break`, and `broken` if it surely did."""
+
 MANY_ROUNDS = 5
 """From this many different values on, compiling once for each counts as a fault."""
 
@@ -44,9 +47,9 @@ def run_for(frame: Frame, node: cst.For) -> bool:
     """Run a `for` statement."""
     body = partial(statements.run_suite, frame, node.body)
     walked = _iterate(frame, node, node.target, node.iter, body)
-    if walked == "broken":
-        return True
-    return walked != "left" and _run_else(frame, node)
+    if walked == "finished" and node.orelse is not None:
+        return statements.run_suite(frame, node.orelse.body)
+    return walked == "broken" or (walked != "left" and _run_else(frame, node))
 
 
 def run_while(frame: Frame, node: cst.While) -> bool:
@@ -74,7 +77,7 @@ def _iterate(
     target: cst.BaseExpression,
     iterable: cst.BaseExpression,
     body: Callable[[], bool],
-) -> Literal["unrolled", "broken", "repeated", "left"]:
+) -> _Walked:
     """Walk `body` for the items of `iterable`. It is `left` if a round always ends the function."""
     series = containers.iterate(frame, iterable, expressions.evaluate(frame, iterable))
 
@@ -83,13 +86,7 @@ def _iterate(
         return body()
 
     if _is_unrolled(frame, series):
-        for item in list(series.items):
-            frame.sure_break = None
-            if not _walk_round(frame, node, partial(one_round, item)):
-                return "left"
-            if frame.sure_break is node:
-                return "broken"
-        return "unrolled"
+        return _unroll(frame, node, [partial(one_round, item) for item in series.items])
     element = containers.element(series)
     if frame.entry is None and (items := parts.told_apart(frame, node, element)):
         for item in items:
@@ -106,6 +103,23 @@ def _iterate(
 
     can_finish = _repeat(frame, node, typical_round, is_long=is_long)
     return "repeated" if can_finish or not length else "left"
+
+
+def _unroll(frame: Frame, node: cst.CSTNode, rounds: list[Callable[[], bool]]) -> _Walked:
+    outer, frame.breaks = frame.breaks, []
+    walked: _Walked = "finished" if exactness.is_trusted(frame) else "unrolled"
+    for one_round in rounds:
+        if not _walk_round(frame, node, one_round):
+            walked = "broken" if frame.breaks else "left"
+            break
+        if frame.breaks:
+            # Its block is the loop itself only if no open test stands in between.
+            walked = "broken" if frame.breaks[-1][1] is node else "unrolled"
+            if walked == "broken":
+                break
+    outcomes = [frame.scope.variables, *(variables for variables, _ in frame.breaks)]
+    frame.scope.variables, frame.breaks = statements.joined_variables(outcomes), outer
+    return walked
 
 
 def _ignoring_loop(one_round: Callable[[Value], bool], item: Value, loop: Loop | None) -> bool:
@@ -199,7 +213,7 @@ def _repeat(
     run = frame.run
     is_watched = is_long and frame.entry is None and not run.is_assuming
     loop = Loop(frame.site(node), run.timeline.tick(), scope=frame.scope) if is_watched else None
-    outer_loops = run.timeline.loops
+    outer_loops, outer_breaks, frame.breaks = run.timeline.loops, frame.breaks, []
     run.timeline.loops = [*outer_loops, loop] if loop else outer_loops
     try:
         for _ in range(2 if _depth(frame) < policy.LOOPS_WALKED_TWICE else 1):
@@ -215,7 +229,7 @@ def _repeat(
             if not _carry_over(frame, before, loop) and run.compiling.invocations == entered:
                 break
     finally:
-        run.timeline.loops = outer_loops
+        run.timeline.loops, frame.breaks = outer_loops, outer_breaks
         if loop is not None:
             loop.is_running = False
     return can_finish
@@ -248,7 +262,7 @@ def comprehension(frame: Frame, node: cst.BaseSimpleComp | cst.DictComp) -> Valu
             made.append([expressions.evaluate(frame, part) for part in written])
         elif (
             _iterate(frame, node, clause.target, clause.iter, partial(filter_on, clause))
-            != "unrolled"
+            == "repeated"
         ):
             is_exact = False
         return True

@@ -22,11 +22,12 @@ from dynamolint.analysis.domain.values import (
     Data,
     Function,
     Opaque,
+    Series,
     Table,
     Value,
 )
 from dynamolint.analysis.interpreter import exactness, expressions, type_hints
-from dynamolint.project.trees import dotted_name, walk
+from dynamolint.project.trees import dotted_name
 
 
 def bind(frame: Frame, arguments: Arguments) -> None:
@@ -76,7 +77,7 @@ def _unseen(frame: Frame, parameter: cst.Param, position: int, passed: Value) ->
     if parameter.default is None:
         return _refined(frame, parameter, position, passed)
     default = expressions.evaluate(frame, parameter.default)
-    if exactness.is_given_a_batch(frame) and not _may_be_input(parameter, default):
+    if exactness.is_given_a_batch(frame) and not _may_be_input(frame, parameter, default):
         return default
     if isinstance(default, Constant) and not is_none(default):
         value = widened(default)  # a default is better evidence than an annotation
@@ -85,10 +86,15 @@ def _unseen(frame: Frame, parameter: cst.Param, position: int, passed: Value) ->
     return usually(value, default) if _keeps_default(frame, default) else value
 
 
-def _may_be_input(parameter: cst.Param, default: Value) -> bool:
-    words = walk(parameter.annotation.annotation) if parameter.annotation else ()
-    is_flag = any(type(word) is cst.Name and word.value in ("bool", "str") for word in words)
-    return type(default) is not Constant or (is_none(default) and not is_flag)
+def _may_be_input(frame: Frame, parameter: cst.Param, default: Value) -> bool:
+    """A batch holds arrays, and lists of dicts such as a detector's targets."""
+    if not is_none(default) or parameter.annotation is None:
+        return type(default) is not Constant or is_none(default)
+    promised = type_hints.promised(frame, parameter.annotation.annotation).options
+    listed = (one.rest for one in promised if isinstance(one, Series))
+    return any(isinstance(one, Data | Table) for one in promised) or any(
+        isinstance(one, Table) for one in listed
+    )
 
 
 def _keeps_default(frame: Frame, default: Value) -> bool:

@@ -236,9 +236,8 @@ def _run_del(frame: Frame, node: cst.Del) -> bool:
 
 
 def _run_jump(frame: Frame, node: cst.Break | cst.Continue) -> bool:
-    innermost = frame.blocks[-1].node if frame.blocks else None
-    if type(node) is cst.Break and not frame.jumps and exactness.is_trusted(frame):
-        frame.sure_break = innermost  # it is the loop only if no open test stands in between
+    if type(node) is cst.Break and frame.blocks and exactness.is_trusted(frame):
+        frame.breaks.append((dict(frame.scope.variables), frame.blocks[-1].node))
     frame.jumps.append(dict(frame.scope.variables))
     return False
 

@@ -42,7 +42,7 @@ def _partial(call: Call) -> Value:
 @models("functools", "wraps")
 def _wraps(call: Call) -> Value:
     def mark(frame: Frame, node: cst.CSTNode, function: Value) -> Value:
-        if isinstance(function, Function) and function.closure and exactness.is_trusted(frame):
+        if isinstance(function, Function) and exactness.is_trusted(frame):
             function.attributes["__wrapped__"] = call.argument(0, "wrapped")
         return function
 
