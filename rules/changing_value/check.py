@@ -60,6 +60,12 @@ def check_use(use: events.VaryingUse, context: Context) -> None:
         witness = "static_number" if setting == "dynamic=False" else "automatic_off"
         help = f"{_AS_TENSOR}, or drop `{setting}`"
         _report(scalar, f"under `{setting}`, {what}", witness, help, context)
+    elif context.setting(f"specialize_{scalar.kind}"):
+        flag = f"specialize_{scalar.kind}"
+        help = f"{_AS_TENSOR}, or leave `{flag}` off"
+        _report(scalar, f"under `{flag}`, {what}", "static_number", help, context)
+    elif scalar.kind == "int" and module and context.flag("allow_unspec_int_on_nn_module"):
+        return
     elif scalar.kind == "int" and owner is not None and is_module(owner):
         _report(scalar, what, "module_attribute", "store it as a tensor", context)
     elif scalar.kind == "int" and isinstance(node, cst.Name) and context.is_global(node):

@@ -35,7 +35,7 @@ def check_branch(test: events.TruthTest, context: Context) -> None:
 
 @rule.traced("numpy.random.*")
 def check_numpy(call: events.LibraryCall, context: Context) -> None:
-    if context.setting("use_numpy_random_stream") and not is_single_draw(call):
+    if context.setting("use_numpy_random_stream") and call.name in TRACEABLE_NUMPY:
         message = f"under `use_numpy_random_stream`, Dynamo does not trace `{call.name}`"
         context.report(context.node, message, help=_DRAW_OUTSIDE, witness="numpy_stream")
     elif (

@@ -54,7 +54,7 @@ def make_wrapper(
     if isinstance(target, Class) and target.definition is not None:
         return _compile_class(label, keywords, frame, node, target)
     run, site = frame.run, frame.site(node)
-    given = join_all(_as_before(one, site) for one in target.options if not is_none(one))
+    given = join_all(_enabled(_as_before(one, site)) for one in target.options if not is_none(one))
     if isinstance(given, Opaque) and given.name not in ("forward", "step"):
         attributes.learn_base(frame, given, MODULE)
     # Dynamo shares its work between the wrappers of one target, so one stands for them all.
@@ -75,6 +75,13 @@ def make_wrapper(
             run.compiling.pending += [] if run.timeline.is_earlier else [wrapper]
         frame.emit(node, Compilation, wrapper)
     return wrapper
+
+
+def _enabled(target: Value) -> Value:
+    """`torch.compile` takes `disable` off the very function that it is given."""
+    is_disabled = isinstance(target, Untraced) and target.breaks
+    inner = target.function if isinstance(target, Untraced) and is_disabled else None
+    return inner if isinstance(inner, Function) else target
 
 
 def _as_before(target: Value, site: Site) -> Value:

@@ -70,14 +70,16 @@ def call_of_function(
     frame: Frame, node: cst.CSTNode, function: Function, given: Arguments
 ) -> Value | None:
     """Answer a traced call of a function with source, if Dynamo does not simply inline it."""
+    first = given.get(0)
+    is_bound = type(first) is Instance and function.owner in first.cls.ancestors
     ignored = flags.members(frame.run.switches.get(flags.IGNORED))  # the entry stands for it
-    if function.owner is None and any(_key(one) is function.node for one in ignored):
+    if not is_bound and any(_key(one) is function.node for one in ignored):
         return NONE
     treatment = frame.run.compiling.treatments.get(function.node)
     if treatment is None or frame.run.mode.is_only_run:
         return None
     is_allowed = treatment.kind in ("allowed", "nonstrict")
-    if treatment.kind == "allowed" and (frame.function is None or function.owner is not None):
+    if treatment.kind == "allowed" and (frame.function is None or is_bound):
         return None  # the mark is not seen on what is compiled itself, nor through a bound method
     frame.emit(node, TreatedCall, treatment, function.name, given)
     if treatment.substitute is not None:

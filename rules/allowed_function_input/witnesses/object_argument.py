@@ -1,0 +1,21 @@
+"""A function under `allow_in_graph` is given a module or another object."""
+
+import torch
+import torch._dynamo
+
+
+class Settings:
+    gain = 2.0
+
+
+@torch._dynamo.allow_in_graph
+def scale(x, settings):
+    return x * settings.gain
+
+
+def step(x, settings):
+    return scale(x + 1, settings) + 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.ones(3, device=device), Settings())

@@ -1,0 +1,12 @@
+import torch
+
+
+def step(x):
+    return x.sin() + 1
+
+
+def main(device="cpu"):
+    compiled, x = torch.compile(step), torch.ones(3, device=device)
+    compiled(x)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        return compiled(x)

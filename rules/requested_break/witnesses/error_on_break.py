@@ -1,0 +1,15 @@
+"""The graph breaks where `error_on_graph_break` is on."""
+
+import torch
+import torch._dynamo
+
+
+def step(x):
+    with torch._dynamo.error_on_graph_break(True):
+        y = x + 1
+        torch._dynamo.graph_break()
+        return y * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.ones(3, device=device))

@@ -1,0 +1,17 @@
+"""A collective of `torch.distributed.nn` is called."""
+
+import os
+
+import torch
+import torch.distributed as dist
+from torch.distributed.nn.functional import all_reduce
+
+
+def step(x):
+    return all_reduce(x * 2) + 1
+
+
+def main(device="cpu"):
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+    dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+    return torch.compile(step)(torch.ones(3, device=device))

@@ -1,0 +1,14 @@
+import numpy as np
+import torch
+import torch._dynamo
+
+
+def step(x, noise):
+    return x + noise.to(x)
+
+
+def main(device="cpu"):
+    torch._dynamo.config.use_numpy_random_stream = True
+    np.random.seed(0)
+    noise = torch.from_numpy(np.random.rand(3))
+    return torch.compile(step)(torch.ones(3, device=device), noise)
