@@ -41,7 +41,6 @@ class Entry:
     label: str
     wrapper: Compiled | None
     """That of the latest call. None where compiling is only assumed, in the `modules` scope."""
-    flags: Switches = field(default_factory=dict)
     is_guess: bool = False
     """No call of the wrapper is visible from this root."""
     began: int = 0

@@ -58,7 +58,7 @@ def _assume_definition(frame: Frame, statement: TopStatement) -> None:
         walk_methods(frame, classes.unseen(frame, value), _HOOK_WORDS)
         classes.ensure_constructed(classes.unseen(frame, value))
     if run.compiling.assumed_entry is None:
-        run.compiling.assumed_entry = Entry(frame.site(node.name), "assumed", None, run.switches)
+        run.compiling.assumed_entry = Entry(frame.site(node.name), "assumed", None)
     entry = run.compiling.assumed_entry
     entry.site, entry.began = frame.site(node.name), run.timeline.tick()
     with run.in_mode(Mode(entry)):

@@ -117,7 +117,7 @@ def _entry_for(frame: Frame, wrapper: Compiled) -> Entry:
     key = (wrapper.site, wrapper.is_in_loop, constants, sets, run.compiling.is_guessing)
     if key not in run.compiling.entries:
         run.compiling.entries[key] = Entry(
-            wrapper.site, wrapper.label, wrapper, flags, run.compiling.is_guessing
+            wrapper.site, wrapper.label, wrapper, run.compiling.is_guessing
         )
     return run.compiling.entries[key]
 
