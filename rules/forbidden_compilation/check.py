@@ -1,6 +1,12 @@
-from dynamolint.api import Context, Rule, constant_of, events
+from dynamolint.api import Context, Rule, constant_of, events, values, walk
 
 rule = Rule()
+
+
+def _is_made_here(wrapper: values.Compiled, context: Context) -> bool:
+    if context.function is None:
+        return wrapper.site.source is context.site.source
+    return any(part is wrapper.site.node for part in walk(context.function))
 
 
 @rule.eager()
@@ -10,9 +16,12 @@ def check_first_call(call: events.CompiledCall, context: Context) -> None:
     invocation, wrapper = call.invocation, call.invocation.wrapper
     # Any earlier compiled call may have warmed it up, and so may code that was not followed.
     is_cold = invocation.number == 1 and not wrapper.has_escaped and not invocation.loops
-    maker = wrapper.made_in.function
-    is_fresh = (maker.node if maker else None) is context.function
-    if is_strict and is_cold and is_fresh and invocation.site != wrapper.site:
+    if (
+        is_strict
+        and is_cold
+        and _is_made_here(wrapper, context)
+        and invocation.site != wrapper.site
+    ):
         context.report(
             context.node,
             "the stance `fail_on_recompile` forbids the first compilation too",

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 
+import libcst as cst
+
 from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import (
     Class,
@@ -21,6 +23,7 @@ from dynamolint.analysis.domain.values import (
 from dynamolint.analysis.interpreter import modules, overrides
 from dynamolint.analysis.syntax.changers import ANY_NAME, changers_in, changes_globals
 from dynamolint.analysis.syntax.import_statements import is_import
+from dynamolint.analysis.syntax.switching import only_switches
 from dynamolint.analysis.syntax.top_level import TopStatement
 
 _HOLDERS = (Class, Dispatcher, Instance, Module, Series, Table)
@@ -59,8 +62,18 @@ def change_imported(run: Run, module: Module) -> None:
     for name, statements in sorted(changers_in(syntax).touching.items()):
         is_imported = any(is_import(b.node) for b in syntax.top_level.binders.get(name, ()))
         value = modules.global_value(run, module, name) if is_imported else None
-        if isinstance(value, Function) and changes_globals(value.source.syntax, value.node):
+        if isinstance(value, Function) and _sets_up(value):
             _run_all(run, module, statements, sys.maxsize)
+
+
+def _sets_up(function: Function) -> bool:
+    syntax, body = function.source.syntax, function.node.body
+    is_switching = (
+        isinstance(body, cst.BaseSuite)
+        and syntax.top_level.may_switch
+        and only_switches(body, syntax.top_level.aliases)
+    )
+    return is_switching or changes_globals(syntax, function.node)
 
 
 def _run_all(run: Run, module: Module, statements: Iterable[TopStatement], horizon: int) -> None:

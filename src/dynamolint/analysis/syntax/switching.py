@@ -47,11 +47,12 @@ def sets_switch(
         case cst.Expr(value=cst.Call(func=cst.Name(value=name))):
             helper = definition(name)
             if isinstance(helper, cst.FunctionDef):
-                return _only_switches(helper.body, aliases)
+                return only_switches(helper.body, aliases)
     return _switches(node, aliases)
 
 
-def _only_switches(suite: cst.BaseSuite, aliases: Mapping[str, str]) -> bool:
+def only_switches(suite: cst.BaseSuite, aliases: Mapping[str, str]) -> bool:
+    """Whether a block sets switches, and does nothing else of note."""
     acting = [one for one in statements_of(suite) if not _is_idle(one)]
     return bool(acting) and all(_switches(one, aliases) for one in acting)
 
@@ -68,7 +69,7 @@ def _is_idle(node: cst.CSTNode) -> bool:
 def _switches(node: cst.CSTNode, aliases: Mapping[str, str]) -> bool:
     match node:
         case cst.For(body=body) | cst.If(body=body) | cst.Try(body=body) | cst.With(body=body):
-            return _only_switches(body, aliases)
+            return only_switches(body, aliases)
         case cst.Expr(value=cst.Call(func=cst.Name(value="setattr"), args=[owner, *_])):
             names = [f"{full_name(owner.value, aliases)}."]
         case cst.Expr(value=cst.Call(func=called)):

@@ -64,6 +64,12 @@ def note_call(frame: Frame, node: cst.CSTNode, module: Object) -> None:
     if is_spared and made.how == "fully_shard":
         return
     switching = wrapper.switching
+    others = (
+        one._replace(block=one.block._replace(outcome=not one.block.outcome))
+        for one in made.conditions
+    )
+    if any(other.text in switching.switches for other in others):
+        return  # it is compiled on one arm of a test, and sharded on the other
     added = (one for one in made.conditions if one.text not in switching.switches)
     wrapper = replace(wrapper, switching=switching._replace(choices=(*switching.choices, *added)))
     frame.emit(node, DistributedCall, made.how, made.site, wrapper, made.is_flattened)

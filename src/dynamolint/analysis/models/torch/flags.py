@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame
@@ -90,6 +92,22 @@ def _patch(call: Call) -> Value:
         values[constant_of(first)] = call.argument(1)
     prefix = call.name.removesuffix("patch") if call.verb == "patch" else DYNAMO
     return _holding(call, {f"{prefix}{name}": value for name, value in values.items()})
+
+
+@models("torch._dynamo.config", "load_config")
+def _load(call: Call) -> Value:
+    given = call.argument(0, "maybe_pickled_config")
+    for name, value in given.entries.items() if isinstance(given, Table) else ():
+        set_flag(call.frame, call.node, f"{DYNAMO}{name}", value)
+    return NONE
+
+
+@models("contextlib.ExitStack()", "enter_context")
+def _enter_later(call: Call) -> None:
+    """Where the stack closes is not followed, so these switches are never sure."""
+    for manager in options_of(call.argument(0), Switcher):
+        for name, switch in manager.switches.items() if manager.made_by else ():
+            switches.put(call.frame, name, replace(switch, is_sure=False))
 
 
 @models("unittest.mock.patch", "object")
