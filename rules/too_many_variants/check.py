@@ -22,6 +22,7 @@ rule = Rule()
 _Variant = dict[Hashable, Hashable]
 """What one call is known to be guarded on."""
 _MODAL_LAYERS = ("torch.nn.Dropout", "torch.nn.BatchNorm")
+_MARKS = ("mark_dynamic", "maybe_mark_dynamic", "mark_unbacked", "assume_static_by_default")
 _KEPT = 128  # each call is compared with all of these, and few programs raise the limit further
 
 
@@ -63,6 +64,13 @@ def _has_modal_layer(module: values.Instance, context: Context) -> bool:
     return any(name.startswith(_MODAL_LAYERS) for part in parts for name in stock_layers(part))
 
 
+def _fails_before_dynamic(wrapper: values.Compiled, context: Context) -> bool:
+    """Making a size or a number dynamic takes the very recompilation that this flag forbids."""
+    if not context.setting("error_on_recompile") or "dynamic" in wrapper.keywords:
+        return False
+    return not any(map(context.project_uses, _MARKS))
+
+
 def _variant(call: events.CompiledCall, function: values.Function, context: Context) -> _Variant:
     wrapper, read = call.invocation.wrapper, _always_read(function)
     owner = wrapper.target.receiver if type(wrapper.target) is values.Bound else underlying(wrapper)
@@ -73,6 +81,7 @@ def _variant(call: events.CompiledCall, function: values.Function, context: Cont
     if type(owner) is values.Instance and ("training" in read or _has_modal_layer(owner, context)):
         variant[TRAINING_MODE] = constant_of(context.attribute(owner, TRAINING_MODE) or values.TRUE)
     is_static = sizes.why_static(wrapper, context) is not None
+    is_static = is_static or _fails_before_dynamic(wrapper, context)
     for name in given.keys() & read:
         variant |= _describe(name, given[name], is_static=is_static)
     return {key: held for key, held in variant.items() if held is not None}
@@ -95,7 +104,17 @@ def check_call(call: events.CompiledCall, context: Context) -> None:
         return
     seen.append(new)
     is_past = [sizes.exceeds_limit(n, wrapper, context) for n in (len(seen) - 1, len(seen))]
-    if is_past == [False, True]:
+    stance = context.switch("torch.compiler.set_stance")
+    is_strict = stance and stance.is_sure and constant_of(stance.value) == "fail_on_recompile"
+    if len(seen) > 1 and (is_strict or context.setting("error_on_recompile")):
+        context.report(
+            context.node,
+            f"this call needs another variant of `{function.name}`, which the program forbids",
+            help="make a call of this kind before recompiling is forbidden",
+            witness="flags",
+            wrapper=wrapper,
+        )
+    elif is_past == [False, True]:
         context.report(
             context.node,
             f"this is the call that needs variant {len(seen)} of `{function.name}`",
