@@ -4,17 +4,17 @@ rule = Rule()
 
 
 def _report(what: str, context: Context) -> None:
-    if context.fullgraph:
+    if (ban := context.ban) and ban.rule == "requested-break":
+        message = f"{what} asks for a graph break, which raises because {ban.reason}"
+        help = "remove the request, or move it out of that code"
+        context.report(context.node, message, help=help, witness=ban.witness)
+    elif context.fullgraph:
         context.report(
             context.node,
             f"{what} asks for a graph break, which `fullgraph=True` forbids",
             help="remove the request, or compile without `fullgraph=True`",
             witness="disabled_callee",
         )
-    elif (ban := context.ban) and ban.rule == "requested-break":
-        message = f"{what} asks for a graph break, which raises because {ban.reason}"
-        help = "remove the request, or move it out of that code"
-        context.report(context.node, message, help=help, witness=ban.witness)
     elif context.site.source.is_foreign:  # its user has not asked for it, and may not know
         help = "compile the parts around it"
         message = f"{what} breaks the graph on purpose"

@@ -21,7 +21,10 @@ from .fixes import assert_in_graph, choose_in_graph
 rule = Rule()
 sizes.follow_checks(rule)
 
-_USE_WHERE = "compute both sides and choose with `torch.where`, or use `torch.cond`"
+_USE_WHERE = (
+    "compute both sides and choose with `torch.where`; `torch.cond` runs only one, but raises "
+    "unless both trace whole, change nothing, and return new tensors of one dtype and rank"
+)
 # For each mask of a stock layer: its position and name, and those of the hint that it is causal.
 _CAUSAL_HINTS = {
     "torch.nn.TransformerEncoder": [((1, "mask"), (3, "is_causal"))],

@@ -45,6 +45,7 @@ from dynamolint.api.fixes.editor import CannotFixError, Editor, require
 from dynamolint.api.fixes.shared import compile_in_place, without_numpy
 from dynamolint.api.operands import on_operands
 from dynamolint.api.questions import module_wrappers
+from dynamolint.api.results import difference, shared_operand
 from dynamolint.api.rule import Rule
 from dynamolint.project.trees import dotted_name, walk
 
@@ -68,6 +69,7 @@ __all__ = [
     "compile_in_place",
     "constant_of",
     "defining_class",
+    "difference",
     "dotted_name",
     "events",
     "facts",
@@ -87,6 +89,7 @@ __all__ = [
     "operator",
     "options_of",
     "require",
+    "shared_operand",
     "sizes",
     "stock_layers",
     "surely",

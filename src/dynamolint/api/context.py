@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import libcst as cst
 
+from dynamolint.analysis.domain.bodies import Body
 from dynamolint.analysis.domain.frames import Block, Frame, Region
 from dynamolint.analysis.domain.joins import constant_of, options_of, truth
 from dynamolint.analysis.domain.observations import BreakBan, Rewrite, Sighting, fact_of_call
@@ -225,6 +226,22 @@ class Context:
         is_given = self._frame.run.is_assuming or (entry is not None and entry.is_guess)
         is_in_loop = entry is not None and any(loop.began < value.born for loop in entry.loops)
         return is_in_loop or (is_given and value.born > 0)
+
+    @property
+    def is_in_script(self) -> bool:
+        """Whether the walk began at a module body, or at a function that needs no arguments."""
+        self._frame.run.footprint.lose_track()
+        frame = self._frame
+        while frame.caller is not None and frame.caller.caller is not None:
+            frame = frame.caller
+        is_called = frame.caller is None or not frame.caller.is_caller_unseen
+        return is_called or all(one.default for one in (frame.facts.named if frame.facts else ()))
+
+    @property
+    def body(self) -> Body | None:
+        """The innermost kernel, branch or loop body that an operator runs here."""
+        region = self.region("body")
+        return region.subject if region and isinstance(region.subject, Body) else None
 
     def is_global(self, name: cst.Name) -> bool:
         """Whether no function around this point binds a name."""

@@ -1,5 +1,6 @@
 """What may be known of a value beside its kind. Ask as in `facts.PARAMETER.of(tensor)`."""
 
+from dynamolint.analysis.domain.bodies import FORM, SHARES
 from dynamolint.analysis.domain.sizes import TEST
 from dynamolint.analysis.domain.tensor_facts import (
     BUFFER,
@@ -23,11 +24,13 @@ __all__ = [
     "DEVICE",
     "DISTRIBUTED",
     "DRAWN_AT",
+    "FORM",
     "HISTORY",
     "INTERMEDIATE",
     "LAYOUT",
     "PARAMETER",
     "REMEMBERED",
+    "SHARES",
     "SHARES_STORAGE",
     "TEST",
     "VALIDATES",

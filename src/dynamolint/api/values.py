@@ -1,5 +1,6 @@
 """The classes of values, and the constants among them."""
 
+from dynamolint.analysis.domain.bodies import Body, CustomOperator, Form, Operand
 from dynamolint.analysis.domain.tensors import Array, MemberName, StateDict, Tensor
 from dynamolint.analysis.domain.values import (
     COMPARISON,
@@ -35,11 +36,14 @@ __all__ = [
     "TRUE",
     "UNKNOWN",
     "Array",
+    "Body",
     "Bound",
     "Class",
     "Compiled",
     "Constant",
+    "CustomOperator",
     "External",
+    "Form",
     "Function",
     "Hook",
     "Instance",
@@ -50,6 +54,7 @@ __all__ = [
     "Mutable",
     "Object",
     "Opaque",
+    "Operand",
     "Partial",
     "Scalar",
     "Series",

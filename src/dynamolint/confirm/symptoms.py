@@ -16,7 +16,7 @@ class Symptoms:
     says: tuple[str, ...] = ()
     """Patterns of torch's own words. They show the fault in any function on the way to it."""
     needs: str | None = None
-    """What the fault lies in, and a run may lack: `autograd` or `cuda-graphs`."""
+    """What the fault lies in, and a run may lack: `autograd`, `inductor` or `cuda-graphs`."""
     recompiles: bool = False
     """Recompilation shows the fault even where the finding has a worse effect."""
     escapes: bool = False

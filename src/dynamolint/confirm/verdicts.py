@@ -71,7 +71,7 @@ class Judge:
         frames = recording.of("frame")
         self._traced = self._statements(at for frame in frames for at in frame.lines)
         self.faults = _faults_in(recording)
-        self._others = recording.of("crash", "raised", "cuda-graphs-skipped")
+        self._others = recording.of("crash", "raised", "cuda-graphs-skipped", "unfused")
         self.explained: set[Event] = set()
 
     def _statements(self, lines: Iterable[Line]) -> set[Line]:
@@ -214,7 +214,7 @@ class Judge:
     def _lack(self, needs: str | None) -> str:
         """Return why this run could not have the fault, if it could not."""
         if (needs == "autograd" and self._backend == "eager") or (
-            needs == "cuda-graphs" and self._backend not in (None, "inductor")
+            needs in ("cuda-graphs", "inductor") and self._backend not in (None, "inductor")
         ):
             return f"the backend `{self._backend}` hides it"
         return (

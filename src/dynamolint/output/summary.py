@@ -52,6 +52,6 @@ def summary(report: Report, paint: Painter) -> Iterator[str]:
     yield from map(paint, unchecked_lines(report)[:_MAX_UNCHECKED_LISTED])
     if (more := len(report.unchecked) - _MAX_UNCHECKED_LISTED) > 0:
         yield f"not checked: {more} more, which `--format json` lists"
-    if not sites and report.scope == "compiled":
+    if not sites and report.scope == "compiled" and not report.findings:
         yield "no compile site reaches these files, so nothing was checked; try --scope modules"
     yield from map(paint, _other_notices(report))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import libcst as cst
 
+from dynamolint.analysis.domain.bodies import Body, CustomOperator, Operand
 from dynamolint.analysis.domain.sizes import Size
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
@@ -208,6 +209,44 @@ class UntracedCall(Event):
     """Traced code calls a function that Dynamo does not look into."""
 
     function: Untraced
+
+
+@dataclass(slots=True)
+class CustomOperatorCall(Event):
+    """Traced code calls a custom operator that Python code defines."""
+
+    operator: CustomOperator
+    arguments: Arguments
+    """As the dispatcher hands them to a kernel, which is without the defaults."""
+    lacks_fake: bool
+    real: Value
+    """What its kernel returns for them."""
+    fake: Value
+
+
+@dataclass(slots=True)
+class OperandWrite(Event):
+    """A kernel, or the body of a control-flow operator, changes a tensor that it was given."""
+
+    operand: Operand
+
+
+@dataclass(slots=True)
+class BodyResult(Event):
+    """A function that a control-flow operator traces has returned."""
+
+    body: Body
+    function: Value
+    result: Value
+
+
+@dataclass(slots=True)
+class ControlFlow(Event):
+    """An operator needs two values to be alike: its branches' results, or a loop's carried ones."""
+
+    operator: str
+    first: Value
+    second: Value
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec
 
 import libcst as cst
 
+from dynamolint.analysis.domain.bodies import Body
 from dynamolint.analysis.domain.events import Event
 from dynamolint.analysis.domain.observations import BreakBan
 from dynamolint.analysis.domain.values import (
@@ -54,9 +55,9 @@ class Entry:
 class Region(NamedTuple):
     """A stretch of traced code that runs on behalf of something."""
 
-    kind: Literal["hook", "checkpoint", "cache", "ban"]
+    kind: Literal["hook", "checkpoint", "cache", "ban", "body"]
     began: int
-    subject: Hook | Value | BreakBan
+    subject: Hook | Value | BreakBan | Body
 
 
 class Mode(NamedTuple):

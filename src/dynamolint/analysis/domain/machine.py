@@ -124,6 +124,12 @@ class Models(Protocol):
     def set_item(self, frame: Frame, owner: Modelled, value: Value) -> None:
         """Store under any index."""
 
+    def note_write(self, frame: Frame, node: cst.CSTNode, changed: Value) -> None:
+        """Learn that something is stored under an index of a value."""
+
+    def updated(self, frame: Frame, node: cst.CSTNode, old: Value, new: Value) -> Value:
+        """Return what `+=` or one of its kin leaves, given what `+` would."""
+
     def set_variable(self, frame: Frame, node: cst.CSTNode, key: Value, value: Value) -> None:
         """Set a variable of the environment."""
 

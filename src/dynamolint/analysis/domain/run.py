@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from dynamolint.analysis import policy
+from dynamolint.analysis.domain.bodies import CustomOperator
 from dynamolint.analysis.domain.footprints import Footprint, Holder
 from dynamolint.analysis.domain.frames import EAGER, Entry, Frame, Mode, Observer
 from dynamolint.analysis.domain.matches import Matches
@@ -171,6 +172,10 @@ class Compiling:
     traced_modes: dict[Value, set[bool]] = field(default_factory=dict)
     """For each module, whether gradients were on, for each time that compiled code called it."""
     attachments: dict[str, list[Attachment]] = field(default_factory=dict)
+    operators: dict[str, CustomOperator] = field(default_factory=dict)
+    """The custom operators by their qualified names. The empty name stands for unknown ones."""
+    lines_of_fakes: set[tuple[str, int]] = field(default_factory=set)
+    """The paths and lines at which fake kernels have been registered."""
     treatments: dict[Hashable, Treatment] = field(default_factory=dict)
     """By the dotted name of a function without source, or by the node of one with source."""
     saved: list[Value] = field(default_factory=list)

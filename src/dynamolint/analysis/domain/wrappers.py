@@ -90,6 +90,17 @@ class Untraced(Wrapper):
 
 
 @dataclass(slots=True, eq=False)
+class NestedRegion(Wrapper):
+    """A function under `nested_compile_region`."""
+
+    function: Value
+
+    @property
+    def inner(self) -> Value:
+        return self.function
+
+
+@dataclass(slots=True, eq=False)
 class Treatment:
     """What the program has told Dynamo to do with the calls of one function."""
 

@@ -79,6 +79,8 @@ def run_augmented(frame: Frame, node: cst.AugAssign) -> bool:
         containers.call_method(frame, node, old, "update", [change])
     else:
         value = operators.binary(frame, node, old, change)
+        if not isinstance(node.target, cst.Subscript):
+            value = frame.run.models.updated(frame, node, old, value)
         assign(frame, node.target, value, is_update=True, is_evaluated=True)
     return True
 

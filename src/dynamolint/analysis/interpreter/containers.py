@@ -371,6 +371,7 @@ def store(
 ) -> None:
     """Run `owner[index] = value`."""
     frame.emit(node, ItemStore, owner, index, value, is_update)
+    frame.run.models.note_write(frame, node, owner)
     for option in owner.options:
         if defines(option, "__setitem__"):
             call_method(frame, node, option, "__setitem__", [index, value])

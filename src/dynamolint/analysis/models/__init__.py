@@ -21,19 +21,26 @@ from dynamolint.analysis.models.torch.classes import (
     tested_class,
 )
 from dynamolint.analysis.models.torch.environment import set_variable
+from dynamolint.analysis.models.torch.forms import (
+    attribute,
+    binary,
+    compare,
+    item,
+    note_write,
+    unary,
+    updated,
+)
 from dynamolint.analysis.models.torch.guesses import guess_parameter, guess_variable
 from dynamolint.analysis.models.torch.object_calls import call_object, intercept, relevance
 from dynamolint.analysis.models.torch.objects import (
-    attribute,
     dict_under,
     enter,
-    item,
     iterate,
     note_read,
     set_attribute,
     set_item,
 )
-from dynamolint.analysis.models.torch.operators import binary, compare, test_membership, unary
+from dynamolint.analysis.models.torch.operators import test_membership
 
 __all__ = [
     "attribute",
@@ -58,6 +65,7 @@ __all__ = [
     "iterate",
     "named",
     "note_read",
+    "note_write",
     "relevance",
     "rules_out",
     "set_attribute",
@@ -66,6 +74,7 @@ __all__ = [
     "test_membership",
     "tested_class",
     "unary",
+    "updated",
 ]
 
 for _package in (python, torch, frameworks):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from dynamolint.analysis import policy
+from dynamolint.analysis.domain.bodies import CustomOperator
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import is_text, is_unknown
 from dynamolint.analysis.domain.kinds import is_callable
@@ -26,7 +27,14 @@ from dynamolint.analysis.domain.wrappers import Compiled, HookHandle, Untraced
 from dynamolint.analysis.interpreter import containers
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.registry import MODELS, Call, model_of, modelled_in
-from dynamolint.analysis.models.torch import compiling, layers, stock_parts, tensors, treatments
+from dynamolint.analysis.models.torch import (
+    compiling,
+    forms,
+    layers,
+    stock_parts,
+    tensors,
+    treatments,
+)
 from dynamolint.analysis.models.torch.kinds import is_module
 from dynamolint.analysis.models.torch.tables.names import PREPARING_METHODS
 from dynamolint.analysis.models.torch.tables.tensors import (
@@ -40,6 +48,7 @@ from dynamolint.analysis.models.unread_functions import followed
 _FAMILIES: dict[type, str] = {
     Array: "numpy.ndarray",
     Class: "class",
+    CustomOperator: "custom_op",
     Descriptor: "property",
     Dispatcher: "dispatcher",
     HookHandle: "hook",
@@ -64,6 +73,8 @@ def call(
     model = model_of(name)
     event.result = (model and model(event)) or tensors.operate(event) or _unmodelled(event)
     run = frame.run
+    if run.mode.regions:
+        event.result = forms.result_of(frame, node, event)
     for observer in (run.eager if frame.entry is None else run.traced).of_call(name):
         observer(event, frame, node)
     return event.result

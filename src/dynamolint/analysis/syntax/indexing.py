@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from dynamolint.analysis.syntax.control_flow import is_operator
 from dynamolint.analysis.syntax.indexes import ANY, OWN, Index, Unit, Use
 from dynamolint.analysis.syntax.newer_syntax import statements_in
 from dynamolint.analysis.syntax.outlines import MODULE_BODY, OTHER_COMPILERS
@@ -164,6 +165,7 @@ class _Reader:
             full = [f"{use.module}.{use.members}".strip(".").split(".") for use in meanings]
             # What is imported from a package that is a root word counts as that word does.
             words.update(parts[0] for one in full if one[0] in root_words())
+            words.update(parts[-1] for one in full if is_operator(".".join(one)))
             if full and all(one[0] in OTHER_COMPILERS for one in full):
                 continue
             for one in full or [parts]:

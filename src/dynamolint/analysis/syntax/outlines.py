@@ -10,6 +10,7 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import NamedTuple
 
+from dynamolint.analysis.syntax.control_flow import may_name_operator
 from dynamolint.analysis.syntax.indexes import ANY
 from dynamolint.analysis.syntax.root_words import root_words
 from dynamolint.project.text import code_only
@@ -83,6 +84,7 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         classes.append((header[1], _WORD.findall(header[2] or "") + ["forward"] * has_forward))
     may_compile = _has_compile(code) or ("dynamo" in code and "optimize" in code)
     may_compile = may_compile or any(word in text for word in root_words())
+    may_compile = may_compile or may_name_operator(code)
     may_compile = may_compile or ("getattr" in code and bool(_QUOTED_COMPILE.search(text)))
     outline = Outline(
         sorted(imported),

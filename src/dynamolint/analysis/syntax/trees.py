@@ -9,7 +9,9 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis import policy
+from dynamolint.analysis.syntax.control_flow import VERBS, is_operator, may_name_operator
 from dynamolint.analysis.syntax.function_facts import FunctionFacts, FunctionNode
+from dynamolint.analysis.syntax.import_statements import full_name
 from dynamolint.analysis.syntax.late_imports import LateImports
 from dynamolint.analysis.syntax.nodes import statements_of
 from dynamolint.analysis.syntax.outlines import import_aliases, names_compile
@@ -100,8 +102,22 @@ class Syntax:
         if id(node) not in self._compiling:
             is_named = names_compile(self._lines_of(node)) or self._fetches(node, ["compile"])
             others = self._compile_aliases | root_words()
-            self._compiling[id(node)] = is_named or self.uses(node, others)
+            self._compiling[id(node)] = is_named or self.uses(node, others) or self._branches(node)
         return self._compiling[id(node)]
+
+    def _branches(self, node: cst.CSTNode) -> bool:
+        """Whether this code names a control-flow operator, which compiles by itself."""
+        if not self._operator_words or not self.uses(node, self._operator_words):
+            return False
+        called = (one.func for one in walk(node) if type(one) is cst.Call)
+        return any(is_operator(full_name(one, self.top_level.aliases)) for one in called)
+
+    @cached_property
+    def _operator_words(self) -> frozenset[str]:
+        if not may_name_operator("\n".join(self.positions.lines)):
+            return frozenset()
+        aliases = self.top_level.aliases.items()
+        return VERBS | {alias for alias, name in aliases if is_operator(name)}
 
     @cached_property
     def _compile_aliases(self) -> set[str]:

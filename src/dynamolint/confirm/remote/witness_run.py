@@ -28,6 +28,8 @@ torch._inductor.config.compile_threads = 1
 RECOMPILE_THRESHOLD = 5
 TOLERANCE = 1e-4
 Json = dict[str, Any]
+# Flex attention makes a graph even in eager code, so only its warning shows that nothing is fused.
+_FLEX, _UNFUSED = "torch.nn.attention.flex_attention", {"flex_attention_performance"}
 
 # Inductor wraps errors, and quotes those of its compilers, so only their text tells them apart.
 _MACHINE_FAULT = re.compile(
@@ -177,6 +179,7 @@ def run_here(order: Json) -> Json:
         "breaks": [headline(reason) for reason in watch.breaks()],
         "compilations": max(watch.compilations.values(), default=0),
         "skipped_cuda_graphs": torch._dynamo.utils.counters["inductor"]["cudagraph_skips"],
+        "is_unfused": bool(getattr(sys.modules.get(_FLEX), "_WARNINGS_SHOWN", set()) & _UNFUSED),
         "graphs": torch._dynamo.utils.counters["stats"]["unique_graphs"],
     }
 
@@ -199,6 +202,8 @@ def classify(compiled: Json, eager: Json) -> tuple[str, str]:
         return "recompile", f"one function was compiled {compiled['compilations']} times"
     if compiled["skipped_cuda_graphs"]:
         return "no-effect", "CUDA graphs were skipped"
+    if compiled["is_unfused"]:
+        return "no-effect", "flex attention ran unfused"
     return ("clean", "") if compiled["graphs"] else ("no-effect", "no graph was made")
 
 

@@ -1,10 +1,10 @@
-"""Custom autograd functions, checkpointing, gradients and structured control flow."""
+"""Custom autograd functions, checkpointing and gradients."""
 
 from __future__ import annotations
 
 from dynamolint.analysis.domain.events import AutogradFunctionCall
 from dynamolint.analysis.domain.frames import Region
-from dynamolint.analysis.domain.joins import is_unknown, join_all, truth
+from dynamolint.analysis.domain.joins import is_unknown, truth
 from dynamolint.analysis.domain.kinds import defining_class
 from dynamolint.analysis.domain.tensor_facts import HISTORY, History, merged_history
 from dynamolint.analysis.domain.tensors import TENSOR
@@ -57,13 +57,6 @@ def _checkpoint_sequential(call: Call) -> Value:
     stages = call.machine.iterate(call.argument(0, "functions"))
     given = Arguments([call.argument(2, "input")])
     return call.machine.call(containers.element(stages), given)
-
-
-@models("torch", "cond")
-def _cond(call: Call) -> Value:
-    operands = call.machine.iterate(call.argument(3, "operands"))
-    arms = join_all([call.argument(1, "true_fn"), call.argument(2, "false_fn")])
-    return call.machine.call(arms, Arguments(list(operands.items), {}, operands.rest))
 
 
 @models("torch.autograd", "grad")

@@ -179,10 +179,8 @@ def _is_another_tracer(call: Call) -> Value:
     return FALSE
 
 
-@models("torch.library", "custom_op triton_op")
-@models("torch._library", "custom_op triton_op")
 @models("triton", "jit")
-def _custom_operator(call: Call) -> Value:
+def _triton_kernel(call: Call) -> Value:
     given = [one for one in call.arguments.values() if isinstance(one, Function)]
     return Untraced(given[0]) if given else Decorator(lambda frame, node, body: Untraced(body))
 

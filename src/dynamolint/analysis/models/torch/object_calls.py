@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
+from dynamolint.analysis.domain.bodies import CustomOperator
 from dynamolint.analysis.domain.events import CheckedCall, UntracedCall
 from dynamolint.analysis.domain.frames import EAGER, Frame
 from dynamolint.analysis.domain.kinds import underlying
@@ -18,12 +19,21 @@ from dynamolint.analysis.domain.values import (
     Opaque,
     Value,
 )
-from dynamolint.analysis.domain.wrappers import Compiled, Functional, Switcher, Transform, Untraced
+from dynamolint.analysis.domain.wrappers import (
+    Compiled,
+    Functional,
+    NestedRegion,
+    Switcher,
+    Transform,
+    Untraced,
+)
 from dynamolint.analysis.interpreter import calls, type_hints
 from dynamolint.analysis.models import named_calls
 from dynamolint.analysis.models.registry import MODELS, OVERRIDES, Call, modelled_in
 from dynamolint.analysis.models.torch import (
     compiling,
+    control_flow,
+    custom_calls,
     module_calls,
     switches,
     tracing,
@@ -51,6 +61,10 @@ def call_object(frame: Frame, node: cst.CSTNode, callee: Value, given: Arguments
             return module_calls.call_opaque(frame, node, callee, given)
         case Compiled():
             return tracing.call_compiled(frame, node, callee, given)
+        case CustomOperator():
+            return custom_calls.call_operator(frame, node, callee, given)
+        case NestedRegion():
+            return control_flow.call_region(frame, node, callee, given)
         case Untraced():
             return _call_untraced(frame, node, callee, given)
         case Transform():

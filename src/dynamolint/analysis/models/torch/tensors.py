@@ -176,6 +176,8 @@ def _result_tensor(call: Call) -> Tensor:
             dtype = "int"
         elif verb in table.FLOAT_RESULTS:
             dtype = "float"
+        elif verb == "arange" and "dtype" not in call.arguments.keywords:
+            dtype = "float" if any(type(constant_of(one)) is float for one in operands) else None
         elif verb in table.SAME_DTYPE_RESULTS and not _may_convert(call):
             dtype = first.dtype if first else "bool" if operands[:1] == [COMPARISON] else None
     result = computed(call.frame, () if verb in _WITHOUT_HISTORY else operands, dtype)

@@ -80,7 +80,7 @@ def call_compiled(
         positional=[_as_input(frame, value) for value in arguments.positional],
         keywords={name: _as_input(frame, value) for name, value in arguments.keywords.items()},
     )
-    entry = _entry_for(frame, wrapper)
+    entry = entry_for(frame, wrapper)
     entry.began, entry.loops = began, invocation.loops
     entry.wrapper, entry.device = wrapper, invocation.device
     loop_depth, run.timeline.loop_depth = run.timeline.loop_depth, 0
@@ -108,7 +108,8 @@ def _call_uncompiled(
     return calls.call(frame, node, wrapper.target, arguments)
 
 
-def _entry_for(frame: Frame, wrapper: Compiled) -> Entry:
+def entry_for(frame: Frame, wrapper: Compiled) -> Entry:
+    """Return the entry for a wrapper under the config flags that are in force."""
     run = frame.run
     flags = {name: s for name, s in run.switches.items() if name.startswith("torch._")}
     settings = [*wrapper.keywords.items(), *((name, s.value) for name, s in flags.items())]

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import calls, crashes, tracing
-from .journal import around, write
+from .journal import around, callers, write
 
 _BACKEND = os.environ.get("DYNAMOLINT_BACKEND")
 
@@ -36,6 +36,21 @@ def after_torch(torch: Any) -> None:
             if _BACKEND != "inductor":
                 kwargs.update(mode=None, options=None)
             return original(*args, **{**kwargs, "backend": _BACKEND})
+
+
+def after_flex_attention(module: Any) -> None:
+    if not hasattr(module, "_warn_once"):
+        return
+    seen: set[object] = set()
+
+    @around(module, "_warn_once")
+    def note_unfused(original: Any, *args: Any, **kwargs: Any) -> None:
+        if "flex_attention_performance" in (*args, *kwargs.values()):
+            stack = callers()
+            if tuple(stack) not in seen:
+                seen.add(tuple(stack))
+                write("unfused", stack=stack, reason="flex attention ran unfused")
+        original(*args, **kwargs)
 
 
 class ImportWatcher:
@@ -69,5 +84,6 @@ class ImportWatcher:
 def install() -> None:
     write("start")
     waiting = {"torch": after_torch, "torch._dynamo": after_dynamo, "pytest": crashes.watch_pytest}
+    waiting["torch.nn.attention.flex_attention"] = after_flex_attention
     sys.meta_path.insert(0, ImportWatcher(waiting))
     crashes.watch()

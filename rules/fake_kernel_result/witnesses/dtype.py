@@ -1,0 +1,21 @@
+"""The dtype that the fake kernel promises is not the real one."""
+
+import torch
+
+
+@torch.library.custom_op("witness::whole", mutates_args=())
+def whole(x: torch.Tensor) -> torch.Tensor:
+    return x.long()
+
+
+@whole.register_fake
+def _(x):
+    return torch.empty_like(x)
+
+
+def step(x):
+    return whole(x) * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,16 @@
+"""A `custom_op` has no fake kernel."""
+
+import torch
+
+
+@torch.library.custom_op("witness::double", mutates_args=())
+def double(x: torch.Tensor) -> torch.Tensor:
+    return x * 2
+
+
+def step(x):
+    return double(x + 1)
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

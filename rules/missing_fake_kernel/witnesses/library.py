@@ -1,0 +1,20 @@
+"""An operator that is defined by its schema has kernels only for real devices."""
+
+import torch
+
+library = torch.library.Library("witness", "DEF")
+library.define("double(Tensor x) -> Tensor")
+
+
+@torch.library.impl(library, "double", "CUDA")
+@torch.library.impl(library, "double", "CPU")
+def double(x):
+    return x * 2
+
+
+def step(x):
+    return torch.ops.witness.double(x + 1) + 1
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,20 @@
+"""A branch or a loop's body changes its operand in place."""
+
+import torch
+
+
+def grow(x):
+    x.mul_(2)
+    return x + 1
+
+
+def shrink(x):
+    return x / 2
+
+
+def step(x):
+    return torch.cond(x.sum() > 0, grow, shrink, (x + 1,))
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

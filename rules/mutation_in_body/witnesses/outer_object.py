@@ -1,0 +1,22 @@
+"""It changes a list, a dict, an attribute or a variable from outside."""
+
+import torch
+
+taken = []
+
+
+def grow(x):
+    taken.append("grow")
+    return x * 2
+
+
+def shrink(x):
+    return x / 2
+
+
+def step(x):
+    return torch.cond(x.sum() > 0, grow, shrink, (x + 1,))
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

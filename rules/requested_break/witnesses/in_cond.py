@@ -1,0 +1,21 @@
+"""The break is in a function that `torch.cond` or one of its kin traces."""
+
+import torch
+import torch._dynamo
+
+
+def grow(x):
+    torch._dynamo.graph_break()
+    return x * 2
+
+
+def shrink(x):
+    return x / 2
+
+
+def step(x):
+    return torch.cond(x.sum() > 0, grow, shrink, (x + 1,))
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))
