@@ -51,7 +51,7 @@ def test_rule_flags_the_witness_where_it_harms_and_never_the_twin(
     if "IS_LIBRARY = True" in witness.read_text():
         workspace.write("pyproject.toml", '[tool.dynamolint]\nsearch-paths = [".site"]')
         workspace.write(".site/library.py", witness.read_bytes())
-        workspace.write("witness.py", "import library, torch\ntorch.compile(library.step)")
+        workspace.write("witness.py", "import library, torch\ntorch.compile(library.step)(1)")
     workspace.write("twin.py", witness.with_stem(witness.stem + TWIN_SUFFIX).read_bytes())
     report = dynamolint.check(torch_version="all", select=[rule.code], jobs=1)
     is_strict = "fullgraph=True" in witness.read_text()
