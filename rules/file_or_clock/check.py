@@ -1,25 +1,27 @@
-from dynamolint.api import Context, Rule, events
+from dynamolint.api import Context, Rule, events, probed, untraceable
 
 rule = Rule()
 
 _HELP = "do it in the caller, and pass the result in"
-_PATH_METHODS = ("open", "read_*", "write_*", "exists", "is_file", "is_dir", "mkdir", "*glob")
 
 
-@rule.traced(
-    "time.*", "datetime.*.now", "datetime.*.utcnow", "datetime.*.today", "timeit.default_timer"
-)
-def check_clock(call: events.LibraryCall, context: Context) -> None:
+def _report(call: events.LibraryCall, topic: str, context: Context, row: str = "") -> None:
     message = f"`{call.name}` is called in compiled code"
-    context.report(context.node, message, help=_HELP, witness="clock")
+    if topic == "file":
+        message = f"`{call.verb}` uses the file system in compiled code"
+    context.report(context.node, message, help=_HELP, witness=topic, row=row)
 
 
-@rule.traced(
-    *("builtins.open", "io.open", "torch.save", "torch.load", "shutil.*", "glob.*glob"),
-    *("os.listdir", "os.makedirs", "os.mkdir", "os.remove", "os.stat"),
-    *("os.path.exists", "os.path.isfile", "os.path.isdir"),
-    *(f"pathlib.*().{method}" for method in _PATH_METHODS),
-)
-def check_file(call: events.LibraryCall, context: Context) -> None:
-    message = f"`{call.verb}` uses the file system in compiled code"
-    context.report(context.node, message, help=_HELP, witness="file")
+@rule.fallback("*")
+def check_probed(call: events.LibraryCall, context: Context) -> None:
+    is_of_a_path = call.name.startswith("pathlib.") and "()." in call.name
+    name = f"pathlib.Path().{call.verb}" if is_of_a_path else call.name
+    if (row := untraceable(name, context)) and row.topic in ("clock", "file"):
+        _report(call, row.topic, context, name)
+
+
+@rule.fallback("time.*", "shutil.*", "pathlib.*().mkdir", "pathlib.*().*glob")
+def check_kin(call: events.LibraryCall, context: Context) -> None:
+    """What has no probe is taken to be like its neighbours."""
+    if probed(call.name) is None:
+        _report(call, "clock" if call.name.startswith("time.") else "file", context)

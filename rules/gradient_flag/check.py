@@ -33,7 +33,10 @@ def check_retain(call: events.LibraryCall, context: Context) -> None:
 @rule.traced("torch.*")
 def check_creation(call: events.LibraryCall, context: Context) -> None:
     is_factory = call.receiver is None and call.verb not in ("Parameter", "Variable")
-    if is_factory and truth(call.arguments.keywords.get("requires_grad", values.FALSE)):
+    asked = call.arguments.keywords.get("requires_grad", values.FALSE)
+    # Such as `self.training`, which is true in a part of every normal run.
+    is_sometimes = isinstance(asked, values.Scalar) and asked.origin == "round"
+    if is_factory and (truth(asked) or is_sometimes):
         message = "a tensor is created with `requires_grad=True` in compiled code"
         context.report(context.node, message, help="create it in the caller", witness="creation")
 

@@ -9,8 +9,10 @@ from dynamolint.api import (
     arguments_at,
     events,
     facts,
+    layer_settings,
     operator,
     options_of,
+    stock_layers,
     surely,
     values,
     without_numpy,
@@ -21,6 +23,23 @@ rule = Rule()
 _PLAIN = frozenset({values.Constant, values.Scalar})
 _USE_MASK = "use a fixed size and a mask, or pass a Python int into the compiled call"
 _USE_INT = "convert it with `int()` where it is computed, outside the compiled call"
+
+
+def _is_numpy_data(value: values.Value | None, witness: str) -> bool:
+    """It may share its place with Python's numbers, as it does among the sizes of a shape.
+
+    What traced code made from Python's numbers serves as a size, and as nothing else.
+    """
+    if value is None or not all(type(one) in (*_PLAIN, values.Array) for one in value.options):
+        return False
+    arrays = options_of(value, values.Array)
+    return any(witness != "size" or not facts.REMEMBERED.of(array) for array in arrays)
+
+
+def _is_numpy_number(value: values.Value) -> bool:
+    arrays = surely(value, values.Array)
+    forms = [facts.FORM.of(array) for array in arrays if not array.is_boolean]
+    return bool(forms) and all(form and form.dimensions == 0 for form in forms)
 
 
 def _report(given: list[values.Value], role: str, witness: str, context: Context) -> None:
@@ -42,18 +61,14 @@ def _report(given: list[values.Value], role: str, witness: str, context: Context
         for tensor in surely(value, values.Tensor)
     ):
         context.report(context.node, f"a tensor is used as {role}", help=_USE_MASK, witness=witness)
-    elif any(
-        not facts.REMEMBERED.of(array) for value in found for array in surely(value, values.Array)
-    ):
+    elif unknown := [value for value in found if _is_numpy_data(value, witness)]:
         witness = f"numpy_{witness}" if is_capturable else witness
         context.report(
             context.node,
             f"a NumPy value is used as {role}",
             help=_USE_INT,
             witness=witness,
-            fix=partial(
-                without_numpy, next(v for v in found if v and surely(v, values.Array)), context
-            ),
+            fix=partial(without_numpy, unknown[0], context),
         )
 
 
@@ -62,6 +77,21 @@ def check_size(call: events.LibraryCall, context: Context) -> None:
     described = operator(call.name)
     if described is not None and described.sizes:
         _report(arguments_at(call, described.sizes), f"a size in `{call.verb}`", "size", context)
+
+
+@rule.traced(*(f"numpy.{verb}" for verb in ("zeros", "ones", "empty", "full", "arange")))
+def check_array_size(call: events.LibraryCall, context: Context) -> None:
+    forms = map(facts.FORM.of, surely(call.argument(0), values.Array))
+    if any(form and not form.is_kept for form in forms):
+        _report([call.argument(0)], f"a size in `{call.verb}`", "size", context)
+
+
+@rule.traced()
+def check_layer(call: events.ModuleCall, context: Context) -> None:
+    for layer in stock_layers(call.module):
+        for name in layer_settings(layer):
+            if name != "p" and (given := context.attribute(call.module, name)):
+                _report([given], f"`{name}` of `{layer.removeprefix('torch.')}`", "size", context)
 
 
 @rule.traced("builtins.range")
@@ -83,6 +113,9 @@ def check_index(load: events.ItemLoad, context: Context) -> None:
             help="stack the items into a tensor, and index that",
             witness="list_index",
         )
+    elif is_list and surely(load.indices[0], values.Array):
+        message = "a NumPy value is used as an index into a Python sequence"
+        context.report(context.node, message, help=_USE_INT, witness="numpy_list_index")
     elif not load.is_update and not is_list:
         _check_scalar_index(load.owner, load.indices, context)
 
@@ -102,6 +135,13 @@ def _check_scalar_index(owner: values.Value, indices: list[values.Value], contex
             help="index with a tensor of one element, as `keepdim=True` or `[None]` gives",
             witness="scalar_index",
         )
+    elif (
+        isinstance(owner, values.Tensor)
+        and not context.flag("capture_scalar_outputs")
+        and any(_is_numpy_number(index) and _is_numpy_data(index, "size") for index in indices)
+    ):
+        message = "a NumPy number is used as an index, which reads its value"
+        context.report(context.node, message, help=_USE_INT, witness="numpy_index")
 
 
 @rule.traced()

@@ -6,6 +6,7 @@ from dynamolint.api import (
     Context,
     Rule,
     events,
+    facts,
     is_none,
     options_of,
     sizes,
@@ -143,10 +144,33 @@ def check_inner_test(call: events.LibraryCall, context: Context) -> None:
     context.report(context.node, message, help=_WRITE_OUT, witness=witness)
 
 
+def _check_setting(value: values.Value | None, what: str, context: Context) -> None:
+    if surely(value, values.Array):
+        message = f"{what}, which is a NumPy value"
+        help = "convert it with `float()` where it is computed, outside the compiled call"
+        context.report(context.node, message, help=help, witness="numpy_value")
+
+
+@rule.traced("torch.nn.functional.*dropout*")
+def check_probability(call: events.LibraryCall, context: Context) -> None:
+    given = call.arguments.get(1, "p")
+    if not any(map(facts.REMEMBERED.of, options_of(given, values.Array))):
+        _check_setting(given, f"`{call.verb}` branches on its probability", context)
+
+
+@rule.traced("torch.nn.functional.interpolate")
+def check_scale(call: events.LibraryCall, context: Context) -> None:
+    given = call.arguments.get(2, "scale_factor")
+    _check_setting(given, "`interpolate` branches on its `scale_factor`", context)
+
+
 @rule.traced()
 def check_layer(call: events.ModuleCall, context: Context) -> None:
     for layer in stock_layers(call.module):
         name = layer.removeprefix("torch.")
+        if "Dropout" in name:
+            given = context.attribute(call.module, "p")
+            _check_setting(given, f"`{name}` branches on its probability", context)
         if name == "nn.GaussianNLLLoss":
             message = f"`{name}` branches on the values of a tensor"
             context.report(context.node, message, help=_WRITE_OUT, witness="variance_check")

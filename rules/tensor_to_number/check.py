@@ -63,14 +63,30 @@ def check_cast(call: events.LibraryCall, context: Context) -> None:
         _report(call, f"`{call.verb}()`", "truth_value" if call.verb == "bool" else "item", context)
 
 
+def _is_known_number(array: values.Array, call: events.LibraryCall) -> bool:
+    """Dynamo knows the floats that it saw being computed, and guards on those that it is given."""
+    form = facts.FORM.of(array)
+    if facts.REMEMBERED.of(array):
+        return not (form and form.kind == "int")
+    is_given = form is not None and form.is_kept and (form.dimensions, form.kind) == (0, "float")
+    return is_given and not call.name.startswith("math.")
+
+
+@rule.traced("builtins.round")
+def check_rounding(call: events.LibraryCall, context: Context) -> None:
+    if surely(call.argument(0), values.Array):
+        message = "Dynamo cannot apply `round` to a NumPy number"
+        help = "use `math` in place of NumPy, or round it outside the compiled call"
+        context.report(context.node, message, help=help, witness="numpy_round")
+
+
 @rule.traced(
     "builtins.int", "builtins.float", "math.*", "numpy.ndarray.item", "numpy.ndarray.tolist"
 )
 def check_numpy(call: events.LibraryCall, context: Context) -> None:
     arrays = surely(call.receiver or call.argument(0), values.Array)
-    if any(not facts.REMEMBERED.of(array) for array in arrays) and not context.flag(
-        "capture_scalar_outputs"
-    ):
+    is_read = not all(_is_known_number(array, call) for array in arrays)
+    if is_read and not context.flag("capture_scalar_outputs"):
         context.report(
             context.node,
             f"Dynamo treats NumPy values as tensors, and `{call.verb}` copies one to Python",

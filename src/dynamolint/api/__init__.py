@@ -31,6 +31,7 @@ from dynamolint.analysis.models.torch.kinds import (
     uses_cuda_graphs,
 )
 from dynamolint.analysis.models.torch.switches import ANOMALY_MODE, GRADIENT_MODE
+from dynamolint.analysis.models.torch.tables.arrays import layer_settings
 from dynamolint.analysis.models.torch.tables.tensors import (
     TENSOR_ATTRIBUTES,
     TRACEABLE_NUMPY,
@@ -44,6 +45,7 @@ from dynamolint.api.context import Context
 from dynamolint.api.fixes.editor import CannotFixError, Editor, require
 from dynamolint.api.fixes.shared import compile_in_place, without_numpy
 from dynamolint.api.operands import on_operands
+from dynamolint.api.probed import probed, untraceable
 from dynamolint.api.questions import module_wrappers
 from dynamolint.api.results import difference, shared_operand
 from dynamolint.api.rule import Rule
@@ -80,6 +82,7 @@ __all__ = [
     "is_none",
     "is_single_draw",
     "is_unknown",
+    "layer_settings",
     "library_name",
     "makes_generator",
     "merged_history",
@@ -88,6 +91,7 @@ __all__ = [
     "on_operands",
     "operator",
     "options_of",
+    "probed",
     "require",
     "shared_operand",
     "sizes",
@@ -96,6 +100,7 @@ __all__ = [
     "tensors_in",
     "truth",
     "underlying",
+    "untraceable",
     "uses_autograd_of_backend",
     "uses_cuda_graphs",
     "values",

@@ -285,6 +285,7 @@ class Context:
         *,
         help: str,
         witness: str,
+        row: str = "",
         wrapper: Compiled | None = None,
         via: tuple[Site, str] | None = None,
         is_accepted: bool = False,
@@ -293,7 +294,7 @@ class Context:
         unless_called: bool = False,
         unless: str | Callable[[], bool] | None = None,
     ) -> None:
-        """Report a fault of the form that `witness` shows.
+        """Report a fault of the form that `witness` shows, on the releases of its probed `row`.
 
         Eager code names the `wrapper` concerned, and `via` adds one more step to the trace. With
         `unless_called`, the report is void if any root calls what that compile site makes, and with
@@ -319,6 +320,7 @@ class Context:
             warns_on_old_releases=recorder.warns_on_old_releases,
             unless=fact,
             inductor=uses_inductor(wrapper),
+            row=row,
             has_guards=wrapper is None or wrapper.has_guards,
             ban=ban,
             no_recompiling=stances.against_recompiling(frame),

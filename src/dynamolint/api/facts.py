@@ -5,6 +5,7 @@ from dynamolint.analysis.domain.sizes import TEST
 from dynamolint.analysis.domain.tensor_facts import (
     BUFFER,
     DEVICE,
+    FORM,
     HISTORY,
     INTERMEDIATE,
     LAYOUT,

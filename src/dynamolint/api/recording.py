@@ -63,8 +63,8 @@ class Claim:
         """What is equal for claims that differ at most in their wording."""
         about = self.sighting
         details = (about.witness, about.fullgraph, about.inductor, about.unless, about.ban)
-        switches = (about.no_recompiling, about.is_suppressed, about.exceeds_limit)
-        return (self.recorder, self.site, about.unless and self.wrapper, *details, *switches)
+        others = (about.no_recompiling, about.is_suppressed, about.exceeds_limit, about.row)
+        return (self.recorder, self.site, about.unless and self.wrapper, *details, *others)
 
     def deliver(self, route: Route) -> None:
         """Record it under a route, at the last of the project's own lines."""

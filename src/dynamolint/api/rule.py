@@ -18,6 +18,7 @@ class Watch(NamedTuple):
     subjects: tuple[type, ...]
     calls: tuple[str, ...]
     is_traced: bool
+    is_fallback: bool = False
 
 
 class Rule:
@@ -39,9 +40,19 @@ class Rule:
         """Run a check outside compiled code."""
         return lambda check: self._watch(check, calls, is_traced=False)
 
-    def _watch(self, check: _Check, calls: tuple[str, ...], *, is_traced: bool) -> _Check:
+    def fallback(self, *calls: str) -> Callable[[_Check], _Check]:
+        """Run a check in compiled code, on those of the calls that no other check names.
+
+        To ask for a whole package, as with `torch.*`, is not to name a call.
+        """
+        return lambda check: self._watch(check, calls, is_traced=True, is_fallback=True)
+
+    def _watch(
+        self, check: _Check, calls: tuple[str, ...], *, is_traced: bool, is_fallback: bool = False
+    ) -> _Check:
         wanted = next(iter(get_type_hints(check).values()))
         if bool(calls) != (wanted is LibraryCall):
             raise TypeError(f"{check.__name__} must both take a LibraryCall and name its calls")
-        self.watches.append(Watch(check, get_args(wanted) or (wanted,), calls, is_traced))
+        subjects = get_args(wanted) or (wanted,)
+        self.watches.append(Watch(check, subjects, calls, is_traced, is_fallback))
         return check

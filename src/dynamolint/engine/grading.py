@@ -14,6 +14,7 @@ from dynamolint.engine.measurements import EFFECTS, Harm
 from dynamolint.engine.report import SEVERITIES, Edit, Finding, Fix, Step
 from dynamolint.engine.survey import Survey
 from dynamolint.project.environments.layout import is_in_a_site
+from dynamolint.project.probes import probed_rows
 from dynamolint.project.project import shown_path
 from dynamolint.project.releases import Release, Target, up_to
 
@@ -67,9 +68,16 @@ def _harm(
     return table.harm(witness, release, fullgraph=fullgraph, inductor=inductor)
 
 
+def _probed_harm(row: str, release: Release, fullgraph: bool) -> Harm | None:
+    is_broken = probed_rows()[row].breaks_on(release, fullgraph=fullgraph)
+    return Harm("graph-break", raises=fullgraph) if is_broken else None
+
+
 def _harm_of(sighting: Sighting, release: Release) -> Harm | None:
     """A graph break is a crash on the releases on which the witness of its ban crashes."""
     harm = _harm(sighting.rule, sighting.witness, release, sighting.fullgraph, sighting.inductor)
+    if sighting.row:
+        harm = _probed_harm(sighting.row, release, sighting.fullgraph)
     if harm and harm.effect == "graph-break" and (ban := sighting.ban):
         banned = _harm(ban.rule, ban.witness, release, False, sighting.inductor)
         if banned and banned.effect == "crash":

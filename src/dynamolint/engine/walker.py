@@ -31,16 +31,25 @@ from dynamolint.project.notebooks import unreadable_cells
 from dynamolint.project.project import Project
 
 _CELL_HELP = "mend the cell, or make it a raw cell; the other cells were checked"
+_WIDE = re.compile(r"(\w+\.|torch\.Tensor\.)?\*")
 
 
 class _Observers:
     def __init__(self) -> None:
         self.by_type: dict[Any, list[Observer]] = defaultdict(list)
         self.by_pattern: list[tuple[re.Pattern[str], Observer]] = []
+        self.fallbacks: list[tuple[re.Pattern[str], Observer]] = []
+        self.named: list[re.Pattern[str]] = []
         self.of_call = cache(self._match)
 
     def _match(self, name: str) -> Sequence[Observer]:
-        return [observer for pattern, observer in self.by_pattern if pattern.match(name)]
+        is_named = any(pattern.match(name) for pattern in self.named)
+        watching = self.by_pattern if is_named else self.by_pattern + self.fallbacks
+        return [observer for pattern, observer in watching if pattern.match(name)]
+
+
+def _any_of(calls: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(translate(call.replace("?", "[?]")) for call in calls))
 
 
 def _top_level_names(functions: Iterable[tuple[Path, str]]) -> list[tuple[str, str]]:
@@ -79,11 +88,12 @@ class Walker:
         for watch in rule.watches:
             observers = self._traced if watch.is_traced else self._eager
             observer = _observer(watch.check, recorder)
-            if watch.calls:
-                literal = (call.replace("?", "[?]") for call in watch.calls)
-                observers.by_pattern.append(
-                    (re.compile("|".join(map(translate, literal))), observer)
-                )
+            if watch.is_fallback:
+                observers.fallbacks.append((_any_of(watch.calls), observer))
+            elif watch.calls:
+                observers.by_pattern.append((_any_of(watch.calls), observer))
+                if named := [call for call in watch.calls if not _WIDE.fullmatch(call)]:
+                    observers.named.append(_any_of(named))
             else:
                 for subject in watch.subjects:
                     observers.by_type[subject].append(observer)

@@ -96,6 +96,8 @@ class Sighting(NamedTuple):
     """It is in traced code, where `suppress_errors` may catch what it raises."""
     exceeds_limit: bool = False
     """It is sure to be compiled more often than the recompile limit allows."""
+    row: str = ""
+    """The probed call whose results stand in for those of the witness."""
 
 
 class Unresolved(NamedTuple):

@@ -34,6 +34,26 @@ class Sharing(NamedTuple):
     side: int
 
 
+class Form(NamedTuple):
+    """What is known of a NumPy value."""
+
+    dimensions: int | None = None
+    kind: str | None = None
+    """`int` or `float`."""
+    is_kept: bool = False
+    """Eager code made it, so that compiled code gets it as an input."""
+
+
+def _common_form(old: Form | None, new: Form | None) -> Form | None:
+    if old is None or new is None:
+        return None
+    return Form(
+        old.dimensions if old.dimensions == new.dimensions else None,
+        old.kind if old.kind == new.kind else None,
+        old.is_kept and new.is_kept,
+    )
+
+
 def _later(old: History | None, new: History | None) -> History | None:
     """Of two outputs of compiled calls, keep the later: the path that skipped it has no newer."""
     if old and new and old.is_output and new.is_output:
@@ -114,6 +134,7 @@ INTERMEDIATE = Fact[bool]("traced code made it, where an input or a weight was g
 REMEMBERED = Fact[bool]("traced code made it from Python numbers, whose values Dynamo knows")
 LAYOUT = Fact[str]("eager code made it `sparse` or `nested`", survives=("compiled input",))
 SHARES_STORAGE = Fact[Sharing]("it overlaps another input", survives=("view", "compiled input"))
+FORM = Fact[Form]("the form of a NumPy value", _common_form)
 PRODUCT_AT = Fact[Site]("the call of `np.prod`, without an axis, that gave it")
 HISTORY = Fact[History]("where eager code got it from", _later, ("view",), merged_history)
 DEVICE = Fact[str](

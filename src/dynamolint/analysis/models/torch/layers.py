@@ -31,6 +31,7 @@ from dynamolint.analysis.interpreter import attributes, containers, parts
 from dynamolint.analysis.models.python import container_methods
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.analysis.models.torch import (
+    arrays,
     compiling,
     module_calls,
     shaping,
@@ -84,6 +85,8 @@ def _initialise(call: Call) -> Value:
         containers.extend(held, list(given.items), given.rest, is_certain=True)
     elif isinstance(module, Instance) and "torch.nn.DataParallel" in module.cls.external_bases:
         module.attributes["module"] = call.argument(0, "module")
+    elif isinstance(module, Instance):
+        arrays.keep_settings(module, call)
     return NONE
 
 

@@ -45,6 +45,7 @@ from dynamolint.analysis.interpreter.machine import At
 from dynamolint.analysis.models.escapes import escape
 from dynamolint.analysis.models.registry import ATTRIBUTES, MODELS, Call, modelled_in
 from dynamolint.analysis.models.torch import (
+    arrays,
     flags,
     layers,
     shaping,
@@ -163,7 +164,7 @@ def iterate(frame: Frame, node: cst.CSTNode, value: Modelled) -> Series | None:
             size_uses.use(frame, node, sizes_of(value).at(0), "the number of rounds of a loop")
             return frame.list_of(rest=tensors.view_of(frame, value))
         case Array():
-            return frame.list_of(rest=value)
+            return frame.list_of(rest=arrays.part_of(frame, value))
     return None
 
 
@@ -176,7 +177,7 @@ def item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value |
         case Compiled():
             return At(frame, node).item(owner.target, index)
         case Array():
-            return owner
+            return arrays.part_of(frame, owner, index)
     # Only an array takes several indices of which one is a slice.
     is_several = isinstance(index, Series) and any(isinstance(one, Slice) for one in index.items)
     return new_tensor(frame) if is_several else None

@@ -21,7 +21,7 @@ from dynamolint.analysis.domain.tensor_facts import REMEMBERED
 from dynamolint.analysis.domain.tensors import Array, Dtype, Tensor
 from dynamolint.analysis.domain.values import COMPARISON, STR, Constant, Scalar, Series, Value
 from dynamolint.analysis.interpreter.operators import BITWISE
-from dynamolint.analysis.models.torch import shaping, tensors
+from dynamolint.analysis.models.torch import arrays, shaping, tensors
 from dynamolint.analysis.models.torch.tensors import is_remembered, new_tensor
 
 
@@ -44,7 +44,8 @@ def binary(
     if isinstance(left, Series) or isinstance(right, Series):
         return None
     is_known = all(REMEMBERED.of(side) for side in sides if isinstance(side, Array))
-    return REMEMBERED.on(Array(operator in BITWISE), is_known)
+    array = REMEMBERED.on(Array(operator in BITWISE), is_known)
+    return arrays.combined(frame, array, operator, sides)
 
 
 def unary(frame: Frame, operator: str, operand: Value) -> Value | None:
@@ -70,14 +71,15 @@ def compare(frame: Frame, node: cst.CSTNode, left: Value, right: Value) -> Value
 
 
 def test_membership(frame: Frame, node: cst.CSTNode, container: Value, item: Value) -> None:
-    """`in` takes the truth of a tensor if it searches one, or compares one with numbers."""
-    is_searched = surely(container, Tensor) and not is_text(item)
-    is_compared = surely(item, Tensor) and any(
+    """`in` takes the truth of a tensor or an array that it searches, or compares with numbers."""
+    has_numbers = any(
         series.items and all(type(constant_of(one)) is int for one in series.items)
         for series in options_of(container, Series)
     )
-    if is_searched or is_compared:
+    if (surely(container, Tensor) and not is_text(item)) or (has_numbers and surely(item, Tensor)):
         frame.emit(node, TruthTest, new_tensor(frame, "bool"))
+    elif (surely(container, Array) and not is_text(item)) or (has_numbers and surely(item, Array)):
+        frame.emit(node, TruthTest, Array(is_boolean=True))
 
 
 def _has_no_dimensions(value: Value) -> bool:

@@ -57,7 +57,7 @@ from dynamolint.analysis.domain.values import (
     Value,
 )
 from dynamolint.analysis.models.registry import Call, models
-from dynamolint.analysis.models.torch import shaping, size_uses
+from dynamolint.analysis.models.torch import arrays, shaping, size_uses
 from dynamolint.analysis.models.torch.devices import device_of_result, named_device
 from dynamolint.analysis.models.torch.layouts import layout_of
 from dynamolint.analysis.models.torch.tables import tensors as table
@@ -246,10 +246,12 @@ def _numpy_result(call: Call) -> Value:
     if call.verb == "nonzero" or (call.verb == "where" and len(call.operands) == 1):
         return call.frame.tuple_of(rest=Array())
     if call.name == "numpy.prod" and len(call.operands) == 1:
-        return PRODUCT_AT.on(Array(), call.frame.site(call.node))
+        product = PRODUCT_AT.on(Array(), call.frame.site(call.node))
+        return arrays.result_of(call.frame, call, product)
     is_constant = call.frame.entry is not None and all(map(is_remembered, call.operands))
     array = Array(call.verb in table.BOOLEAN_RESULTS)
-    return REMEMBERED.on(array, is_constant and call.verb not in table.REDUCTIONS)
+    array = REMEMBERED.on(array, is_constant and call.verb not in table.REDUCTIONS)
+    return arrays.result_of(call.frame, call, array)
 
 
 def is_remembered(value: Value) -> bool:

@@ -1,0 +1,13 @@
+"""A call that the table of probes lists, here `apply_`."""
+
+import torch
+
+
+def step(x):
+    y = (x + 1).cpu()
+    y.apply_(abs)
+    return y * 2
+
+
+def main(device="cpu"):
+    return torch.compile(step)(torch.arange(6.0, device=device).reshape(2, 3))

@@ -1,0 +1,1 @@
+"""What `tools/probe.py` runs in an interpreter that has torch."""
