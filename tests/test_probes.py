@@ -22,17 +22,22 @@ def tools(monkeypatch):
 
 def test_the_table_has_a_letter_for_each_release():
     releases = list(map(str, measured_releases()))
-    assert list(json.loads(TABLE.read_text())["measured"]) == releases
+    measured = json.loads(TABLE.read_text())["measured"]
+    unmeasured = [place for place, release in enumerate(releases) if release not in measured]
+    assert releases[-1] in measured
     for name, row in probed_rows().items():
         assert len(row.default) == len(row.fullgraph) == len(releases), name
         assert set(row.default + row.fullgraph) <= LEGEND.keys(), name
-        assert not (row.is_untraceable and "_" in row.default), name
+        assert all(row.default[place] == "_" for place in unmeasured), name
 
 
-def test_a_release_without_a_result_is_taken_for_an_older_one():
-    row = Row("-b_.?b", "______", "", "")
-    broken = [minor for minor in range(8) if row.breaks_on(Release(2, minor), fullgraph=False)]
-    assert broken == [1, 2, 5, 6, 7]
+@pytest.mark.parametrize(
+    ("letters", "expected"),
+    [("_b_b_.", [0, 1, 2, 3]), ("_-b-", [2, 3, 4, 5]), (".?b", [2, 3, 4, 5]), ("._b.", [2])],
+)
+def test_a_release_without_a_result_counts_between_breaks(letters, expected):
+    row = Row(letters, "_" * len(letters), "", "")
+    assert [n for n in range(6) if row.breaks_on(Release(2, n), fullgraph=False)] == expected
 
 
 @pytest.mark.parametrize("letters", ["..??", "bb.a", "--__"])
@@ -41,12 +46,15 @@ def test_a_doubtful_row_is_no_finding(letters):
 
 
 def test_a_finding_has_the_releases_of_its_row(workspace):
-    program = "import re, torch\n@torch.compile\ndef f(x):\n    return x, re.match('a', 'b')\n"
+    program = "import heapq, torch\n@torch.compile\ndef f(x):\n    return x, heapq.heapify([])\n"
     workspace.write("main.py", program)
     (finding,) = dynamolint.check(torch_version="all").findings
-    letters = probed_rows()["re.match"].default
-    assert set(letters) == {"b", "."}
-    assert list(finding.effects) == [f"2.{n}" for n, letter in enumerate(letters) if letter == "b"]
+    letters = dict(
+        zip(map(str, measured_releases()), probed_rows()["heapq.heapify"].default, strict=True)
+    )
+    assert {letters[release] for release in finding.effects} - {"_"} == {"b"}
+    assert [letters[release] for release in letters.keys() - finding.effects].count("b") == 0
+    assert "." in letters.values()
 
 
 def test_the_tool_tells_a_break_from_a_graph_and_from_a_doubt(tools):

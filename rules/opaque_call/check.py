@@ -9,7 +9,7 @@ _NOT_PROBED = (
     *("librosa.*", "psutil.*", "wandb.*", "requests.*", "networkx.*"),
 )
 _HELP = "call it outside the compiled code, or wrap it in `torch.library.custom_op`"
-_WITNESSES = {"re": "regular_expression", "contextvars": "context_variable"}
+_MATCHING = ("match", "fullmatch", "search")
 
 
 def _report(
@@ -35,7 +35,14 @@ def check_standard_library(call: events.LibraryCall, context: Context) -> None:
     package = call.name.partition(".")[0]
     row = None if package in ("torch", "numpy") else untraceable(call, context)
     if row and not row.is_manager and not row.topic:
-        _report(call, _WITNESSES.get(package, "extension"), context, row=call.name)
+        witness = "context_variable" if package == "contextvars" else "extension"
+        _report(call, witness, context, row=call.name)
+
+
+@rule.traced(*(f"re.{owner}{verb}" for owner in ("", "compile().") for verb in _MATCHING))
+def check_regular_expression(call: events.LibraryCall, context: Context) -> None:
+    """The probes trace the call. What breaks the graph is the use of its result."""
+    _report(call, "regular_expression", context)
 
 
 @rule.traced()

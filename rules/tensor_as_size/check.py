@@ -25,12 +25,12 @@ _USE_MASK = "use a fixed size and a mask, or pass a Python int into the compiled
 _USE_INT = "convert it with `int()` where it is computed, outside the compiled call"
 
 
-def _is_numpy_data(value: values.Value | None, witness: str) -> bool:
+def _is_numpy_data(value: values.Value, witness: str) -> bool:
     """It may share its place with Python's numbers, as it does among the sizes of a shape.
 
     What traced code made from Python's numbers serves as a size, and as nothing else.
     """
-    if value is None or not all(type(one) in (*_PLAIN, values.Array) for one in value.options):
+    if not all(type(one) in (*_PLAIN, values.Array) for one in value.options):
         return False
     arrays = options_of(value, values.Array)
     return any(witness != "size" or not facts.REMEMBERED.of(array) for array in arrays)
@@ -61,7 +61,7 @@ def _report(given: list[values.Value], role: str, witness: str, context: Context
         for tensor in surely(value, values.Tensor)
     ):
         context.report(context.node, f"a tensor is used as {role}", help=_USE_MASK, witness=witness)
-    elif unknown := [value for value in found if _is_numpy_data(value, witness)]:
+    elif unknown := [value for value in found if value and _is_numpy_data(value, witness)]:
         witness = f"numpy_{witness}" if is_capturable else witness
         context.report(
             context.node,

@@ -29,6 +29,8 @@ LEFT_OUT = re.compile(
     r"|.*(sparse|nested|cudnn|mkldnn|fbgemm|miopen|quantiz|compile\b(?<!re.compile)).*"
     r"|torch\.(cond|while_loop|vmap|export|sym_.*|Tensor\.(backward|cuda|xpu|ipu|mtia))"
     r"|torch\.nn\.Module\.(forward|cuda|xpu|ipu|mtia|to_empty|register_.*hook)"
+    # These break the graph only if the weights have another type, which source does not show.
+    r"|torch\.nn\.Module\.(half|double|bfloat16)"
 )
 """Of whole modules and objects, these names are called only as `WRITTEN_OUT` has them."""
 
@@ -109,7 +111,8 @@ WRITTEN_OUT = {
         builtins: bytearray bytes (3) ([1, 2]) (b'ab')
         builtins: memoryview (b'ab')
         builtins: globals locals
-        builtins: ascii bin chr hex oct format hash id complex (3)
+        builtins: ascii bin chr hex oct format complex (3)
+        builtins: hash id (layer) (x) (3)
         array: array ('i', [1, 2])
         ast: literal_eval parse ('1')
         codecs: encode ('ab')

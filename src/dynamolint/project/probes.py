@@ -47,9 +47,12 @@ class Row(NamedTuple):
         return (BREAK, TRACED) in zip(self.default, self.fullgraph, strict=True)
 
     def breaks_on(self, release: Release, *, fullgraph: bool) -> bool:
-        """A release without a result is taken for the nearest older one that has one."""
+        """A release without a result counts only if its nearest neighbours with one all break."""
         letters = self.fullgraph if fullgraph and self.is_capturable else self.default
-        return letters[: release.minor + 1].rstrip(ABSENT + NOT_MEASURED).endswith(BREAK)
+        older = letters[: release.minor + 1].rstrip(ABSENT + NOT_MEASURED)[-1:]
+        newer = letters[release.minor :].lstrip(ABSENT + NOT_MEASURED)[:1]
+        is_too_new = not older and ABSENT in letters[release.minor :].partition(BREAK)[0]
+        return set(older + newer) == {BREAK} and not is_too_new
 
 
 @cache

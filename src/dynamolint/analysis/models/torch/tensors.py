@@ -61,6 +61,7 @@ from dynamolint.analysis.models.torch import arrays, shaping, size_uses
 from dynamolint.analysis.models.torch.devices import device_of_result, named_device
 from dynamolint.analysis.models.torch.layouts import layout_of
 from dynamolint.analysis.models.torch.tables import tensors as table
+from dynamolint.project.probes import probed_rows
 
 _FIXED_RESULTS: dict[str, Value] = {
     "bool": BOOL,
@@ -110,7 +111,8 @@ def attribute(frame: Frame, tensor: Tensor, name: str) -> Value:
         return Method(tensor, name)
     if name == "dtype":
         return frame.unknown(name=name)
-    if name.startswith("register_"):
+    probed = probed_rows().get(f"torch.Tensor.{name}")
+    if name.startswith("register_") or (probed and probed.topic != "attribute"):
         return Method(tensor, name)
     if name.startswith("is_") or name == "requires_grad":
         return BOOL
