@@ -43,7 +43,7 @@ class Rule:
     def fallback(self, *calls: str) -> Callable[[_Check], _Check]:
         """Run a check in compiled code, on those of the calls that no other check names.
 
-        To ask for a whole package, as with `torch.*`, is not to name a call.
+        To ask for a whole package or class, as with `torch.*`, is not to name a call.
         """
         return lambda check: self._watch(check, calls, is_traced=True, is_fallback=True)
 

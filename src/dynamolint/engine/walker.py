@@ -31,7 +31,8 @@ from dynamolint.project.notebooks import unreadable_cells
 from dynamolint.project.project import Project
 
 _CELL_HELP = "mend the cell, or make it a raw cell; the other cells were checked"
-_WIDE = re.compile(r"(\w+\.|torch\.Tensor\.)?\*")
+_WIDE = re.compile(r"(\w+\.|torch\.Tensor\.|torch\.nn\.Module\.)?(\[.*\])?\*(\[.*\])?_?")
+"""A pattern for a whole package, or for all the methods or the in-place methods of a class."""
 
 
 class _Observers:
