@@ -110,7 +110,7 @@ WRITTEN_OUT = {
         builtins: compile ('1', 'name', 'eval')
         builtins: bytearray bytes (3) ([1, 2]) (b'ab')
         builtins: memoryview (b'ab')
-        builtins: globals locals
+        builtins: locals
         builtins: ascii bin chr hex oct format complex (3)
         builtins: hash id (layer) (x) (3)
         array: array ('i', [1, 2])
