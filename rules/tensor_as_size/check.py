@@ -38,7 +38,7 @@ def _is_numpy_data(value: values.Value, witness: str) -> bool:
 
 def _is_numpy_number(value: values.Value) -> bool:
     arrays = surely(value, values.Array)
-    forms = [facts.FORM.of(array) for array in arrays if not array.is_boolean]
+    forms = [facts.ARRAY_FORM.of(array) for array in arrays if not array.is_boolean]
     return bool(forms) and all(form and form.dimensions == 0 for form in forms)
 
 
@@ -81,7 +81,7 @@ def check_size(call: events.LibraryCall, context: Context) -> None:
 
 @rule.traced(*(f"numpy.{verb}" for verb in ("zeros", "ones", "empty", "full", "arange")))
 def check_array_size(call: events.LibraryCall, context: Context) -> None:
-    forms = map(facts.FORM.of, surely(call.argument(0), values.Array))
+    forms = map(facts.ARRAY_FORM.of, surely(call.argument(0), values.Array))
     if any(form and not form.is_kept for form in forms):
         _report([call.argument(0)], f"a size in `{call.verb}`", "size", context)
 

@@ -65,7 +65,7 @@ def check_cast(call: events.LibraryCall, context: Context) -> None:
 
 def _is_known_number(array: values.Array, call: events.LibraryCall) -> bool:
     """Dynamo knows the floats that it saw being computed, and guards on those that it is given."""
-    form = facts.FORM.of(array)
+    form = facts.ARRAY_FORM.of(array)
     if facts.REMEMBERED.of(array):
         return not (form and form.kind == "int")
     is_given = form is not None and form.is_kept and (form.dimensions, form.kind) == (0, "float")

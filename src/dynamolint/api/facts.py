@@ -3,9 +3,9 @@
 from dynamolint.analysis.domain.bodies import FORM, SHARES
 from dynamolint.analysis.domain.sizes import TEST
 from dynamolint.analysis.domain.tensor_facts import (
+    ARRAY_FORM,
     BUFFER,
     DEVICE,
-    FORM,
     HISTORY,
     INTERMEDIATE,
     LAYOUT,
@@ -19,6 +19,7 @@ from dynamolint.analysis.domain.wrappers import COMPILED_IN_PLACE
 from dynamolint.analysis.models.torch.distributed import DISTRIBUTED
 
 __all__ = [
+    "ARRAY_FORM",
     "BUFFER",
     "CACHED_BY",
     "COMPILED_IN_PLACE",

@@ -134,7 +134,7 @@ INTERMEDIATE = Fact[bool]("traced code made it, where an input or a weight was g
 REMEMBERED = Fact[bool]("traced code made it from Python numbers, whose values Dynamo knows")
 LAYOUT = Fact[str]("eager code made it `sparse` or `nested`", survives=("compiled input",))
 SHARES_STORAGE = Fact[Sharing]("it overlaps another input", survives=("view", "compiled input"))
-FORM = Fact[Form]("the form of a NumPy value", _common_form)
+ARRAY_FORM = Fact[Form]("the form of a NumPy value", _common_form)
 PRODUCT_AT = Fact[Site]("the call of `np.prod`, without an axis, that gave it")
 HISTORY = Fact[History]("where eager code got it from", _later, ("view",), merged_history)
 DEVICE = Fact[str](

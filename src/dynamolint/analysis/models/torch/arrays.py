@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dynamolint.analysis.domain.events import LibraryCall
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import number_kind, options_of
-from dynamolint.analysis.domain.tensor_facts import FORM, REMEMBERED, Form
+from dynamolint.analysis.domain.tensor_facts import ARRAY_FORM, REMEMBERED, Form
 from dynamolint.analysis.domain.tensors import Array
 from dynamolint.analysis.domain.values import Constant, Instance, Scalar, Series, Slice, Value
 from dynamolint.analysis.models.torch.tables import arrays as table
@@ -16,7 +16,7 @@ from dynamolint.analysis.models.torch.tables import arrays as table
 def form_of(value: Value) -> Form:
     """Return the form that NumPy would give a value."""
     if type(value) is Array:
-        return FORM.of(value) or Form()
+        return ARRAY_FORM.of(value) or Form()
     if type(value) is Series:
         parts = [form_of(part) for part in (*value.items, value.rest) if part is not None]
         inner = _broadcast(parts)
@@ -37,7 +37,7 @@ def _broadcast(forms: Sequence[Form]) -> Form:
 
 
 def _with_form(frame: Frame, array: Array, form: Form) -> Array:
-    return FORM.on(array, form._replace(is_kept=frame.entry is None))
+    return ARRAY_FORM.on(array, form._replace(is_kept=frame.entry is None))
 
 
 def result_of(frame: Frame, call: LibraryCall, array: Array) -> Array:
