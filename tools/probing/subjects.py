@@ -209,6 +209,7 @@ WRITTEN_OUT = {
         torch: set_flush_denormal use_deterministic_algorithms set_warn_always (False)
         torch: initial_seed
         torch.Generator(): manual_seed (1)
+        torch.Tensor: apply_ (abs)
         torch.amp: autocast ('cpu')
         torch.autograd: gradcheck gradgradcheck (torch.sin, (w.double(),), fast_mode=True)
         torch.autograd: set_multithreading_enabled (True)
