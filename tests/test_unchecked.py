@@ -243,3 +243,21 @@ def test_a_function_that_is_walked_too_often_is_listed(workspace, monkeypatch):
 )
 def test_one_of_torchs_own_layers_that_is_picked_by_name_is_not_listed(workspace, made):
     assert not check(workspace, HOLDER.format(made, "return self.part(x)")).unchecked
+
+
+@pytest.mark.parametrize(("callers", "is_cut"), [(1, False), (6, True)])
+def test_a_costly_call_that_loops_reach_too_often_is_listed(callers, is_cut, workspace):
+    body = "".join(f"        x = x + {n}\n" for n in range(120))
+    workspace.write(
+        "main.py",
+        "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x):\n"
+        f"        self.seen.append(x)\n{body}        return x.item()\n"
+        "net = Net()\nnet.seen = []\nfast = torch.compile(net)\n"
+        "def run(batches):\n    for x in batches:\n        fast(torch.ones(1))\n"
+        + "run(input())\n"
+        * callers,
+    )
+    report = dynamolint.check(torch_version="2.13")
+    assert "DYN202" in {finding.code for finding in report.findings}
+    expected = ["`Net` is called in more different ways than are followed"] * is_cut
+    assert [item.reason for item in report.unchecked] == expected

@@ -8,6 +8,8 @@ EXTENSION, EXTENSIONS = 30_000, 10
 """The statements that each later part of such a root still gets, and how many parts do."""
 TRACED_WALKS = 300
 """Walks of one function under one compile site that no summary could spare."""
+COSTLY_CALLS, COSTLY_STATEMENTS = 8, 100
+"""Calls of one compiled object from one place in loops, of those that take so many statements."""
 CALL_DEPTH = 200
 """Nested calls. Each takes several frames of Python's own stack."""
 OPTIONS = 48

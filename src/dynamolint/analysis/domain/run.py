@@ -168,6 +168,8 @@ class Compiling:
     """All wrappers, by their site, target and options. Those of traced code are only here."""
     entries: dict[Hashable, Entry] = field(default_factory=dict)
     invocations: int = 0
+    costly_calls: dict[Hashable, list[Value]] = field(default_factory=dict)
+    """The results of the compiled calls in loops that no summary could spare, by their place."""
     hooks: list[Hook] = field(default_factory=list)
     traced_modes: dict[Value, set[bool]] = field(default_factory=dict)
     """For each module, whether gradients were on, for each time that compiled code called it."""

@@ -334,7 +334,7 @@ def _type(call: Call) -> Value | None:
 
 @models("torch.Tensor", "data_ptr")
 def _address(call: Call) -> Value:
-    return Scalar("int", "address")
+    return INT if call.frame.entry is None else Scalar("int", "address")
 
 
 @models("torch.nn", "Parameter Buffer")

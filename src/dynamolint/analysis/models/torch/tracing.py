@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import libcst as cst
@@ -41,6 +42,7 @@ from dynamolint.analysis.models.torch import (
     switches,
 )
 from dynamolint.analysis.models.torch.kinds import makes_generator, uses_cuda_graphs
+from dynamolint.analysis.models.torch.repeats import traced_within_limit
 
 
 def call_compiled(
@@ -89,7 +91,9 @@ def call_compiled(
         run.switches = {**run.switches, switches.CALLED_WITHOUT_GRADIENTS: mark}
     try:
         with run.in_mode(Mode(entry)):
-            result = _call_target(frame.at(node), node, wrapper, inputs)
+            inside = frame.at(node)
+            trace = partial(_call_target, inside, node, wrapper, inputs)
+            result = traced_within_limit(inside, node, wrapper, trace)
     finally:
         run.timeline.loop_depth = loop_depth
         run.switches = {
