@@ -1,4 +1,4 @@
-from dynamolint.api import Context, Rule, events, facts, values
+from dynamolint.api import Context, Rule, events, facts, surely, values
 
 rule = Rule()
 
@@ -31,6 +31,20 @@ def check_data(call: events.LibraryCall, context: Context) -> None:
             f"this kernel of `{body.operator}` gets fake tensors, which have no data for NumPy",
             help=_HELP,
             witness="reads_data",
+            wrapper=body.wrapper,
+            via=(body.call, body.operator),
+        )
+
+
+@rule.eager()
+def check_test(test: events.TruthTest, context: Context) -> None:
+    body = context.body
+    if body is not None and body.kind == "fake" and surely(test.value, values.Tensor):
+        context.report(
+            context.node,
+            f"this kernel of `{body.operator}` gets fake tensors, which have no values to test",
+            help="test only shapes and dtypes here, and the values in the real kernel",
+            witness="tests_data",
             wrapper=body.wrapper,
             via=(body.call, body.operator),
         )
