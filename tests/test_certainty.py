@@ -240,7 +240,7 @@ def test_the_surest_way_decides_whatever_the_order(workspace):
 
 def test_a_condition_in_third_party_code_makes_a_note(workspace):
     workspace.write("pyproject.toml", '[tool.dynamolint]\nsearch-paths = [".site"]')
-    workspace.write(".site/vendor.py", "import os\ndef step(x):\n    if os.cpu_count(): print(x)")
+    workspace.write(".site/vendor.py", "import os\ndef step(x):\n    if x is os.altsep: print(x)")
     workspace.write("main.py", "import torch, vendor\ntorch.compile(lambda x: vendor.step(x))(1)")
     (finding,) = dynamolint.check(torch_version="2.13").findings
     assert (finding.certainty, finding.severity) == ("conditional", "note")

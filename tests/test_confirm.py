@@ -233,7 +233,7 @@ def test_the_recompile_limit_is_part_of_the_recompilation(workspace):
 @pytest.mark.parametrize("rule", all_rules())
 def test_symptoms_can_be_read(rule):
     symptoms = symptoms_of(rule)
-    assert symptoms.needs in (None, "autograd", "cuda-graphs")
+    assert symptoms.needs in (None, "autograd", "cuda-graphs", "inductor")
     assert not symptoms.is_named_in("")
 
 

@@ -55,7 +55,7 @@ def _of_module(module: values.Instance, context: Context) -> Iterator[sizes.Size
                 loop = size.loop
                 if loop is None or (
                     context.is_made_during(module, loop)
-                    and (loop.is_running or module.born <= part.born)
+                    and (loop.is_running or not context.is_older(part, module))
                 ):
                     yield size
 

@@ -187,6 +187,10 @@ class Context:
             self._frame.run.footprint.lose_track(period.began)
         return value.born > period.began
 
+    def is_older(self, first: Mutable, second: Mutable) -> bool:
+        """Whether one object was made before another."""
+        return first.born < second.born
+
     def is_rebuilt_with(self, module: Instance, wrapper: Compiled) -> bool:
         """Whether a module's own code compiled this part, or its constructor was given it."""
         parts = options_of(wrapper.target, Instance)

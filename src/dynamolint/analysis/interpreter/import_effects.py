@@ -56,8 +56,9 @@ def settled(run: Run, module: Module, name: str, value: Value, horizon: int) -> 
 
 def change_imported(run: Run, module: Module) -> None:
     """Run the statements by which a module sets up others, whose code may be the first to look."""
-    if module.source is None or module.is_main:
+    if module.source is None or module.is_main or (change_imported, module) in run.imports.answers:
         return
+    run.imports.answers[change_imported, module] = module
     syntax = module.source.syntax
     for name, statements in sorted(changers_in(syntax).touching.items()):
         is_imported = any(is_import(b.node) for b in syntax.top_level.binders.get(name, ()))

@@ -24,7 +24,7 @@ _AT_IMPORT = re.compile(
     r"^(?:[ \t]*(?:@[\w.]*|class [^:]*)|\w+ = [\w.]*|(?: {0,4}|\t)[\w.]+)", re.MULTILINE
 )
 _RENAMED = re.compile(r"\b(\w+) as ")
-_TEXTS_KEPT = 4096
+_TEXTS_KEPT = 32_768  # searches go through all files in turn, so a smaller cache would never hit
 
 
 def files_using(sources: Sources, words: Iterable[str]) -> set[Path]:
