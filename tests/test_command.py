@@ -86,7 +86,7 @@ def test_fail_on(level, status, workspace):
     [
         (["mian.py"], "`main.py`"),
         (["entires"], "`entries`"),
-        (["--select", "DYN190"], "did you mean `DYN1"),
+        (["--select", "DYN1010"], "did you mean `DYN1"),
         (["--ignore", "hook-closures"], "`hook-closure`"),
         (["--torch-version", "1.13"], "`2.0`"),
         (["--torch-version", "instaled"], "`installed`"),

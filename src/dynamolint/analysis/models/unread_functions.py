@@ -16,7 +16,9 @@ def followed(call: Call) -> Value | None:
     if call.frame.entry is None or run.sources.project.environment is None:
         return None
     top, *members = call.name.split(".")
-    is_known = top in NEVER_READ or not gaps.is_unread(call.name) or run.traced.of_call(call.name)
+    # Some rules look at every call, and so at one that has no name.
+    has_rule = len(run.traced.of_call(call.name)) > len(run.traced.of_call("?"))
+    is_known = top in NEVER_READ or not gaps.is_unread(call.name) or has_rule
     if is_known or call.receiver or not any(options_of(v, Data) for v in call.arguments.values()):
         return None
     path = next(run.sources.imports.installed(top), None)

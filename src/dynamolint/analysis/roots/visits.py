@@ -51,6 +51,8 @@ def _name(run: Run, target: Value) -> str | None:
         return ".".join(filter(None, (module, cls.name, method)))
     if isinstance(target, Method):
         return _name(run, target.receiver)
+    if isinstance(target, Opaque) and target.base and target.made_by.startswith("torch.jit."):
+        return "torch.jit.ScriptModule"  # it has no Python left to check
     if isinstance(target, Opaque):
         maker = target.parent.made_by if isinstance(target.parent, Opaque) else ""
         return f"{maker}.{target.name}" if maker.startswith("torch.optim.") else None
