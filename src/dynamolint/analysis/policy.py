@@ -42,6 +42,8 @@ CALLERS_OF_A_CROWD = 3
 """Those that are taken from a step of that climb which has too many. The rest are much alike."""
 REGISTRY_DEPTH = 3
 """Levels of objects and dicts below a global in which a registry's own dict is looked for."""
+REGISTRY_IMPORTS = 100
+"""Files that are parsed to learn whether one that registers is imported. Past it, all count."""
 MODULES_OF_A_PATTERN = 24
 """Modules that an import by a partly known name may give. Each is parsed and walked."""
 ESCAPE_DEPTH = 3

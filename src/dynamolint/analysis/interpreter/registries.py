@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
+from itertools import islice
 
 import libcst as cst
 
@@ -89,7 +90,8 @@ def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]
             files = {path for path in files if "class " in sources.text(path)}
         pending, imported = likely or files, []
         # Following all imports may parse a whole library, so it ends with the last such file.
-        for source in registrations.imported_by(sources, loaded) if pending else ():
+        most = len(loaded) + policy.REGISTRY_IMPORTS if pending else 0
+        for source in islice(registrations.imported_by(sources, loaded), most):
             imported.append(source)
             if source.path in pending:
                 pending.remove(source.path)
@@ -98,7 +100,11 @@ def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]
                 break
         is_lost = not is_found()
         for path in sorted(pending) if is_lost or not key else ():
-            is_run = is_lost or any(registrations.may_import(one, path) for one in imported)
+            is_run = (
+                is_lost
+                or len(imported) == most
+                or any(registrations.may_import(one, path) for one in imported)
+            )
             if is_run and not is_test(path, root):
                 words |= _run_in(run, modules.load(run, path), new)
 
