@@ -38,6 +38,10 @@ def fill(run: Run, table: Table, key: Hashable = UNKNOWN, word: str = "") -> Non
         return
     if key is UNKNOWN and is_settings:
         return
+    # What a statement that registers goes through is its own file's, as in a lazy package.
+    is_nested = any(type(other) is Table for other in run.imports.searches)
+    if key is UNKNOWN and is_nested and not word:
+        return
     search = (table, key, len(run.imports.modules) if not table.entries else 0)
     if search in run.imports.answers or table in run.imports.searches:
         return
