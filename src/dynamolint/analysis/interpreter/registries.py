@@ -85,7 +85,7 @@ def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]
     # A subclass of a class that registers its subclasses leads to more of them.
     while (new := words - done) and not (key and is_found()):
         done |= new
-        files = registrations.files_using(sources, new)
+        files = registrations.files_using(sources, new, run.imports.modules)
         likely = {
             path for path in files if not key or _letters(key) in _letters(sources.text(path))
         }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,13 +27,17 @@ _RENAMED = re.compile(r"\b(\w+) as ")
 _TEXTS_KEPT = 32_768  # searches go through all files in turn, so a smaller cache would never hit
 
 
-def files_using(sources: Sources, words: Iterable[str]) -> set[Path]:
-    """Return the files whose text has one of these where it may run on import."""
+def files_using(sources: Sources, words: Iterable[str], loaded: Container[Path]) -> set[Path]:
+    """Return the files whose text has one of these where it may run on import.
+
+    One that is not loaded, and makes an empty dict of that name itself, only has a namesake.
+    """
     return {
         path
         for word in sorted(words)
         for path in sources.files_with(word)
-        if word in _words_at_import(sources.text(path))
+        if word in _words_at_import(text := sources.text(path))
+        if path in loaded or f"\n{word} = {{}}\n" not in text
     }
 
 
