@@ -44,6 +44,8 @@ REGISTRY_DEPTH = 3
 """Levels of objects and dicts below a global in which a registry's own dict is looked for."""
 REGISTRY_IMPORTS = 100
 """Files that are parsed to learn whether one that registers is imported. Past it, all count."""
+GLOBALS_OF_A_LOOKUP = 200
+"""Names of a module among which an unknown one is looked for. More are a whole library's."""
 MODULES_OF_A_PATTERN = 24
 """Modules that an import by a partly known name may give. Each is parsed and walked."""
 ESCAPE_DEPTH = 3

@@ -6,6 +6,7 @@ import re
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.domain import gaps
 from dynamolint.analysis.domain.joins import join_all, options_of
 from dynamolint.analysis.domain.kinds import defining_class, underlying
@@ -72,7 +73,9 @@ def _definitions(call: Call, module: Module, pattern: str) -> list[Value]:
     run, top_level = call.frame.run, module.source.syntax.top_level
     names = [*top_level.binders]
     names += sorted(run.sources.starred(module.path)) if top_level.star_imports else []
-    public = (n for n in dict.fromkeys(names) if re.fullmatch(pattern or "[^_].*", n))
+    public = [n for n in dict.fromkeys(names) if re.fullmatch(pattern or "[^_].*", n)]
+    if sum(name in top_level.binders for name in public) > policy.GLOBALS_OF_A_LOOKUP:
+        return []
 
     def is_candidate(value: Value) -> bool:
         match underlying(value):
