@@ -17,6 +17,7 @@ from dynamolint.project.settings import FAIL_LEVELS, FORMATS, SCOPES
 
 _COMMANDS = {
     "check": "find what torch.compile will trip over (the default)",
+    "plan": "give each compile site a verdict, and the cheapest steps to one graph",
     "entries": "list each compile site, and what it reaches",
     "rules": "list the rules",
     "explain": "show a rule's page",
@@ -38,7 +39,7 @@ class _Parser(argparse.ArgumentParser):
         super().exit(status, message)
 
 
-def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
+def _add_analysis_options(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
     add = parser.add_argument
     add("--torch-version", metavar="V", help="2.7, '>=2.4,<2.10', installed, or all")
     add(
@@ -47,7 +48,7 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--scope", metavar="|".join(SCOPES), help="`modules` assumes that every module is compiled")
     add("--select", action="append", metavar="RULES", help="only these codes, prefixes or names")
     add("--ignore", action="append", metavar="RULES", help="not these codes, prefixes or names")
-    add("--format", metavar="|".join(FORMATS))
+    add("--format", metavar="|".join(formats), choices=None if formats is FORMATS else formats)
     add("--output", metavar="FILE", help="write the report there")
     add("--jobs", metavar="N", help="processes to use; one for each core by default")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
@@ -92,6 +93,14 @@ def _add_confirm_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_plan_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="files and folders")
+    _add_analysis_options(parser, ("full", "json", "html"))
+    add("--apply", action="store_true", help="write the options and fixes, and print what is left")
+    add("--diff", action="store_true", help="print the options and fixes, and change no file")
+
+
 def _parser(command: str) -> argparse.ArgumentParser:
     listing = "\n".join(f"  {name:9}{purpose}" for name, purpose in _COMMANDS.items())
     parser = _Parser(
@@ -107,7 +116,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("paths", nargs="*", metavar="PATH", help="files and folders; - reads standard input")
         add("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
     if command in ("check", "entries", "confirm"):
-        _add_analysis_options(parser)
+        _add_analysis_options(parser, FORMATS)
     if command == "check":
         add("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
         add(
@@ -121,6 +130,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--diff", action="store_true", help="print the fixes, and change no file")
         add("--baseline", metavar="FILE", help="hide the findings that are accepted there")
         add("--write-baseline", action="store_true", help="accept the present findings")
+    elif command == "plan":
+        _add_plan_options(parser)
     elif command == "confirm":
         _add_confirm_options(parser)
     elif command == "server":

@@ -1,0 +1,1 @@
+"""The cheapest route from each compile site to one graph."""

@@ -1,0 +1,78 @@
+"""The result of planning."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from dynamolint.engine.report import CompileSite, Finding, Report, Unchecked
+
+VERDICTS = ("whole", "unknown", "recompiles", "breaks", "no-effect", "wrong-result", "crashes")
+"""From the best to the worst."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remedy:
+    """One step of a plan."""
+
+    kind: Literal["option", "fix", "edit"]
+    title: str
+    cures: tuple[Finding, ...]
+    detail: str = ""
+    """What an option costs, or why an edit is ranked where it is."""
+    is_automatic: bool = False
+    """`--apply` writes it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SitePlan:
+    """A compile site with one of its targets."""
+
+    site: CompileSite
+    verdict: str
+    verdict_after: str
+    """The verdict once the automatic steps are taken."""
+    steps: tuple[Remedy, ...]
+    findings: tuple[Finding, ...]
+    """All that the site reaches, notes included."""
+    unchecked: tuple[Unchecked, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    report: Report
+    sites: tuple[SitePlan, ...]
+    other_steps: tuple[Remedy, ...] = ()
+    """Those for code that no known site reaches, as in a library of models."""
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what `--format json` prints."""
+        report = self.report.to_json()
+        return {
+            "version": 1,
+            "torch": report["torch"],
+            "sites": list(map(_site_as_json, self.sites)),
+            "other_steps": list(map(_step_as_json, self.other_steps)),
+            "unchecked": report["unchecked"],
+        }
+
+
+def _place_as_json(place: CompileSite | Finding) -> dict[str, Any]:
+    return {"path": place.path, "line": place.line} | ({"cell": place.cell} if place.cell else {})
+
+
+def _site_as_json(plan: SitePlan) -> dict[str, Any]:
+    return _place_as_json(plan.site) | {
+        "target": plan.site.target,
+        "verdict": plan.verdict,
+        "verdict_after": plan.verdict_after,
+        "steps": list(map(_step_as_json, plan.steps)),
+    }
+
+
+def _step_as_json(step: Remedy) -> dict[str, Any]:
+    return {
+        "kind": step.kind,
+        "title": step.title,
+        "detail": step.detail,
+        "automatic": step.is_automatic,
+        "cures": [_place_as_json(finding) | {"code": finding.code} for finding in step.cures],
+    }
