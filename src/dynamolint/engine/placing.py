@@ -75,13 +75,17 @@ class Placer:
         return replace(place, path=shown_path(notebook), cell=cell, line=line)
 
     def source_line(self, finding: Finding) -> str | None:
-        if finding.cell is None:
-            return self.line(finding.path, finding.line) or None
+        lines = self.lines(finding.path, finding.cell)
+        return "".join(lines[finding.line - 1 : finding.line]) or None
+
+    def lines(self, path: str, cell: int | None) -> list[str]:
+        """Return the lines of a file, or of a notebook's cell as it was typed."""
+        if cell is None:
+            return self._lines(path)
         try:
-            cells = self._project.notebooks.open(absolute(finding.path)).lines
+            return self._project.notebooks.open(absolute(path)).lines.get(cell, [])
         except UnreadableSourceError:
-            return None
-        return "".join(cells.get(finding.cell, [])[finding.line - 1 : finding.line]) or None
+            return []
 
     def line(self, path: str, number: int) -> str:
         return "".join(self._lines(path)[number - 1 : number])

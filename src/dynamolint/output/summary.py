@@ -22,14 +22,23 @@ def unchecked_lines(report: Report) -> list[str]:
     return [f"not checked: {where(one)}: {one.reason}; {one.help}" for one in report.unchecked]
 
 
-def _other_notices(report: Report) -> list[str]:
+def other_notices(report: Report) -> list[str]:
     reasons = {one.reason for one in report.unchecked}
     return [notice for notice in report.notices if notice not in reasons]
 
 
 def all_notices(report: Report) -> list[str]:
     """Return what goes beside the findings, for a format that has no summary."""
-    return [*unchecked_lines(report), *_other_notices(report)]
+    return [*unchecked_lines(report), *other_notices(report)]
+
+
+def hidden_counts(report: Report) -> str:
+    hidden = {
+        "only on other releases": report.hidden.other_releases,
+        "suppressed": report.hidden.suppressed,
+        "in the baseline": report.hidden.baseline,
+    }
+    return ", ".join(f"{count} {why}" for why, count in hidden.items() if count)
 
 
 def summary(report: Report, paint: Painter) -> Iterator[str]:
@@ -42,16 +51,11 @@ def summary(report: Report, paint: Painter) -> Iterator[str]:
         f" (torch {release_ranges(report.torch)}, {report.torch_origin}; scope {report.scope}; "
         f"{counted(len(sites), 'compile site')})"
     )
-    hidden = {
-        "only on other releases": report.hidden.other_releases,
-        "suppressed": report.hidden.suppressed,
-        "in the baseline": report.hidden.baseline,
-    }
-    if any(hidden.values()):
-        yield "hidden: " + ", ".join(f"{count} {why}" for why, count in hidden.items() if count)
+    if hidden := hidden_counts(report):
+        yield f"hidden: {hidden}"
     yield from map(paint, unchecked_lines(report)[:_MAX_UNCHECKED_LISTED])
     if (more := len(report.unchecked) - _MAX_UNCHECKED_LISTED) > 0:
         yield f"not checked: {more} more, which `--format json` lists"
     if not sites and report.scope == "compiled" and not report.findings:
         yield "no compile site reaches these files, so nothing was checked; try --scope modules"
-    yield from map(paint, _other_notices(report))
+    yield from map(paint, other_notices(report))
