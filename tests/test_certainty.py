@@ -281,3 +281,19 @@ MODES = "net = Net()\nfast = torch.compile(net, fullgraph=True)\n"
 )
 def test_the_mode_of_a_module_counts(workspace, body, use, expected):
     assert check(workspace, body, MODES + use)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ("not hasattr(torch.distributed._functional_collectives, 'all_gather_tensor')", "unlikely"),
+        ("not (torch.distributed is not None and hasattr(torch.distributed, 'new'))", "unlikely"),
+        ("not getattr(nn.functional, 'newer', None)", "unlikely"),
+        ("hasattr(torch, 'rfft')", "conditional"),
+        ("not hasattr(torch, 'npu')", "conditional"),
+        ("not hasattr(nn.functional.gelu, 'weight')", "conditional"),
+        ("not getattr(torch.backends.cudnn, 'benchmark', False)", "conditional"),
+    ],
+)
+def test_a_fallback_for_a_name_that_torch_may_lack_is_unlikely(test, expected, workspace):
+    assert check(workspace, f"if {test}: print(x)")[0] == expected

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import libcst as cst
 
 from dynamolint.analysis.domain.values import (
@@ -28,6 +30,10 @@ _MAPPINGS = frozenset(
 )
 DICT_CLASSES = frozenset(
     {"builtins.dict", "collections.OrderedDict", "collections.defaultdict", "collections.Counter"}
+)
+
+_DEFINITION = re.compile(
+    r"torch(\.(nn|nn\.functional|compiler|amp|linalg|library))?\.(?!_|has_)\w+"
 )
 
 
@@ -103,3 +109,8 @@ def head_of(annotation: cst.BaseExpression) -> str:
     """Return the last word of an annotation, before its brackets."""
     head = annotation.value if isinstance(annotation, cst.Subscript) else annotation
     return (dotted_name(head) or "").rpartition(".")[2]
+
+
+def is_torch_definition(value: Value) -> bool:
+    """Whether it is a function, a class or a module of torch, by its name, and so no setting."""
+    return type(value) is External and _DEFINITION.fullmatch(value.name) is not None

@@ -199,6 +199,9 @@ SHAPE_INT = Scalar("int", "shape")
 RECENT_VERSION = Scalar("version")
 """The version of a library, or a part of it. It is taken to be later than any that code names."""
 USUAL = Fact[tuple[object]]("its content unless a default is overridden")
+_OF_RELEASE = Fact[bool]("it depends on the release of torch")
+ON_RECENT_RELEASE = USUAL.on(_OF_RELEASE.on(BOOL, True), (True,))
+"""Whether torch has a name that no table lists. Most code asks for one that came late."""
 OPT_IN = Fact[tuple[str, ...]]("the names of a command line's flag that is off by default")
 MAY_NEVER_HOLD = Fact[bool]("it may go both ways, but is only sure to be false at times")
 DRAWN_AT = Fact[Site]("where Python's `random` gave it to traced code", if_either)

@@ -9,11 +9,13 @@ import libcst as cst
 from dynamolint.analysis.domain.events import FailingImport
 from dynamolint.analysis.domain.frames import Block, Doubt, Frame
 from dynamolint.analysis.domain.joins import is_unknown
-from dynamolint.analysis.domain.values import External, Function
+from dynamolint.analysis.domain.kinds import library_name
+from dynamolint.analysis.domain.values import UNKNOWN, Constant, External, Function
 from dynamolint.analysis.interpreter import statements
 from dynamolint.analysis.syntax import locating
-from dynamolint.analysis.syntax.import_statements import is_import, optional_imports
-from dynamolint.project.trees import walk
+from dynamolint.analysis.syntax.import_statements import imported_names, is_import, optional_imports
+from dynamolint.analysis.syntax.nodes import statements_of
+from dynamolint.project.trees import dotted_name, walk
 
 Try = cst.Try | cst.TryStar
 Handler = cst.ExceptHandler | cst.ExceptStarHandler
@@ -73,6 +75,8 @@ def _suppose_failure(frame: Frame, node: cst.CSTNode) -> None:
 
 def is_spared(frame: Frame, node: Try, handler: Handler) -> bool | None:
     """Whether a handler waits in vain, or None if the walked body asks the environment nothing."""
+    if _only_fetches_from_torch(frame, node):
+        return True  # its handlers are for older releases
     if frame.run.sources.project.environment is None:
         return None
     parts = list(walk(node.body))
@@ -100,6 +104,21 @@ def is_spared(frame: Frame, node: Try, handler: Handler) -> bool | None:
         or any(type(answer) is External and not _is_there(frame, answer) for answer in asked)
         or locating.may_fail(frame.run.sources, frame.source, imports)
     )
+
+
+def _only_fetches_from_torch(frame: Frame, node: Try) -> bool:
+    """Whether a `try` imports or reads names of torch, and besides only sets constants."""
+    packages = set()
+    for statement in statements_of(node.body):
+        if is_import(statement) and (names := imported_names(statement)):
+            packages |= {name.partition(".")[0] for name in names.values()}
+        elif isinstance(statement, cst.Assign | cst.Expr) and dotted_name(statement.value):
+            value = frame.values.get(id(statement.value), UNKNOWN)
+            if type(value) is not Constant:
+                packages.add((library_name(value) or "").partition(".")[0])
+        else:
+            return False
+    return packages == {"torch"}
 
 
 def _is_there(frame: Frame, module: External) -> bool:

@@ -17,6 +17,7 @@ from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import constant_of, is_none, join
 from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import (
+    ON_RECENT_RELEASE,
     STR,
     UNKNOWN,
     Arguments,
@@ -28,7 +29,14 @@ from dynamolint.analysis.domain.values import (
     Value,
     force,
 )
-from dynamolint.analysis.interpreter import attempts, calls, conditions, import_effects, statements
+from dynamolint.analysis.interpreter import (
+    attempts,
+    calls,
+    conditions,
+    doubts,
+    import_effects,
+    statements,
+)
 from dynamolint.analysis.syntax import locating
 from dynamolint.analysis.syntax.import_statements import (
     alias_name,
@@ -40,7 +48,7 @@ from dynamolint.analysis.syntax.outlines import likeness
 from dynamolint.analysis.syntax.sources import Source
 from dynamolint.analysis.syntax.switching import may_set_switches
 from dynamolint.analysis.syntax.top_level import TopStatement
-from dynamolint.project.trees import dotted_name
+from dynamolint.project.trees import dotted_name, walk
 
 _TYPE_CHECKING = frozenset({"typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING"})
 
@@ -293,7 +301,10 @@ def _may_run(run: Run, module: Module, statement: TopStatement) -> bool | None:
 def _decide(frame: Frame, test: cst.BaseExpression | cst.Try | cst.TryStar) -> bool | None:
     if isinstance(test, cst.Try | cst.TryStar):
         return attempts.succeeds(frame, test)
-    return conditions.decide(frame, test)
+    verdict = conditions.decide(frame, test)
+    if verdict is None and any(frame.values.get(id(p)) == ON_RECENT_RELEASE for p in walk(test)):
+        return doubts.expected(frame, test)
+    return verdict
 
 
 def _frame_at(run: Run, module: Module, statement: TopStatement) -> Frame:

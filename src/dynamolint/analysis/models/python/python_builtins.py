@@ -63,7 +63,7 @@ from dynamolint.analysis.interpreter import (
 )
 from dynamolint.analysis.models.python import container_methods, lookups
 from dynamolint.analysis.models.registry import Call, models
-from dynamolint.analysis.models.torch import size_uses, tensors
+from dynamolint.analysis.models.torch import presence, size_uses, tensors
 
 _NUMBER_KINDS: dict[str, Dtype] = {"int": "int", "float": "float", "bool": "bool", "round": "int"}
 
@@ -167,6 +167,8 @@ def _getattr(call: Call) -> Value:
 @models("builtins", "hasattr")
 def _hasattr(call: Call) -> Value:
     name = constant_of(call.argument(1))
+    if isinstance(name, str) and (answer := presence.has_name(call.argument(0), name)):
+        return answer
 
     def verdict(owner: Value) -> bool | None:
         if name == "_orig_mod" and isinstance(owner, Instance | Compiled):
@@ -181,8 +183,8 @@ def _hasattr(call: Call) -> Value:
             return True if is_there else None
         if isinstance(owner, Class) and defining_class(owner, str(name)):
             return True
-        if isinstance(owner, External) and owner.name.partition(".")[0] == "torch":
-            return True if str(name) in ("compile", "compiler", "is_compiling", "_dynamo") else None
+        if answer := presence.has_name(owner, str(name)):
+            return truth(answer)
         if type(owner) is Tensor and exactness.is_trusted(call.frame):
             return call.machine.get(owner, str(name)) is not UNKNOWN or None
         return False if is_none(owner) else None

@@ -125,6 +125,11 @@ def operator(name: str) -> Operator | None:
     return Operator(returns, tuple(sizes.split()), tuple(floats.split()))
 
 
+def is_listed(name: str) -> bool:
+    """Whether the table has this very name, and not only its namespace."""
+    return name in _OPERATORS
+
+
 def returns_of(name: str) -> str | None:
     """Return `Operator.returns` for a name."""
     found = operator(name)
