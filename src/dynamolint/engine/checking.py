@@ -29,8 +29,16 @@ def check_projects(projects: Sequence[Project], progress: Progress | None = None
     """The settings of all projects are checked before any of them is analysed."""
     checks = [ProjectCheck(project) for project in projects]
     checks = [check for check in checks if check.project.selected] or checks[:1]
+    return report_of(checks, surveys_of(checks, progress))
+
+
+def surveys_of(checks: Sequence[ProjectCheck], progress: Progress | None) -> list[Survey]:
     surveys = [Surveyor(check.project).survey(check.project, progress) for check in checks]
     hand_over([check.project for check in checks], surveys)
+    return surveys
+
+
+def report_of(checks: Sequence[ProjectCheck], surveys: Sequence[Survey]) -> Report:
     return _merged([check.report(survey) for check, survey in zip(checks, surveys, strict=True)])
 
 

@@ -101,6 +101,12 @@ def _severity(harm: Harm, sighting: Sighting) -> str:
     return _capped("note" if sighting.is_accepted else "warning", sighting)
 
 
+def gravity(finding: Finding) -> tuple[int, int]:
+    """Order findings by their severity, and then by their effect."""
+    effect = EFFECTS.index(finding.effect) if finding.effect else -1
+    return SEVERITIES.index(finding.severity), effect
+
+
 def _may_be_caught(harm: Harm, sighting: Sighting) -> bool:
     is_strict = sighting.fullgraph or sighting.no_recompiling
     return harm.effect == "crash" and sighting.is_suppressed and not is_strict

@@ -144,7 +144,7 @@ class Report:
                 | ({"cell": e.cell} if e.cell else {})
                 for e in self.entries
             ],
-            "findings": list(map(_finding_as_json, self.findings)),
+            "findings": list(map(finding_as_json, self.findings)),
             "unchecked": list(map(_without_empty_cell, self.unchecked)),
             "notices": list(self.notices),
             "failures": list(self.failures),
@@ -159,7 +159,7 @@ def _public(record: object) -> dict[str, Any]:
     return {key: value for key, value in vars(record).items() if not key.startswith("_")}
 
 
-def _finding_as_json(finding: Finding) -> dict[str, Any]:
+def finding_as_json(finding: Finding) -> dict[str, Any]:
     fix = finding.fix
     return {
         **_public(finding),

@@ -11,10 +11,10 @@ from dynamolint.engine.checking import check_projects
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import Report
 from dynamolint.frontends.baseline_writing import write_baselines
-from dynamolint.output import concise, full, github, gitlab, sarif
+from dynamolint.output import concise, full, github, gitlab, sarif, statistics
 from dynamolint.output import entries as entries_tree
 from dynamolint.output.progress import ProgressBar
-from dynamolint.output.summary import all_notices
+from dynamolint.output.summary import all_notices, summary
 from dynamolint.output.terminal import Painter, counted, printable
 from dynamolint.project.errors import UsageError
 from dynamolint.project.project import Project, absolute, load_projects
@@ -33,14 +33,21 @@ _SETTING_FLAGS = (
 
 
 def check(options: Namespace) -> int:
+    if options.statistics and (options.write_baseline or options.diff):
+        other = "--diff" if options.diff else "--write-baseline"
+        raise UsageError(f"--statistics counts the findings of a report, and {other} prints none")
     projects = open_projects(options, baseline=options.baseline and str(absolute(options.baseline)))
     if options.write_baseline:
         return max(exit_status(report, has_failed=False) for report in write_baselines(projects))
     if options.fix or options.diff:
         return _fix(projects, options)
-    report = analyse(projects)
-    publish(lambda paint: render(report, projects[0], paint), destination(options, projects[0]))
-    return exit_status(report, _fails(report, projects[0]))
+    return _conclude(analyse(projects), projects[0], options)
+
+
+def _conclude(report: Report, project: Project, options: Namespace) -> int:
+    lines = _render_statistics if options.statistics else render
+    publish(lambda paint: lines(report, project, paint), destination(options, project))
+    return exit_status(report, _fails(report, project))
 
 
 def _fails(report: Report, project: Project) -> bool:
@@ -105,6 +112,18 @@ def render(report: Report, project: Project, paint: Painter) -> Iterable[str]:
     return full.render(report, paint, Placer(project).source_line)
 
 
+def _render_statistics(report: Report, project: Project, paint: Painter) -> Iterable[str]:
+    """People get the counts in place of the findings, and programs get them beside."""
+    chosen = project.settings.format
+    if chosen == "json":
+        return [json.dumps(report.to_json() | {"statistics": statistics.as_json(report)}, indent=1)]
+    if chosen in ("full", "concise"):
+        return [*statistics.render(report, paint), *summary(report, paint)]
+    for line in statistics.render(report, Painter.for_stream(sys.stderr)):
+        print(line, file=sys.stderr)
+    return render(report, project, paint)
+
+
 def _fix(projects: list[Project], options: Namespace) -> int:
     from dynamolint.engine.fixing import plan_fixes
     from dynamolint.output import diff
@@ -122,10 +141,7 @@ def _fix(projects: list[Project], options: Namespace) -> int:
     if refusals := fixing.write():
         raise UsageError(f"not fixed: {'; '.join(refusals)}")
     print(f"applied {done}", file=sys.stderr)
-    publish(
-        lambda paint: render(fixing.report, projects[0], paint), destination(options, projects[0])
-    )
-    return exit_status(fixing.report, _fails(fixing.report, projects[0]))
+    return _conclude(fixing.report, projects[0], options)
 
 
 def publish(lines: Callable[[Painter], Iterable[str]], output: str | Path | None) -> None:

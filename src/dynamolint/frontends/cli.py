@@ -18,6 +18,7 @@ from dynamolint.project.settings import FAIL_LEVELS, FORMATS, SCOPES
 _COMMANDS = {
     "check": "find what torch.compile will trip over (the default)",
     "plan": "give each compile site a verdict, and the cheapest steps to one graph",
+    "upgrade": "show what is new, gone and changed between two torch releases",
     "entries": "list each compile site, and what it reaches",
     "rules": "list the rules",
     "explain": "show a rule's page",
@@ -39,9 +40,12 @@ class _Parser(argparse.ArgumentParser):
         super().exit(status, message)
 
 
-def _add_analysis_options(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
+def _add_analysis_options(
+    parser: argparse.ArgumentParser, formats: Sequence[str], *, has_target: bool = True
+) -> None:
     add = parser.add_argument
-    add("--torch-version", metavar="V", help="2.7, '>=2.4,<2.10', installed, or all")
+    if has_target:
+        add("--torch-version", metavar="V", help="2.7, '>=2.4,<2.10', installed, or all")
     add(
         "--environment", metavar="PATH", help="read packages from this virtual or conda environment"
     )
@@ -112,12 +116,22 @@ def _parser(command: str) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"dynamolint {__version__}")
     add = parser.add_argument
-    if command in ("check", "entries"):
-        add("paths", nargs="*", metavar="PATH", help="files and folders; - reads standard input")
+    if command == "upgrade":
+        add("start", metavar="FROM", help="a release such as 2.7, or installed")
+        add("end", metavar="TO", help="the release to go to, which may be an older one")
+        _add_analysis_options(parser, ("full", "json"), has_target=False)
+    if command in ("check", "entries", "upgrade"):
+        add(
+            "paths",
+            nargs="*",
+            default=[],
+            metavar="PATH",
+            help="files and folders; - reads standard input",
+        )
         add("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
     if command in ("check", "entries", "confirm"):
         _add_analysis_options(parser, FORMATS)
-    if command == "check":
+    if command in ("check", "upgrade"):
         add("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
         add(
             "--fail-on-unchecked",
@@ -125,6 +139,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
             const=True,
             help="exit 1 if some compiled code could not be followed",
         )
+    if command == "check":
+        add("--statistics", action="store_true", help="count the findings by rule")
         add("--fix", action="store_true", help="apply the fixes that keep the program's behaviour")
         add("--unsafe-fixes", action="store_true", help="also those that change something")
         add("--diff", action="store_true", help="print the fixes, and change no file")

@@ -54,13 +54,17 @@ def details(finding: Finding) -> Iterator[str]:
         yield f"confirm: dynamolint confirm {finding.code}"
 
 
+def effect_words(effect: str | None) -> str:
+    return _EFFECT_WORDS.get(effect or "", effect or "")
+
+
 def describe_effects(finding: Finding) -> str:
     """Name the effects on the target first, the newest before the others."""
     releases = defaultdict(list)
     for release, effect in (*reversed([*finding.effects.items()]), *finding.other_effects.items()):
         releases[effect].append(release)
     return "; ".join(
-        f"{_EFFECT_WORDS.get(effect, effect)} on {'torch ' * (not index)}{release_ranges(harmed)}"
+        f"{effect_words(effect)} on {'torch ' * (not index)}{release_ranges(harmed)}"
         for index, (effect, harmed) in enumerate(releases.items())
     )
 

@@ -1,7 +1,7 @@
 """Each finding with its source line, effects, call chain and help."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from dynamolint.engine.report import Finding, Report
 from dynamolint.output.concise import headline
@@ -17,12 +17,19 @@ _MAX_WIDTH = 160
 
 def render(report: Report, paint: Painter, line_of: LineReader) -> Iterator[str]:
     for finding in report.findings:
-        yield headline(finding, paint)
-        if (line := line_of(finding)) is not None:
-            yield from _excerpt(finding, line, paint)
-        yield from (f"  {paint(detail)}" for detail in details(finding))
-        yield ""
+        yield from block(finding, paint, line_of)
     yield from summary(report, paint)
+
+
+def block(
+    finding: Finding, paint: Painter, line_of: LineReader, first: Sequence[str] = ()
+) -> Iterator[str]:
+    """Yield the lines of one finding, with `first` before its details."""
+    yield headline(finding, paint)
+    if (line := line_of(finding)) is not None:
+        yield from _excerpt(finding, line, paint)
+    yield from (f"  {paint(detail)}" for detail in (*first, *details(finding)))
+    yield ""
 
 
 def _excerpt(finding: Finding, line: str, paint: Painter) -> Iterator[str]:

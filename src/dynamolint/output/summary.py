@@ -41,21 +41,37 @@ def hidden_counts(report: Report) -> str:
     return ", ".join(f"{count} {why}" for why, count in hidden.items() if count)
 
 
-def summary(report: Report, paint: Painter) -> Iterator[str]:
-    counts = Counter(finding.severity for finding in report.findings)
-    found = ", ".join(counted(counts[s], s) for s in reversed(SEVERITIES) if counts[s])
-    sites = {(entry.path, entry.cell, entry.line) for entry in report.entries}
-    nothing = "Nothing found" if report.unchecked else "No findings"
+def by_severity(findings: Iterable[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return ", ".join(counted(counts[s], s) for s in reversed(SEVERITIES) if counts[s])
+
+
+def site_count(report: Report) -> int:
+    return len({(entry.path, entry.cell, entry.line) for entry in report.entries})
+
+
+def extent(report: Report) -> str:
     but = f", with {counted(len(report.unchecked), 'part')} not checked" * bool(report.unchecked)
-    yield paint(f"{found or nothing} in {counted(report.files, 'file')}{but}", "bold") + paint(
+    return f"in {counted(report.files, 'file')}{but}"
+
+
+def summary(report: Report, paint: Painter) -> Iterator[str]:
+    found = by_severity(report.findings)
+    nothing = "Nothing found" if report.unchecked else "No findings"
+    yield paint(f"{found or nothing} {extent(report)}", "bold") + paint(
         f" (torch {release_ranges(report.torch)}, {report.torch_origin}; scope {report.scope}; "
-        f"{counted(len(sites), 'compile site')})"
+        f"{counted(site_count(report), 'compile site')})"
     )
+    yield from caveats(report, paint)
+
+
+def caveats(report: Report, paint: Painter) -> Iterator[str]:
+    """Yield what was hidden, what was not checked, and the notices."""
     if hidden := hidden_counts(report):
         yield f"hidden: {hidden}"
     yield from map(paint, unchecked_lines(report)[:_MAX_UNCHECKED_LISTED])
     if (more := len(report.unchecked) - _MAX_UNCHECKED_LISTED) > 0:
         yield f"not checked: {more} more, which `--format json` lists"
-    if not sites and report.scope == "compiled" and not report.findings:
+    if not report.entries and report.scope == "compiled" and not report.findings:
         yield "no compile site reaches these files, so nothing was checked; try --scope modules"
     yield from map(paint, other_notices(report))
