@@ -160,3 +160,85 @@ def test_the_action_splits_its_arguments(arguments, words, repository, tmp_path)
     done = action(repository, arguments, PYTHON="true", RUNNER_TEMP=tmp_path, GITHUB_ACTION_PATH="")
     expected = (2, []) if words is None else (0, ["check", "--format", "github", *words])
     assert (done.returncode, done.stdout.splitlines()) == expected
+
+
+@pytest.fixture
+def pull_request(repository, tmp_path):
+    """Return a function that checks out a ref, runs the Action, and returns its command's words.
+
+    The branch adds a fault, and since it began, the base has mended one.
+    """
+
+    def hash_of(name):
+        return subprocess.check_output(
+            ["git", "rev-parse", name], cwd=repository, text=True
+        ).strip()
+
+    git(repository, "config uploadpack.allowFilter true")
+    git(repository, "checkout -b base")
+    git(repository, "checkout -b head")
+    (repository / "ml/new.py").write_text(PLAIN_FAULT)
+    (repository / "ml/train.py").write_text(f"\n{TRAIN}")
+    for words in ("add .", "commit -m new", "checkout base", "rm ml/a.py", "commit -m mend"):
+        git(repository, words)
+    git(repository, "checkout -b merge")
+    git(repository, "merge --no-ff head -m merge")
+    programs = tmp_path / "dynamolint/bin"
+    programs.mkdir(parents=True)
+    for name, body in (("python", "true"), ("dynamolint", "printf '%s\\n' \"$@\"")):
+        (programs / name).write_text(f"#!/bin/sh\n{body}\n")
+        (programs / name).chmod(0o755)
+
+    def run(checkout, arguments=".", remote=repository, **variables):
+        git(tmp_path, f"clone --single-branch {checkout} {repository.as_uri()} checkout")
+        git(tmp_path / "checkout", f"remote set-url origin {remote.as_uri()}")
+        usual = {"GITHUB_EVENT_NAME": "pull_request", "ONLY_NEW": "true"}
+        usual |= {"BASE": hash_of("base"), "GITHUB_SHA": hash_of("merge")}
+        usual |= {"PYTHON": "true", "RUNNER_TEMP": tmp_path, "GITHUB_ACTION_PATH": ""}
+        done = action(tmp_path / "checkout", arguments, **usual | variables)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()
+
+    return run
+
+
+CHECK = ["check", "--format", "github"]
+
+
+@pytest.mark.parametrize(
+    "checkout",
+    [
+        "-b merge --depth=1",
+        "-b merge --depth=1 --filter=blob:none",
+        "-b head --depth=1 --filter=blob:none",
+        "-b head",
+    ],
+)
+def test_on_a_pull_request_the_action_reports_what_is_new(
+    checkout, pull_request, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    arguments = pull_request(checkout)
+    monkeypatch.chdir(tmp_path / "checkout")
+    assert main(arguments) == 1
+    (annotation,) = capsys.readouterr().out.splitlines()
+    assert ",file=ml/new.py," in annotation
+    assert "--depth" in checkout or not (tmp_path / "checkout/.git/shallow").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables"),
+    [
+        (".", {"ONLY_NEW": "false"}),
+        (".", {"GITHUB_EVENT_NAME": "push"}),
+        ("--new-since HEAD", {}),
+        ("--write-baseline", {}),
+    ],
+)
+def test_otherwise_the_action_adds_no_revision(arguments, variables, pull_request):
+    assert pull_request("-b merge --depth=1", arguments, **variables) == CHECK + arguments.split()
+
+
+def test_without_the_base_the_action_warns_and_reports_everything(pull_request, tmp_path):
+    warning, *arguments = pull_request("-b merge --depth=1", remote=tmp_path / "gone")
+    assert (warning.startswith("::warning"), arguments) == (True, [*CHECK, "."])

@@ -71,6 +71,7 @@ def applied(report: Report, path: Path, covers: Coverage) -> Report:
         findings=tuple(shown),
         hidden=replace(report.hidden, baseline=report.hidden.baseline + len(matching.accepted)),
         notices=(*report.notices, *notices),
+        _accepted=tuple(report.findings[index] for index in sorted(matching.accepted)),
     )
 
 

@@ -66,6 +66,7 @@ def _merged(reports: Sequence[Report]) -> Report:
         notices=tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
         unchecked=tuple(dict.fromkeys(item for report in reports for item in report.unchecked)),
         failures=tuple(failure for report in reports for failure in report.failures),
+        _accepted=tuple(finding for report in reports for finding in report._accepted),
     )
 
 

@@ -36,6 +36,7 @@ _ONLY_INDUCTOR = (
 
 # The highest severity for each certainty, the surest last.
 _MOST = {"assumed": "warning", "unlikely": "note", "conditional": "warning", "certain": "error"}
+CERTAINTIES = tuple(_MOST)
 _CONDITIONS_IN_A_NOTE = 3
 
 _Harms = dict[Release, tuple[Harm, Sighting]]

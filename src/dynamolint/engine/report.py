@@ -108,6 +108,8 @@ class Hidden:
     other_releases: int = 0
     suppressed: int = 0
     baseline: int = 0
+    not_new: int = 0
+    """With `--new-since`, those that the revision has too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,6 +127,10 @@ class Report:
     failures: tuple[str, ...] = ()
     """Errors inside dynamolint. The findings are incomplete if there are any."""
     unchecked: tuple[Unchecked, ...] = ()
+    _accepted: tuple[Finding, ...] = field(default=(), repr=False)
+    """The findings that a baseline hides."""
+    _since: str | None = field(default=None, repr=False)
+    """The revision whose findings are hidden."""
 
     def fails(self, level: str = "warning") -> bool:
         """Whether a finding is at least as severe as `level`, which may also be `never`."""
@@ -138,7 +144,7 @@ class Report:
             "torch": list(self.torch),
             "scope": self.scope,
             "files": self.files,
-            "hidden": vars(self.hidden).copy(),
+            "hidden": {k: n for k, n in vars(self.hidden).items() if k != "not_new" or self._since},
             "entries": [
                 {"path": e.path, "line": e.line, "target": e.target, "fullgraph": e.fullgraph}
                 | ({"cell": e.cell} if e.cell else {})

@@ -1,11 +1,14 @@
 """`dynamolint check` and `dynamolint entries`."""
 
+from __future__ import annotations
+
 import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dynamolint.engine.checking import check_projects
 from dynamolint.engine.placing import Placer
@@ -18,6 +21,9 @@ from dynamolint.output.summary import all_notices, summary
 from dynamolint.output.terminal import Painter, counted, printable
 from dynamolint.project.errors import UsageError
 from dynamolint.project.project import Project, absolute, load_projects
+
+if TYPE_CHECKING:
+    from dynamolint.engine.new_since import NewSince
 
 _SETTING_FLAGS = (
     "torch_version",
@@ -36,12 +42,20 @@ def check(options: Namespace) -> int:
     if options.statistics and (options.write_baseline or options.diff):
         other = "--diff" if options.diff else "--write-baseline"
         raise UsageError(f"--statistics counts the findings of a report, and {other} prints none")
+    if options.new_since is not None and options.write_baseline:
+        raise UsageError("--write-baseline accepts all findings, so it takes no --new-since")
     projects = open_projects(options, baseline=options.baseline and str(absolute(options.baseline)))
     if options.write_baseline:
         return max(exit_status(report, has_failed=False) for report in write_baselines(projects))
+    since = None
+    if options.new_since is not None:
+        from dynamolint.engine.new_since import NewSince
+
+        since = NewSince(options.new_since, projects, analyse, options.torch_version)
     if options.fix or options.diff:
-        return _fix(projects, options)
-    return _conclude(analyse(projects), projects[0], options)
+        return _fix(projects, options, since)
+    report = analyse(projects)
+    return _conclude(since.applied(report) if since else report, projects[0], options)
 
 
 def _conclude(report: Report, project: Project, options: Namespace) -> int:
@@ -124,13 +138,20 @@ def _render_statistics(report: Report, project: Project, paint: Painter) -> Iter
     return render(report, project, paint)
 
 
-def _fix(projects: list[Project], options: Namespace) -> int:
+def _fix(projects: list[Project], options: Namespace, since: NewSince | None) -> int:
     from dynamolint.engine.fixing import plan_fixes
     from dynamolint.output import diff
 
     if projects[0].buffers and not options.diff:
         raise UsageError("standard input cannot be fixed in place; use --diff")
-    fixing = plan_fixes(projects, lambda: analyse(projects), with_unsafe=options.unsafe_fixes)
+
+    def analysed() -> Report:
+        report = analyse(projects)
+        return since.without_old_fixes(report) if since else report
+
+    fixing = plan_fixes(projects, analysed, with_unsafe=options.unsafe_fixes)
+    if since:
+        fixing.report = since.applied(fixing.report)
     done = f"{counted(fixing.count, 'rewrite')} in {counted(len(fixing.after), 'file')}"
     if fixing.dropped:
         done += f", and not {fixing.dropped} that would leave a finding or raise a new one"

@@ -140,6 +140,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
             help="exit 1 if some compiled code could not be followed",
         )
     if command == "check":
+        add("--new-since", metavar="REF", help="only what this git revision lacks, or has milder")
         add("--statistics", action="store_true", help="count the findings by rule")
         add("--fix", action="store_true", help="apply the fixes that keep the program's behaviour")
         add("--unsafe-fixes", action="store_true", help="also those that change something")

@@ -37,6 +37,7 @@ def hidden_counts(report: Report) -> str:
         "only on other releases": report.hidden.other_releases,
         "suppressed": report.hidden.suppressed,
         "in the baseline": report.hidden.baseline,
+        f"already at {report._since}": report.hidden.not_new,
     }
     return ", ".join(f"{count} {why}" for why, count in hidden.items() if count)
 
@@ -58,6 +59,8 @@ def extent(report: Report) -> str:
 def summary(report: Report, paint: Painter) -> Iterator[str]:
     found = by_severity(report.findings)
     nothing = "Nothing found" if report.unchecked else "No findings"
+    if report._since:
+        found = f"{found or 'Nothing'} new since {report._since}"
     yield paint(f"{found or nothing} {extent(report)}", "bold") + paint(
         f" (torch {release_ranges(report.torch)}, {report.torch_origin}; scope {report.scope}; "
         f"{counted(site_count(report), 'compile site')})"
@@ -68,7 +71,7 @@ def summary(report: Report, paint: Painter) -> Iterator[str]:
 def caveats(report: Report, paint: Painter) -> Iterator[str]:
     """Yield what was hidden, what was not checked, and the notices."""
     if hidden := hidden_counts(report):
-        yield f"hidden: {hidden}"
+        yield paint(f"hidden: {hidden}")
     yield from map(paint, unchecked_lines(report)[:_MAX_UNCHECKED_LISTED])
     if (more := len(report.unchecked) - _MAX_UNCHECKED_LISTED) > 0:
         yield f"not checked: {more} more, which `--format json` lists"

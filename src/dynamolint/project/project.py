@@ -1,7 +1,7 @@
 """The projects that a list of paths belongs to."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -120,16 +120,18 @@ def load_projects(
     uses_cache: bool = True,
     fallback_root: Path | None = None,
     buffers: Mapping[Path, bytes | str] | None = None,
+    settings_of: Callable[[Path], Settings] | None = None,
 ) -> list[Project]:
     buffers = buffers or {}
     working_directory = fallback_root or Path.cwd()
+    settings_of = settings_of or ((lambda root: Settings()) if isolated else read_settings)
     projects: dict[Path, Project] = {}
     pending = [_existing(path, buffers) for path in paths]
     while pending:
         path = pending.pop(0)
         root = working_directory if isolated else find_root(path, working_directory)
         if root not in projects:
-            settings = (Settings() if isolated else read_settings(root)).updated(overrides)
+            settings = settings_of(root).updated(overrides)
             projects[root] = _open(root, settings, isolated)
             projects[root].buffers, projects[root].uses_cache = buffers, uses_cache
         pending += _select(projects[root], path, isolated)

@@ -71,35 +71,40 @@ class Repository:
         return (self._config or {}).get(key, "").lower() in ("true", "yes", "on", "1")
 
     def _git(self, *arguments: str) -> tuple[str, str | None]:
-        """Return what git prints, or else why it failed."""
-        import shutil
-        import subprocess
+        printed, refusal = run_git(self.root, *arguments)
+        return os.fsdecode(printed), refusal
 
-        program = shutil.which("git")
-        if program is None or not Path(program).is_absolute():  # a checkout can bring its own `git`
-            return "", "git is not installed"
-        # A hook sets GIT_DIR, GIT_INDEX_FILE and more, for a repository that may not be this one.
-        variables = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
-        }
-        variables |= _INERT_VARIABLES | {"GIT_CEILING_DIRECTORIES": str(self.root.parent)}
-        try:
-            done = subprocess.run(
-                [program, "-C", self.root, *_INERT_OPTIONS, *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                env=variables,
-                timeout=_GIT_SECONDS,
-                check=False,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            return "", str(error)
-        if done.returncode != 0:
-            said = os.fsdecode(done.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
-            return "", said or f"git exited with {done.returncode}"
-        return os.fsdecode(done.stdout), None
+
+def run_git(root: Path, *arguments: str, given: bytes = b"") -> tuple[bytes, str | None]:
+    """Return what git prints in a working tree, or else why it failed."""
+    import shutil
+    import subprocess
+
+    program = shutil.which("git")
+    if program is None or not Path(program).is_absolute():  # a checkout can bring its own `git`
+        return b"", "git is not installed"
+    # A hook sets GIT_DIR, GIT_INDEX_FILE and more, for a repository that may not be this one.
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
+    }
+    variables |= _INERT_VARIABLES | {"GIT_CEILING_DIRECTORIES": str(root.parent)}
+    try:
+        done = subprocess.run(
+            [program, "-C", root, *_INERT_OPTIONS, *arguments],
+            input=given,
+            capture_output=True,
+            env=variables,
+            timeout=_GIT_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return b"", str(error)
+    if done.returncode != 0:
+        said = os.fsdecode(done.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
+        return b"", said or f"git exited with {done.returncode}"
+    return done.stdout, None
 
 
 def _folder_named_in(file: Path, label: str) -> Path | None:
