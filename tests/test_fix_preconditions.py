@@ -117,7 +117,7 @@ NONE = [
     "def main(x):\n    return torch.vmap(torch.compile(lambda x: x * np.random.rand()))(x)",
     step("return x * math.exp(x.sum())", "torch.ones(12).half()"),
     step("assert x.max().item() < 300", "torch.ones(2, dtype=torch.uint8)"),
-    step("return x * 2 if np.prod(a=x.shape) > 1 else x"),
+    step("return x.sum() if np.prod(a=x.shape) > 1 else x"),
     step("print(x)") + "with redirect_stdout(log):\n    main()",
     step("rest = iter(q)\n    print(1 in rest)"),
     "def main(x):\n    y = torch.vmap(torch.compile(torch.sin))(x)\n"
@@ -137,7 +137,7 @@ NONE = [
     choice("for s in (1, 2):\n        scale(torch.ones(2), s)"),
     choice("s = torch.ones(1)\n    while s:\n        scale(torch.ones(2), s)\n        s = 0"),
     step("m = x > 0\n    return m * 2 if x.sum() > 0 else -m"),
-    step("return x * 2 if 0 < x.sum() < 5 else x * 3"),
+    step("return x * 2 if 0 < x.sum() < torch.rand(()) else x * 3"),
     step("return x * 2 if x.any() else x * 0.5", "torch.arange(2)"),
     step("if x.any():\n        x = x * 2\n    x.add_(1)"),
     step("x[x < 0] += 1", "torch.ones(1).expand(2)"),

@@ -38,15 +38,10 @@ BODIES = [
     "return x / float(x[1, 1]) + x * int(x.max())",
 ]
 UNFIXABLE = [
-    "return x.log() if x.min() > 0 else x",
     "return x.sum() if x.any() else x",
-    "return x / x if x.all() else x",
-    "return x + 1 if 3 in x else x",
-    "return x + 1 if any(row.any() for row in x) else x",
-    "if x.any():  # a comment would be lost\n        return x + 1\n    return x",
+    "return (x + 1  # a comment would be lost\n        if x.any() else x)",
     "return [x.max().item()]",
     "assert x.max().item() in (5, 6)",
-    "assert 0 < x.max().item() < 9",
     "return x.max().item() < 9",
     "return x[x[0] > 0].sum()",
     "y = x; print(y)",

@@ -1,6 +1,8 @@
+from functools import partial
+
 import libcst as cst
 
-from dynamolint.api import Context, Rule, Slice, events, facts, sizes, values, walk
+from dynamolint.api import Context, Rule, Slice, events, facts, sizes, values, walk, without_branch
 
 rule = Rule()
 sizes.follow_checks(rule)
@@ -45,6 +47,7 @@ def check_branch(test: events.TruthTest, context: Context) -> None:
             f"`{context.code()}` tests a size that depends on the data",
             help="write code that works for any size, or state the outcome with `torch._check`",
             witness="truth" if number.kind == "int" else "branch",
+            fix=partial(without_branch, context),
         )
 
 

@@ -18,6 +18,8 @@ from dynamolint.api import (
     without_numpy,
 )
 
+from .fixes import gather_one
+
 rule = Rule()
 
 _PLAIN = frozenset({values.Constant, values.Scalar})
@@ -134,6 +136,7 @@ def _check_scalar_index(owner: values.Value, indices: list[values.Value], contex
             "a tensor without dimensions is used as an index, which reads its value",
             help="index with a tensor of one element, as `keepdim=True` or `[None]` gives",
             witness="scalar_index",
+            fix=partial(gather_one, context),
         )
     elif (
         isinstance(owner, values.Tensor)

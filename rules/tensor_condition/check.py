@@ -14,10 +14,11 @@ from dynamolint.api import (
     surely,
     values,
     walk,
+    without_branch,
     without_numpy,
 )
 
-from .fixes import assert_in_graph, choose_in_graph
+from .fixes import apply_mask_as_given, assert_async
 
 rule = Rule()
 sizes.follow_checks(rule)
@@ -86,10 +87,15 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
     else:
         return
     message = f"control flow depends on {what}: `{context.code()}`"
-    fixes = {"branch": partial(choose_in_graph, context), "captured_number": None}
-    fixes["numpy_value"] = partial(without_numpy, value, context)
-    fix = fixes.get(witness, partial(assert_in_graph, context))
-    context.report(context.node, message, help=help, witness=witness, fix=fix)
+    fixes = [partial(without_numpy, value, context)] * (witness == "numpy_value")
+    fixes.append(partial(without_branch, context))
+    context.report(
+        context.node,
+        message,
+        help=help,
+        witness=witness,
+        fix=lambda editor: editor.first_of(*fixes),
+    )
 
 
 def _is_captured_number(value: values.Value, context: Context) -> bool:
@@ -114,6 +120,7 @@ def check_equality(call: events.LibraryCall, context: Context) -> None:
         f"`{call.verb}` turns tensors into a Python truth value",
         help="use `(a == b).all()` or `torch.isclose(a, b).all()`, and choose with `torch.where`",
         witness="equality",
+        fix=partial(without_branch, context),
     )
 
 
@@ -131,7 +138,13 @@ def check_torch_assert(call: events.LibraryCall, context: Context) -> None:
     if surely(call.argument(0, "condition"), values.Tensor):
         message = "`torch._assert` turns a tensor into a Python truth value"
         help = "use `assert` with a literal message"
-        context.report(context.node, message, help=help, witness="torch_assert")
+        context.report(
+            context.node,
+            message,
+            help=help,
+            witness="torch_assert",
+            fix=partial(assert_async, context),
+        )
 
 
 @rule.traced(
@@ -174,12 +187,18 @@ def check_layer(call: events.ModuleCall, context: Context) -> None:
         if name == "nn.GaussianNLLLoss":
             message = f"`{name}` branches on the values of a tensor"
             context.report(context.node, message, help=_WRITE_OUT, witness="variance_check")
-        for mask, hint in _CAUSAL_HINTS.get(layer, ()):
-            is_open = is_none(call.arguments.get(*hint) or values.NONE)
-            if is_open and options_of(call.arguments.get(*mask), values.Tensor):
-                context.report(
-                    context.node,
-                    f"`{name}` compares `{mask[1]}` with the causal mask, and branches on that",
-                    help=f"say whether it is causal, with `{hint[1]}=True` or `False`",
-                    witness="causal_check",
-                )
+        unhinted = [
+            (mask, hint)
+            for mask, hint in _CAUSAL_HINTS.get(layer, ())
+            if is_none(call.arguments.get(*hint) or values.NONE)
+            and options_of(call.arguments.get(*mask), values.Tensor)
+        ]
+        positions = {keyword: position for _, (position, keyword) in unhinted}
+        for mask, hint in unhinted:
+            context.report(
+                context.node,
+                f"`{name}` compares `{mask[1]}` with the causal mask, and branches on that",
+                help=f"say whether it is causal, with `{hint[1]}=True` or `False`",
+                witness="causal_check",
+                fix=partial(apply_mask_as_given, positions, context),
+            )

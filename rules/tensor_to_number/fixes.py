@@ -1,12 +1,10 @@
+from functools import partial
+
 import libcst as cst
 
-from dynamolint.api import Context, Editor, Rewrite, events, number_kind, require, surely, values
+from dynamolint.api import Context, Editor, Rewrite, events, require, surely, values, without_branch
 
 _ARITHMETIC = (cst.Add, cst.Subtract, cst.Multiply, cst.Divide)
-_ORDERINGS = (
-    *(cst.Equal, cst.NotEqual, cst.LessThan, cst.LessThanEqual),
-    *(cst.GreaterThan, cst.GreaterThanEqual),
-)
 _CONVERSIONS = {"item": "", "float": ".float()", "int": ".long()", "bool": ".bool()"} | {
     name: f".{name}()" for name in ("sqrt", "exp", "sin", "cos", "tanh")
 }
@@ -17,45 +15,14 @@ _WIDE_DTYPES = ("double", "float64")
 
 
 def keep_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
-    is_in_arithmetic = isinstance(editor.parent(context.node), cst.BinaryOperation)
-    return (_compute_with_tensor if is_in_arithmetic else _assert_on_tensor)(call, context, editor)
-
-
-def _assert_on_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
-    """Dynamo keeps an `assert` in the graph if its test is a tensor and it formats no message."""
-    node = context.node
-    require(call.name == "torch.Tensor.item" and isinstance(node, cst.Call))
-    assert isinstance(node, cst.Call)
-    test: cst.CSTNode = node
-    holder = editor.parent(node)
-    holder = editor.parent(holder) if isinstance(holder, cst.ComparisonTarget) else holder
-    if isinstance(holder, cst.Comparison):
-        (link, *more), test = holder.comparisons, holder
-        other = link.comparator if holder.left is node else holder.left
-        require(not more and isinstance(link.operator, _ORDERINGS) and _is_number(other, context))
-        require(not editor.caller_uses(*_NARROW_DTYPES))
-    statement = editor.parent(test)
-    require(isinstance(statement, cst.Assert) and isinstance(node.func, cst.Attribute))
-    assert isinstance(statement, cst.Assert)
-    assert isinstance(node.func, cst.Attribute)
-    message = statement.msg
-    is_joined = isinstance(message, cst.ConcatenatedString) and message.evaluated_value is not None
-    require(statement.test is test and (is_joined or isinstance(message, cst.SimpleString | None)))
-    require(not editor.is_caught("AssertionError"))
-    title = "assert in the graph, which raises RuntimeError and tests in the tensor's dtype"
-    return editor.rewrite(
-        title, {node: editor.operand(node.func.value)}, is_safe=False, since="2.1"
+    return editor.first_of(
+        partial(without_branch, context), partial(_compute_with_tensor, call, context)
     )
 
 
 def _value_of(operand: cst.CSTNode, context: Context) -> values.Value:
     """The other operand may not have been evaluated yet, but a name can be looked up."""
     return context.variable(operand) if isinstance(operand, cst.Name) else context.value(operand)
-
-
-def _is_number(node: cst.CSTNode, context: Context) -> bool:
-    is_literal = isinstance(node, cst.Integer | cst.Float)
-    return is_literal or number_kind(_value_of(node, context)) is not None
 
 
 def _compute_with_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:

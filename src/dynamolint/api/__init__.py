@@ -42,6 +42,7 @@ from dynamolint.analysis.models.torch.training import TRAINING_MODE
 from dynamolint.analysis.syntax.sources import Site
 from dynamolint.api import facts, sizes, values
 from dynamolint.api.context import Context
+from dynamolint.api.fixes.branches.choosing import decided_by, without_branch
 from dynamolint.api.fixes.editor import CannotFixError, Editor, require
 from dynamolint.api.fixes.shared import compile_in_place, without_numpy
 from dynamolint.api.operands import on_operands
@@ -70,6 +71,7 @@ __all__ = [
     "captured_by",
     "compile_in_place",
     "constant_of",
+    "decided_by",
     "defining_class",
     "difference",
     "dotted_name",
@@ -105,5 +107,6 @@ __all__ = [
     "uses_cuda_graphs",
     "values",
     "walk",
+    "without_branch",
     "without_numpy",
 ]

@@ -72,6 +72,11 @@ class Context:
         """Return what a name stands for at this point, even if it has not been read yet."""
         return names.load(self._frame, name)
 
+    def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
+        """Return the node that holds this one, within the present function."""
+        syntax, function = self._frame.source.syntax, self._frame.function
+        return syntax.parents(function.node if function else syntax.tree).get(id(node))
+
     def are_same(self, first: cst.BaseExpression, second: cst.BaseExpression) -> bool:
         """Whether two expressions surely stand for one object."""
         return origins.are_same(self._frame, first, second)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import libcst as cst
 
@@ -24,6 +25,9 @@ from dynamolint.api.fixes.results import uses_of_result
 from dynamolint.api.fixes.scopes import Scopes, scopes_of
 from dynamolint.project.text import strings_and_comments
 from dynamolint.project.trees import dotted_name, walk
+
+Span = cst.CSTNode | tuple[cst.CSTNode, cst.CSTNode]
+"""A node, or the stretch from one node to another."""
 
 _ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.Integer, cst.Float)
 _CATCHING = ("suppress", "raises", "assertRaises", "assertRaisesRegex")
@@ -50,6 +54,8 @@ class Operand(NamedTuple):
     """Its elements may share memory, as after `expand`."""
     may_change: bool
     """A variable that it has come through is written in place somewhere."""
+    shape: tuple[int, ...] | None
+    """The sizes that the source spells out, if they are the same for all."""
 
 
 class Editor:
@@ -86,12 +92,14 @@ class Editor:
         require(forms and all(one.kind == "tensor" and one.doubt < Doubt.STRONG for one in forms))
         if any(one.doubt or one.layout is None for one in forms):
             self._assumed[f"`{quoted(self._frame.site(node))}`"] = None
+        shapes = {one.shape for one in forms}
         return Operand(
             frozenset(one.dtype for one in forms),
             all(one.is_scalar for one in forms),
             all(one.is_on_default_device for one in forms),
             any(one.layout == "overlapping" for one in forms),
             any(scopes_of(at.syntax).is_changed_in_place(name) for at, name in operands.names),
+            shapes.pop() if len(shapes) == 1 else None,
         )
 
     def has_one_caller(self, node: cst.CSTNode) -> bool:
@@ -155,14 +163,24 @@ class Editor:
                 return parent
         raise CannotFixError  # it is in another file
 
-    def _place(self, node: cst.CSTNode) -> Place:
-        self.parent(node)
-        return self._frame.site(node).place
+    def _place(self, span: Span) -> Place:
+        if isinstance(span, tuple):
+            first, last = map(self._place, span)
+            return first._replace(end_line=last.end_line, end_column=last.end_column)
+        self.parent(span)
+        return self._frame.site(span).place
 
-    def text(self, node: cst.CSTNode) -> str:
-        """Return a node as it is written, without parentheses of its own."""
-        self.parent(node)
-        return self._source.syntax.positions.text(node)
+    def text(self, node: cst.CSTNode, changes: Mapping[Any, str] | None = None) -> str:
+        """Return a node as it is written, without its own parentheses, with any parts changed."""
+        whole = self._place(node)
+        lines = list(self._lines[whole.line - 1 : whole.end_line])
+        lines[-1] = lines[-1][: whole.end_column - 1]
+        edits = ((self._place(part), new) for part, new in (changes or {}).items())
+        for at, new in sorted(edits, reverse=True):
+            first, last = at.line - whole.line, at.end_line - whole.line
+            before, after = lines[first][: at.column - 1], lines[last][at.end_column - 1 :]
+            lines[first : last + 1] = [_between(before, new, after)]
+        return "\n".join(lines)[whole.column - 1 :]
 
     def operand(self, node: cst.CSTNode) -> str:
         """Return a node's text in a form that can take an attribute or an operator."""
@@ -175,6 +193,23 @@ class Editor:
         require(isinstance(line, cst.SimpleStatementLine) and len(line.body) == 1)
         at = self._place(statement)
         return self._lines[at.line - 1][: at.column - 1].rpartition("\f")[2]
+
+    def statements(self, span: Span, lines: Sequence[str]) -> str:
+        """Return the text that puts lines in the place of statements, and keeps their comments."""
+        first, at = span[0] if isinstance(span, tuple) else span, self._place(span)
+        indent = self._lines[at.line - 1][: at.column - 1].rpartition("\f")[2]
+        require(not indent.strip())
+        # What follows a semicolon would become a part of the last new block.
+        require(not self._lines[at.end_line - 1][at.end_column - 1 :].lstrip().startswith(";"))
+        lost = [one for one in self._comments(at) if not any(one in line for line in lines)]
+        lines = [*lost, *lines]
+        if isinstance(self.parent(first), cst.If):  # it is an `elif`
+            lines = ["else:", *(self.indent_unit + line for line in lines)]
+        return f"\n{indent}".join(lines)
+
+    def _comments(self, at: Place) -> list[str]:
+        old = "\n".join(self._lines[at.line - 1 : at.end_line - 1])
+        return [found[0] for found in strings_and_comments(old) if found[0].startswith("#")]
 
     @property
     def indent_unit(self) -> str:
@@ -208,28 +243,31 @@ class Editor:
             part, holder = holder, self.parent(holder)
         return not isinstance(holder, cst.ImportFrom | cst.Attribute)
 
+    def first_of(self, *fixes: Callable[[Editor], Rewrite]) -> Rewrite:
+        """Return the rewrite of the first fix whose preconditions hold."""
+        for fix in fixes:
+            with suppress(CannotFixError):
+                return fix(Editor(self._frame))
+        raise CannotFixError
+
     def rewrite(
         self,
         title: str,
-        changes: Mapping[cst.CSTNode | tuple[cst.CSTNode, cst.CSTNode], str],
+        changes: Mapping[Any, str],
         *,
         is_safe: bool,
         since: str = "2.0",
     ) -> Rewrite:
-        """Replace each node, or each stretch from one node to another, by a text."""
+        """Replace each `Span` by a text."""
         edits = []
         for target, text in changes.items():
-            first, last = map(
-                self._place, target if isinstance(target, tuple) else (target, target)
-            )
-            at = first._replace(end_line=last.end_line, end_column=last.end_column)
-            old = "\n".join(self._lines[at.line - 1 : at.end_line - 1])
-            comments = [found[0] for found in strings_and_comments(old) if found[0].startswith("#")]
-            require(all(comment in text for comment in comments))
-            # In `return(x)` and `x[0]if y`, only the brackets keep the words apart.
+            at = self._place(target)
+            require(all(comment in text for comment in self._comments(at)))
             before = self._lines[at.line - 1][: at.column - 1][-1:]
             after = self._lines[at.end_line - 1][at.end_column - 1 :][:1]
-            edits.append((at, " " * before.isalnum() + text + " " * after.isalnum()))
+            edits.append(
+                (at, _between(before, text, after).removeprefix(before).removesuffix(after))
+            )
         edits += [
             (self._place_for_imports(), f"import {name}\n") for name in dict.fromkeys(self._imports)
         ]
@@ -251,6 +289,11 @@ class Editor:
                 require(self._lines[at.line - 1][: at.column - 1].strip() in ("", "@"))
                 return Place(at.path, at.line, 1, at.line, 1)
         raise CannotFixError
+
+
+def _between(before: str, text: str, after: str) -> str:
+    """In `return(x)` and `x[0]if y`, only the brackets kept the words apart."""
+    return before + " " * before[-1:].isalnum() + text + " " * after[:1].isalnum() + after
 
 
 def _built_in_exception(name: str | None) -> type[BaseException] | None:

@@ -29,6 +29,8 @@ class Form(NamedTuple):
     layout: Literal["writable", "overlapping"] | None = None
     is_on_default_device: bool = False
     doubt: Doubt = Doubt.NONE
+    shape: tuple[int, ...] | None = None
+    """The literal sizes of a factory's result in its default dtype, kept through scaling."""
 
 
 UNKNOWN = Form("tensor", doubt=Doubt.ASSUMED)
@@ -84,7 +86,7 @@ def operated(name: str, operand: Form, *, has_options: bool) -> Form:
     if verb == "item" or returns in ("int", "float", "bool"):
         return Form("number")
     if verb in _OVERLAPPING:
-        return operand._replace(is_scalar=False, layout="overlapping")
+        return operand._replace(is_scalar=False, layout="overlapping", shape=None)
     if returns != "tensor" and (returns != "mixed" or has_options or verb == "where"):
         return UNKNOWN._replace(doubt=max(operand.doubt, Doubt.ASSUMED))
     is_reduced = verb in table.REDUCTIONS and not has_options

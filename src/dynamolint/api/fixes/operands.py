@@ -6,7 +6,7 @@ changes all paths, so it asks here.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import product
 
@@ -28,6 +28,7 @@ _CONSTANTS = {"True": Form("number", "bool"), "False": Form("number", "bool"), "
 _NUMBER_TYPES: dict[str | None, Dtype] = {"bool": "bool", "int": "int", "float": "float"}
 _GIVING_NUMBERS = ("math.", "random.", "time.", "builtins.round", "builtins.isinstance")
 _CONTAINERS = (cst.Tuple, cst.List, cst.Set, cst.Dict, cst.BaseComp)
+_SCALING = (cst.Add, cst.Subtract, cst.Multiply, cst.Divide)
 _TYPED_BY_CONTENT = ("torch.tensor", "torch.as_tensor", "torch.arange", "torch.full")
 
 
@@ -75,6 +76,8 @@ class Operands:
                 return self._combined(source, node.expression, node.expression)
             case cst.BinaryOperation():
                 dtype: Dtype = "float" if isinstance(node.operator, cst.Divide) else None
+                if isinstance(node.operator, _SCALING) and isinstance(node.right, cst.BaseNumber):
+                    return self._scaled(source, node, dtype)
                 return self._combined(source, node.left, node.right, dtype)
             case cst.Comparison(comparisons=[link, *_]):
                 if isinstance(link.operator, cst.Is | cst.IsNot | cst.In | cst.NotIn):
@@ -100,6 +103,11 @@ class Operands:
         if left is right:
             return [forms.combined(one, one) for one in lefts]
         return [forms.combined(*pair, dtype) for pair in product(lefts, self._forms(source, right))]
+
+    def _scaled(self, source: Source, node: cst.BinaryOperation, dtype: Dtype) -> Iterator[Form]:
+        for left, right in product(*(self._forms(source, one) for one in (node.left, node.right))):
+            if result := forms.combined(left, right, dtype):
+                yield result._replace(shape=left.shape)
 
     def _variable(self, source: Source, name: cst.Name) -> Iterable[Form]:
         self.names.add((source, name.value))
@@ -143,7 +151,7 @@ class Operands:
         found = []
         for whole in self._forms(source, node):
             if whole.kind == "tensor":
-                found.append(whole._replace(is_scalar=False))
+                found.append(whole._replace(is_scalar=False, shape=None))
             elif whole.kind == "other" or (is_slice and whole.kind != "none"):
                 found.append(whole)
             elif whole.kind == "shape":
@@ -188,7 +196,7 @@ class Operands:
         if name in ("shape", "ndim", "requires_grad", "training"):
             yield Form("shape") if name == "shape" else Form("number")
         elif name in ("T", "mT", "data"):
-            yield from self._forms(source, node.value)
+            yield from (one._replace(shape=None) for one in self._forms(source, node.value))
         elif (scopes.qualified(node) or "").startswith(("math.", "numpy.", "torch.")):
             yield Form("number")
         else:
@@ -279,7 +287,7 @@ class Operands:
             if "layout" in keywords:
                 yield OTHER
             elif result.kind == "tensor" and (dtype or keywords & {"dtype", "**"}):
-                yield result._replace(dtype=dtype)
+                yield result._replace(dtype=dtype, shape=None)
             elif result.kind == "tensor" and not is_method:  # torch's functions give no array
                 yield result._replace(doubt=min(result.doubt, Doubt.ASSUMED))
             else:
@@ -296,7 +304,8 @@ class Operands:
         is_scalar = is_copy and isinstance(given[0], cst.BaseNumber)
         if is_copy and dtype is None:  # it may have been given a tensor, and keep all of that
             return Form("tensor")
-        return Form("tensor", dtype, is_scalar, "writable", is_on_default_device)
+        shape = _literal_shape(verb, given) if len(given) == len(call.args) else None
+        return Form("tensor", dtype, is_scalar, "writable", is_on_default_device, shape=shape)
 
     def _passed(self, source: Source, given: cst.Arg) -> Iterable[Form]:
         if not given.star:
@@ -362,6 +371,24 @@ def _is_field(source: Source, name: cst.Name) -> bool:
     scopes = scopes_of(source.syntax)
     is_assigned = isinstance(scopes.binder(name), cst.Assign | cst.AnnAssign)
     return is_assigned and isinstance(scopes.scope(name), cst.ClassDef)
+
+
+def _literal_shape(verb: str, given: Sequence[cst.CSTNode]) -> tuple[int, ...] | None:
+    """Return the sizes of `torch.ones(2, 3)`, or of `torch.tensor` of a flat list of numbers."""
+    parts = [one.value for one in getattr(given[0], "elements", ())] if len(given) == 1 else []
+    if verb == "tensor":
+        return (
+            (len(parts),)
+            if parts
+            and all(map(_literal_dtype, parts))
+            and not any(isinstance(one, cst.Tuple | cst.List) for one in parts)
+            else None
+        )
+    sizes = [one.evaluated_value for one in parts or given if isinstance(one, cst.Integer)]
+    is_spelled_out = verb in ("zeros", "ones", "rand", "randn") and len(sizes) == len(
+        parts or given
+    )
+    return tuple(sizes) if is_spelled_out and sizes else None
 
 
 def _literal_dtype(node: cst.CSTNode) -> Dtype:

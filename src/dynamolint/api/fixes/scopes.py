@@ -142,6 +142,10 @@ class Scopes:
         homes = self._homes[name.value]
         return next((homes[id(s)] for s in self._scopes_around(name) if id(s) in homes), [])
 
+    def is_local(self, name: cst.Name) -> bool:
+        """Whether a name is bound in a function, and not declared `global` or `nonlocal`."""
+        return isinstance(self.scope(name), cst.FunctionDef) and name.value not in self._shared
+
     def reads(self, name: cst.Name) -> list[cst.Name]:
         """Return every place that reads the variable which this name binds."""
         read = (other for other in self.variables[name.value] if not self.binder(other))

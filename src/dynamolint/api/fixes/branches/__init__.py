@@ -1,0 +1,1 @@
+"""Fixes that take a test of data into the graph, or do without it."""
