@@ -11,14 +11,12 @@ import libcst as cst
 
 from dynamolint.analysis.domain.paths import Route, Step, last_stretch, quoted
 from dynamolint.analysis.domain.values import Function
-from dynamolint.analysis.syntax.nodes import statements_of
+from dynamolint.analysis.syntax.branches import Test, needed_parts, tests_on_way
 from dynamolint.analysis.syntax.sources import Site
-from dynamolint.project.trees import children, dotted_name, walk
+from dynamolint.project.trees import dotted_name, walk
 
-_Test = tuple[cst.CSTNode, bool]
 _Way = list[tuple[Step, cst.CSTNode]]
 """The calls that lead through a library to a test, and then that test."""
-_HOLDERS = (cst.BaseCompoundStatement, cst.BaseSuite, cst.Else, cst.ExceptHandler, cst.Finally)
 
 
 def avoidance_of(route: Route) -> str:
@@ -40,7 +38,7 @@ def avoidance_of(route: Route) -> str:
     for step, test in (*reversed(assumed), *reversed(around)):
         above = takewhile(partial(is_not, step), steps)
         way = [*((one, one.site.node) for one in above), (step, test[0])]
-        for needed in _needed(*test):
+        for needed in needed_parts(*test):
             if front and (advice := _advice(way, front, *needed)):
                 return advice
     return ""
@@ -50,37 +48,11 @@ def _is_wrapper(function: Function) -> bool:
     return isinstance(function.node.params.star_arg, cst.Param)
 
 
-def _tests_around(step: Step) -> Iterator[_Test]:
+def _tests_around(step: Step) -> Iterator[Test]:
     """A test that the user's own values decide leaves no condition, but is as easily changed."""
-    span = step.site.source.syntax.positions.span
-    at = span(step.site.node)[:2]
-    node: cst.CSTNode | None = step.function.node.body if step.function else None
-    while node is not None:
-        parts = statements_of(node) if isinstance(node, cst.BaseSuite) else children(node)
-        holders = [part for part in parts if isinstance(part, _HOLDERS)]
-        passed = (part for part in holders if span(part)[2:] <= at)
-        yield from ((one.test, False) for one in passed if type(one) is cst.If and _returns(one))
-        inner = next((part for part in holders if span(part)[:2] <= at < span(part)[2:]), None)
-        if isinstance(node, cst.If) and inner is not None:
-            yield node.test, inner is node.body
-        node = inner
-
-
-def _returns(branch: cst.If) -> bool:
-    return any(type(one) is cst.Return for one in statements_of(branch.body))
-
-
-def _needed(test: cst.CSTNode, outcome: bool) -> Iterator[_Test]:
-    """Yield the parts of a test without any one of which it has the other outcome."""
-    match test:
-        case cst.UnaryOperation(operator=cst.Not()):
-            yield from _needed(test.expression, not outcome)
-        case cst.BooleanOperation():
-            if isinstance(test.operator, cst.And) is outcome:
-                yield from _needed(test.left, outcome)
-                yield from _needed(test.right, outcome)
-        case _:
-            yield test, outcome
+    syntax = step.site.source.syntax
+    if step.function is not None:
+        yield from tests_on_way(syntax, step.function.node.body, step.site.place[1:3])
 
 
 def _advice(way: _Way, front: Function, test: cst.CSTNode, outcome: bool) -> str:

@@ -64,7 +64,8 @@ class Claim:
         about = self.sighting
         details = (about.witness, about.fullgraph, about.inductor, about.unless, about.ban)
         others = (about.no_recompiling, about.is_suppressed, about.exceeds_limit, about.row)
-        return (self.recorder, self.site, about.unless and self.wrapper, *details, *others)
+        compiled = self.wrapper and (self.wrapper if about.unless else self.wrapper.site)
+        return (self.recorder, self.site, compiled, *details, *others)
 
     def deliver(self, route: Route) -> None:
         """Record it under a route, at the last of the project's own lines."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -12,12 +12,17 @@ from dynamolint.analysis.domain.observations import Hop, Sighting
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.engine import baseline, catalog, grading
 from dynamolint.engine.placing import Placer
-from dynamolint.engine.report import CompileSite, Finding, Hidden, Report
+from dynamolint.engine.report import CompileSite, Finding, Hidden, Report, Unchecked
 from dynamolint.engine.siblings import hand_over
 from dynamolint.engine.suppression import suppressions
 from dynamolint.engine.survey import Progress, Survey, Surveyor
 from dynamolint.engine.targets import target_of
-from dynamolint.engine.unchecked import describe_root, limit_reached, unchecked_of
+from dynamolint.engine.unchecked import (
+    describe_root,
+    limit_reached,
+    unchecked_at_sites,
+    unchecked_of,
+)
 from dynamolint.project.limits import collector_paused
 from dynamolint.project.patterns import Patterns
 from dynamolint.project.project import Project, shown_path
@@ -70,6 +75,14 @@ def _merged(reports: Sequence[Report]) -> Report:
     )
 
 
+@dataclass
+class _Graded:
+    shown: list[Finding] = field(default_factory=list)
+    suppressed: list[Finding] = field(default_factory=list)
+    elsewhere: int = 0
+    """How many harm only other releases."""
+
+
 class ProjectCheck:
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -95,26 +108,15 @@ class ProjectCheck:
         )
 
     def report(self, survey: Survey) -> Report:
-        findings = list(self._unreadable_folders())
-        hidden: Counter[str] = Counter()
         groups = list(grading.grouped(survey))
-        for group in (*groups, *self._unused_suppressions(groups, survey)):
-            rule, path, line = group[0].rule, Path(group[0].place.path), group[0].place.line
-            if not self.is_enabled(rule, path) or grading.is_harmless(group):
-                continue
-            finding = grading.graded(group, self.target, survey.scope)
-            if finding is None:
-                hidden["other_releases"] += 1
-            elif self._is_suppressed(rule, path, line):
-                hidden["suppressed"] += 1
-            else:
-                findings.append(self._placer.placed(finding, group[0].cause))
+        graded = self._graded([*groups, *self._unused_suppressions(groups, survey)], survey)
+        findings = [*self._unreadable_folders(), *graded.shown]
         report = Report(
             torch=tuple(map(str, self.target.releases)),
             torch_origin=self.target.origin,
             scope=survey.scope,
             files=len(self.project.selected),
-            hidden=Hidden(**hidden),
+            hidden=Hidden(other_releases=graded.elsewhere, suppressed=len(graded.suppressed)),
             entries=tuple(map(self._placer.placed_site, self._entries(survey))),
             findings=_in_order(findings),
             unchecked=tuple(map(self._placer.in_cell, unchecked_of(survey, self.project))),
@@ -125,6 +127,30 @@ class ProjectCheck:
         if name is None:
             return report
         return baseline.applied(report, self.project.root / name, self.coverage(survey))
+
+    def _graded(self, groups: Iterable[list[Sighting]], survey: Survey) -> _Graded:
+        graded = _Graded()
+        for group in groups:
+            rule, path, line = group[0].rule, Path(group[0].place.path), group[0].place.line
+            if not self.is_enabled(rule, path) or grading.is_harmless(group):
+                continue
+            finding = grading.graded(group, self.target, survey.scope)
+            if finding is None:
+                graded.elsewhere += 1
+            elif self._is_suppressed(rule, path, line):
+                graded.suppressed.append(finding)
+            else:
+                graded.shown.append(self._placer.placed(finding, group[0].cause))
+        return graded
+
+    def findings_of(self, part: Survey) -> tuple[Sequence[Finding], Sequence[Finding]]:
+        """Return the findings of some sightings alone, and those that a comment suppresses."""
+        graded = self._graded(grading.grouped(part), part)
+        return _in_order(graded.shown), graded.suppressed
+
+    def gaps_of(self, part: Survey) -> Sequence[Unchecked]:
+        """Return what is unchecked at some sites alone."""
+        return [self._placer.in_cell(item) for item in unchecked_at_sites(part, self.project)]
 
     def coverage(self, survey: Survey) -> baseline.Coverage:
         """A file that could not be read was checked for nothing else."""

@@ -3,6 +3,7 @@
 import io
 import re
 import tokenize
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import partial
 from itertools import accumulate
@@ -23,6 +24,9 @@ class _Text:
 
     def offset(self, line: int, column: int) -> int:
         return self._starts[line - 1] + column - 1
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
 
 
 class Edited:
@@ -64,6 +68,10 @@ class Edited:
         """Return a number for a place in the old text. All that an edit replaces is one place."""
         offset = self._old.offset(line, column)
         return next((start for start, end, _ in self._changes if start <= offset < end), offset)
+
+    def old_line(self, place: int) -> int:
+        """Return the line of the old text that has such a place."""
+        return self._old.line_at(place)
 
     def new_place(self, line: int, column: int) -> int:
         """Return the number that this place of the new text had in the old."""

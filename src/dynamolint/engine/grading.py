@@ -24,6 +24,7 @@ _NAME_THE_RELEASE = (
     "`torch-version` setting"
 )
 
+RAISES_HERE = "it raises here, because of `fullgraph=True`"
 _LIMIT_RAISES = "under `fullgraph=True`, it raises at the recompile limit (8 by default)"
 _LIMIT_GIVES_UP = "at the recompile limit (8 by default), the function goes back to eager"
 _MAY_BE_CAUGHT = "with `suppress_errors`, the function may go back to eager instead of raising"
@@ -165,7 +166,7 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
     notes = _only_if(sighting.conditions)
     notes += [note for note in sighting.notes if is_plain_break or not note.startswith(SKIPS_FRAME)]
     notes += [_LIMIT_IS_REACHED] * (sighting.exceeds_limit and harm.effect == "recompile")
-    notes += ["it raises here, because of `fullgraph=True`"] * harm.raises
+    notes += [RAISES_HERE] * harm.raises
     if harm.is_banned and sighting.ban:
         notes.append(f"a graph break raises here, because {sighting.ban.reason}")
     notes += [_MAY_BE_CAUGHT] * _may_be_caught(harm, sighting)
@@ -189,6 +190,7 @@ def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | N
         conditions=sighting.conditions,
         fix=_fix(group, target),
         trace=tuple(map(step_of, sighting.trace)),
+        _witnesses=frozenset(harms[release][1].witness for release in shown),
     )
 
 

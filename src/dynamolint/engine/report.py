@@ -78,6 +78,12 @@ class Finding:
     """What must hold on the way to it, in the words of the source."""
     _line_fingerprint: str = field(default="", repr=False)
     """For a cause in a library, the fingerprint without that cause, as older baselines have it."""
+    _witnesses: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+
+
+def witnesses_of(finding: Finding) -> frozenset[str]:
+    """Return the forms of its rule's fault that a finding was seen in."""
+    return finding._witnesses
 
 
 @dataclass(frozen=True, kw_only=True)

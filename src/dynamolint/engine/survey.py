@@ -35,8 +35,8 @@ class Survey:
     incomplete: list[Root] = field(default_factory=list)
     failures: list[tuple[Root, str]] = field(default_factory=list)
     walked: list[tuple[Root, Observations]] = field(default_factory=list)
-    declared_for: set[Place] = field(default_factory=set)
-    """The sites that declared entry points stand for."""
+    declared_for: dict[Place, list[str]] = field(default_factory=dict)
+    """The sites that declared entry points stand for, with the names of those."""
     _entered: set[tuple[str, str]] = field(default_factory=set)
     _compiled_in: set[tuple[str, str]] = field(default_factory=set)
 
@@ -69,7 +69,7 @@ class Survey:
     def open_sites(self) -> list[SiteVisit]:
         """Return the sites with an unknown target, or too many, that no entry point stands for."""
         crowded = {gap.site for gap in self.gaps if gap.cause == "choices"}
-        places = (self.unresolved_sites | crowded) - self.declared_for
+        places = (self.unresolved_sites | crowded) - self.declared_for.keys()
         return [visit for visit in self.visits if visit.place in places]
 
 
@@ -88,6 +88,8 @@ class Surveyor:
         self._workers = Workers()
         self._is_fresh = True
         self._last: Survey | None = None
+        self.flags: tuple[tuple[str, bool], ...] = ()
+        """Config flags that every root takes to be set."""
 
     def preview(self, project: Project, path: Path, line: int) -> Survey | None:
         """Walk only the smallest root that reached the function around an edited line last time."""
@@ -143,12 +145,15 @@ class Surveyor:
         plan, wanted = self._plan(project, survey.outlines), project.settings.scope
         # What is sure to come keeps the workers busy between one wave and the next.
         last = self._last_roots(project, survey, plan.assumed) if wanted == "modules" else None
-        self._workers.expect([root for root in last or () if not self._cache.has_result(root)])
+        coming = self._under_flags(last or ())
+        self._workers.expect([root for root in coming if not self._cache.has_result(root)])
         declared, *waves = plan.waves
         for wave in waves:
             self._walk([root for root in wave if not survey.covers(root)], survey)
         matched = stand_ins.match_entries(declared, survey.open_sites())
-        survey.declared_for = {site.place for sites in matched.values() for site in sites}
+        for entry, sites in matched.items():
+            for site in sites:
+                survey.declared_for.setdefault(site.place, []).append(entry.name)
         self._walk(list(stand_ins.declared_roots(matched)), survey)
         if last is None:
             assumed = []
@@ -187,7 +192,11 @@ class Surveyor:
         self._cache.keep_plan(shape, plan)
         return plan
 
+    def _under_flags(self, roots: Sequence[Root]) -> list[Root]:
+        return [one if one.kind == "syntax" else one._replace(flags=self.flags) for one in roots]
+
     def _walk(self, roots: Sequence[Root], survey: Survey) -> None:
+        roots = self._under_flags(roots)
         results = [self._cache.result(root) for root in roots]
         stale = [root for root, result in zip(roots, results, strict=True) if result is None]
         walked = self._workers.walk(stale)

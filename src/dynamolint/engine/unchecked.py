@@ -23,6 +23,8 @@ _FETCH_CONFIG = (
 )
 _NAMES_SHOWN = 3
 
+_Item = tuple[str | Path, int, str, str]
+
 
 def describe_root(root: Root) -> str:
     return shown_path(root.path) + (f" ({root.name})" if root.name else "")
@@ -123,7 +125,7 @@ def _is_declared(gap: Gap, survey: Survey, project: Project) -> bool:
     return gap.cause in ("repeated", "depth") and any(name.endswith(ending) for name in names)
 
 
-def _items(survey: Survey, project: Project) -> Iterator[tuple[str | Path, int, str, str]]:
+def _items(survey: Survey, project: Project) -> Iterator[_Item]:
     sites: dict[tuple[str, int], Unresolved] = {}
     for visit in survey.open_sites():
         known = visit.unresolved
@@ -144,6 +146,10 @@ def _items(survey: Survey, project: Project) -> Iterator[tuple[str | Path, int, 
         yield gaps[0].place.path, gaps[0].place.line, *_of_gaps(gaps, project)
     for root in survey.incomplete:
         yield root.path, 1, limit_reached(root), _NAME_PARTS
+
+
+def _exports(survey: Survey, project: Project) -> Iterator[_Item]:
+    selected = project.selected_modules()
     if not any(("fullgraph", True) in entry.options for entry in project.settings.entry_points):
         for file in sorted(path for path in selected if survey.outlines[path].may_export):
             for name, line in exports_in(project.text(file)).items():
@@ -152,5 +158,15 @@ def _items(survey: Survey, project: Project) -> Iterator[tuple[str | Path, int, 
 
 def unchecked_of(survey: Survey, project: Project) -> Iterator[Unchecked]:
     """Yield one item for each cause."""
-    for path, line, reason, help in _items(survey, project):
-        yield Unchecked(path=shown_path(path), line=line, reason=reason, help=help)
+    yield from unchecked_at_sites(survey, project)
+    yield from map(_unchecked, _exports(survey, project))
+
+
+def unchecked_at_sites(survey: Survey, project: Project) -> Iterator[Unchecked]:
+    """Yield those that concern a site of `torch.compile`."""
+    return map(_unchecked, _items(survey, project))
+
+
+def _unchecked(item: _Item) -> Unchecked:
+    path, line, reason, help = item
+    return Unchecked(path=shown_path(path), line=line, reason=reason, help=help)

@@ -124,6 +124,8 @@ class SiteVisit(NamedTuple):
     settings: tuple[tuple[str, object], ...] = ()
     """Its constant options and config flags."""
     unresolved: Unresolved | None = None
+    blocks: tuple[tuple[str, str], ...] = ()
+    """The dotted name of each list of repeated blocks in its target, with a class of those."""
 
 
 GapCause = Literal["unread", "unknown", "inside", "choices", "depth", "distant", "repeated"]
@@ -214,5 +216,6 @@ def _visit(row: Any) -> SiteVisit:
         place=Place(*raw.place),
         calls=calls,
         settings=tuple((name, value) for name, value in raw.settings),
+        blocks=tuple((name, cls) for name, cls in raw.blocks),
         unresolved=unresolved and unresolved._replace(imported=tuple(unresolved.imported)),
     )

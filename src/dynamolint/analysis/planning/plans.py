@@ -26,11 +26,14 @@ class Root(NamedTuple):
     """The lines of its own sites, all of which other roots must reach to stand in for it."""
     commands: frozenset[str] = frozenset()
     """For a test, the functions that a script's walk covers, each as `path:name`."""
+    flags: tuple[tuple[str, bool], ...] = ()
+    """Config flags that are taken to be set before it runs, to try what they would change."""
 
     @property
     def key(self) -> str:
         words = (" ".join(sorted(names)) for names in (self.words, self.onward, self.commands))
-        return "\n".join([self.kind, str(self.path), self.name, *words, *map(str, self.companions)])
+        others = map(str, (*self.companions, *self.flags))
+        return "\n".join([self.kind, str(self.path), self.name, *words, *others])
 
     def to_json(self) -> list[Any]:
         others = [*map(str, self.companions)]

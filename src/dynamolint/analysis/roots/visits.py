@@ -7,6 +7,7 @@ from dynamolint.analysis.domain.observations import Hop, SiteVisit, fact_of_call
 from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import Class, Function, Instance, Method, Opaque, Value
 from dynamolint.analysis.models.torch.kinds import is_fullgraph
+from dynamolint.analysis.models.torch.submodules import repeated_blocks
 from dynamolint.analysis.roots import unresolved
 
 
@@ -21,10 +22,12 @@ def of_run(run: Run) -> list[SiteVisit]:
         edges = tuple((_hop(outer) if outer else None, _hop(inner)) for outer, inner in calls)
         place, strict = wrapper.site.place, is_fullgraph(wrapper)
         names = [_name(run, underlying(target)) for target in wrapper.target.options]
+        blocks = tuple(dict.fromkeys(repeated_blocks(wrapper.target)))
         for name in [name for name in names if name] or names[:1]:
             why = None if name else unresolved.describe(run, wrapper)
             settings = unresolved.settings_of(wrapper)
-            visits.append(SiteVisit(place, wrapper.label, name, strict, edges, settings, why))
+            visit = SiteVisit(place, wrapper.label, name, strict, edges, settings, why)
+            visits.append(visit._replace(blocks=blocks))
     return list(dict.fromkeys(visits))
 
 

@@ -1,7 +1,7 @@
 """The result of planning."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from dynamolint.engine.report import CompileSite, Finding, Report, Unchecked
 
@@ -22,10 +22,15 @@ class Remedy:
     """`--apply` writes it."""
 
 
+class Declined(NamedTuple):
+    """An option that one would expect, and why it is not offered."""
+
+    title: str
+    reason: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class SitePlan:
-    """A compile site with one of its targets."""
-
     site: CompileSite
     verdict: str
     verdict_after: str
@@ -34,6 +39,11 @@ class SitePlan:
     findings: tuple[Finding, ...]
     """All that the site reaches, notes included."""
     unchecked: tuple[Unchecked, ...]
+    targets: tuple[str, ...] = ()
+    """All that may be compiled there. The site names the first."""
+    declined: tuple[Declined, ...] = ()
+    hidden: int = 0
+    """The findings that bear on the verdict, but are suppressed or were not asked about."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +72,11 @@ def _place_as_json(place: CompileSite | Finding) -> dict[str, Any]:
 def _site_as_json(plan: SitePlan) -> dict[str, Any]:
     return _place_as_json(plan.site) | {
         "target": plan.site.target,
+        "targets": list(plan.targets),
         "verdict": plan.verdict,
         "verdict_after": plan.verdict_after,
         "steps": list(map(_step_as_json, plan.steps)),
+        "declined": [one._asdict() for one in plan.declined],
     }
 
 

@@ -9,7 +9,7 @@ import libcst as cst
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import constant_of, join_all
-from dynamolint.analysis.domain.kinds import underlying
+from dynamolint.analysis.domain.kinds import defining_class, underlying
 from dynamolint.analysis.domain.tensors import MemberName
 from dynamolint.analysis.domain.values import (
     BEFORE_ALL,
@@ -77,6 +77,32 @@ def _consult(frame: Frame, module: Value) -> None:
 def descendants(frame: Frame, module: Value) -> list[Value]:
     """Return a module and all the modules below it."""
     return list(_below(frame, module))
+
+
+def repeated_blocks(module: Value) -> Iterator[tuple[str, str]]:
+    """Yield the dotted name of each outermost list of like blocks below a module, and their class.
+
+    It tells no footprint, and so is for after a walk.
+    """
+    paths, pending = {module: ""}, [module]
+    for parent in pending:
+        if isinstance(parent, Instance) and (cls := _class_of_blocks(parent)):
+            yield paths[parent].lstrip("."), cls
+            continue
+        for child, name in _children(parent).items() if len(paths) < policy.SUBMODULES else ():
+            if name and name.isidentifier() and child not in paths:
+                paths[child] = f"{paths[parent]}.{name}"
+                pending.append(child)
+
+
+def _class_of_blocks(holder: Instance) -> str | None:
+    held = containers.contents_of(holder)
+    if not isinstance(held, Series) or (held.rest is None and len(held.items) < 2):
+        return None
+    blocks = [one for part in (*held.items, held.rest) if part for one in part.options]
+    owners = {type(one) is Instance and defining_class(one.cls, "forward") for one in blocks}
+    owner = owners.pop() if len(owners) == 1 else None
+    return owner.name if owner else None
 
 
 def _members(call: Call, *, is_deep: bool) -> _Named:
