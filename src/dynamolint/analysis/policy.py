@@ -12,6 +12,8 @@ COSTLY_CALLS, COSTLY_STATEMENTS = 8, 100
 """Calls of one compiled object from one place in loops, of those that take so many statements."""
 CALL_DEPTH = 200
 """Nested calls. Each takes several frames of Python's own stack."""
+REGISTRY_FILES, REGISTRY_WORDS = 200, 60
+"""Files that one root runs to fill registries, and names by which one search finds them."""
 OPTIONS = 48
 """The objects that one value may stand for. Each is walked wherever the value is used."""
 

@@ -144,6 +144,8 @@ class Imports:
     """The results of what an import does only once, such as a test at the top level."""
     searches: set[Hashable] = field(default_factory=set)
     """The lookups through star imports that are under way."""
+    registering: set[Path] = field(default_factory=set)
+    """The files that were run only for what they may add to a registry."""
     clock: int = BEFORE_ALL // 2
     """The time of the earlier timeline."""
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
 import libcst as cst
 
 from dynamolint.analysis import policy
+from dynamolint.analysis.domain.joins import join_all
 from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.domain.values import (
     UNKNOWN,
@@ -17,6 +18,8 @@ from dynamolint.analysis.domain.values import (
     Function,
     Instance,
     Module,
+    Opaque,
+    Reason,
     Scalar,
     Table,
     Value,
@@ -52,16 +55,22 @@ def fill(run: Run, table: Table, key: Hashable = UNKNOWN, word: str = "") -> Non
         if any(registrations.REGISTER in one for one in words):
             words.add(registrations.REGISTER)
         wanted = key.name if isinstance(key, Class) else "" if key is UNKNOWN else str(key)
-        _run_users(run, words, wanted, partial(_has, table, key))
+        if not _run_users(run, words, wanted, partial(_has, table, key)):
+            table.rest, table.is_exact = join_all([table.rest, _unsearched(run)]), False
     finally:
         run.imports.searches.remove(table)
+
+
+def _unsearched(run: Run) -> Value:
+    """Return what stands for all that a search would have found, had a limit not ended it."""
+    return Opaque(run.timeline.tick(), cut=Reason("merge"))
 
 
 def _has(table: Table, key: Hashable) -> bool:
     return bool(table.entries or table.rest) if key is UNKNOWN else key in table.entries
 
 
-def subclasses(run: Run, base: Class) -> list[Class]:
+def subclasses(run: Run, base: Class) -> Sequence[Value]:
     """Return the classes at the top level of the program that derive directly from one."""
 
     def found() -> list[Class]:
@@ -70,13 +79,15 @@ def subclasses(run: Run, base: Class) -> list[Class]:
         return [cls for cls in below if below.keys().isdisjoint(cls.ancestors[1:])]
 
     run.footprint.lose_track()
-    if not run.is_assuming:
-        _run_users(run, {base.name}, "", lambda: bool(found()))
-    return found()
+    is_whole = run.is_assuming or _run_users(run, {base.name}, "", lambda: bool(found()))
+    return found() if is_whole else [*found(), _unsearched(run)]
 
 
-def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]) -> None:
-    """Run what uses these words in the files that are imported, or else in those that may be."""
+def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]) -> bool:
+    """Run what uses these words in the files that are imported, or else in those that may be.
+
+    Return False if a limit ended the search.
+    """
     sources, root = run.sources, run.sources.project.root
     loaded = [module.source for module in run.imports.modules.values() if module.source]
     for source in loaded if words else ():
@@ -85,6 +96,8 @@ def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]
     # A subclass of a class that registers its subclasses leads to more of them.
     while (new := words - done) and not (key and is_found()):
         done |= new
+        if len(done) > policy.REGISTRY_WORDS:
+            return False
         files = registrations.files_using(sources, new, run.imports.modules)
         likely = {
             path for path in files if not key or _letters(key) in _letters(sources.text(path))
@@ -110,7 +123,12 @@ def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]
                 or any(registrations.may_import(one, path) for one in imported)
             )
             if is_run and not is_test(path, root):
+                if path not in run.imports.modules:
+                    if len(run.imports.registering) >= policy.REGISTRY_FILES:
+                        return False
+                    run.imports.registering.add(path)
                 words |= _run_in(run, modules.load(run, path), new)
+    return True
 
 
 def _run_in(run: Run, module: Module, words: set[str]) -> set[str]:

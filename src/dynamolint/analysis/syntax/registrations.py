@@ -23,6 +23,7 @@ REGISTER = "register"
 _AT_IMPORT = re.compile(
     r"^(?:[ \t]*(?:@[\w.]*|class [^:]*)|\w+ = [\w.]*|(?: {0,4}|\t)[\w.]+)", re.MULTILINE
 )
+_NEW_DICT = re.compile(r"^(\w+)(?::[^=\n]*)? = (?:\{|[\w.]*[dD]ict\()", re.MULTILINE)
 _RENAMED = re.compile(r"\b(\w+) as ")
 _TEXTS_KEPT = 32_768  # searches go through all files in turn, so a smaller cache would never hit
 
@@ -30,15 +31,20 @@ _TEXTS_KEPT = 32_768  # searches go through all files in turn, so a smaller cach
 def files_using(sources: Sources, words: Iterable[str], loaded: Container[Path]) -> set[Path]:
     """Return the files whose text has one of these where it may run on import.
 
-    One that is not loaded, and makes an empty dict of that name itself, only has a namesake.
+    One that is not loaded, and makes a dict of that name itself, only has a namesake.
     """
     return {
         path
         for word in sorted(words)
         for path in sources.files_with(word)
         if word in _words_at_import(text := sources.text(path))
-        if path in loaded or f"\n{word} = {{}}\n" not in text
+        if path in loaded or word not in _dicts_made(text)
     }
+
+
+@lru_cache(maxsize=_TEXTS_KEPT)
+def _dicts_made(text: str) -> frozenset[str]:
+    return frozenset(_NEW_DICT.findall(text))
 
 
 @lru_cache(maxsize=_TEXTS_KEPT)
