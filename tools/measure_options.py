@@ -23,7 +23,7 @@ def with_option(option: Option, program: str) -> str:
         keyword, old, new = option.argument
         assert f"{keyword}={old}" in program
         return program.replace(f"{keyword}={old}", f"{keyword}={new}")
-    # A plan imports no part of torch by name, and the runner has. Only a fresh process can tell.
+    program = program.replace(*option.variation)
     return "\n".join(
         [*(f"import {name}" for name in option.modules), *option.statements(), program]
     )

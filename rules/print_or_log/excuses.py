@@ -1,6 +1,6 @@
 """The config's sets of functions whose calls Dynamo drops, or defers until the graph has run."""
 
-from dynamolint.api import Context, events, is_unknown, library_name, tensors_in, values
+from dynamolint.api import Context, events, is_unknown, library_name, values
 
 
 def is_excused(call: events.LibraryCall, context: Context) -> bool:
@@ -25,5 +25,5 @@ def _may_be(call: events.LibraryCall, function: values.Value) -> bool:
 
 def _is_compound(argument: values.Value) -> bool:
     """Only tensors, constants and formatted strings can be kept for later."""
-    is_container = isinstance(argument, values.Series | values.Table)
-    return is_container and bool(list(tensors_in([argument])))
+    is_symbol = isinstance(argument, values.Scalar) and argument.origin == "data"
+    return is_symbol or isinstance(argument, values.Series | values.Table | values.Instance)

@@ -157,14 +157,20 @@ def _globals(module: Module) -> Iterator[tuple[str, Value]]:
 
 
 def _ways_to(run: Run, table: Table) -> set[str]:
-    """Return the globals that hold a dict, and those beside them that are made with these."""
+    """Return the globals that hold a dict, and those beside them that may add to it."""
     words: set[str] = set()
     for module in run.imports.modules.values():
         holders = {name for name, value in _globals(module) if _holds(value, table)}
         if holders and module.source is not None:
             syntax = module.source.syntax
+            plain = {name for name, value in _globals(module) if value is table}
             for statement in syntax.top_level.statements * 2:  # a user may come before its helper
-                if statement.binds and syntax.uses(statement.node, holders):
+                node = statement.node
+                is_way = statement.binds and syntax.uses(node, holders)
+                if is_way and (
+                    syntax.uses(node, holders - plain)
+                    or not registrations.only_reads(syntax, node, plain)
+                ):
                     holders.update(statement.binds)
             words |= holders
     return words

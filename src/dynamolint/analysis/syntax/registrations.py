@@ -15,6 +15,7 @@ from dynamolint.analysis.syntax.nodes import assigned_targets
 from dynamolint.analysis.syntax.sources import Source, Sources
 from dynamolint.analysis.syntax.top_level import TopStatement
 from dynamolint.analysis.syntax.trees import Syntax
+from dynamolint.project.trees import walk
 
 REGISTER = "register"
 """As a word, it stands for every name that begins so, since projects wrap their decorators."""
@@ -25,6 +26,8 @@ _AT_IMPORT = re.compile(
 )
 _NEW_DICT = re.compile(r"^(\w+)(?::[^=\n]*)? = (?:\{|[\w.]*[dD]ict\()", re.MULTILINE)
 _RENAMED = re.compile(r"\b(\w+) as ")
+_READING = ("get", "keys", "values", "items")
+_HANDING_ON = (cst.Assign, cst.Call, cst.Return, cst.Comparison, cst.IfExp)
 _TEXTS_KEPT = 32_768  # searches go through all files in turn, so a smaller cache would never hit
 
 
@@ -81,16 +84,33 @@ def _parts(syntax: Syntax, statement: TopStatement) -> list[cst.CSTNode]:
 
 def imported_by(sources: Sources, starts: Iterable[Source]) -> Iterator[Source]:
     """Yield these files and all of the project's that importing them runs, the nearest first."""
-    pending = list(starts)
-    seen = {source.path for source in pending}
-    for source in pending:
+    given = {source.path: source for source in starts}
+    pending, seen = list(given), set(given)
+    # A file is parsed only at its turn, since a search mostly ends long before.
+    for source in filter(None, (given.get(path) or sources.parsed(path) for path in pending)):
         yield source
-        if source.is_foreign:
-            continue
-        for path in locating.run_on_import(sources, source):
-            if path not in seen and sources.is_own(path) and (imported := sources.parsed(path)):
+        for path in () if source.is_foreign else locating.run_on_import(sources, source):
+            if path not in seen and sources.is_own(path):
                 seen.add(path)
-                pending.append(imported)
+                pending.append(path)
+
+
+def only_reads(syntax: Syntax, statement: cst.CSTNode, names: Collection[str]) -> bool:
+    """Whether all that a statement does with some dicts is to look into them."""
+    parents = syntax.parents(statement)
+
+    def is_read(use: cst.CSTNode) -> bool:
+        match holder := parents.get(id(use)):
+            case cst.Attribute():
+                return holder.attr is not use and holder.attr.value in _READING
+            case cst.Subscript():  # an item that is only handed on was not made by looking
+                return isinstance(parents.get(id(holder)), _HANDING_ON)
+            case cst.ComparisonTarget() | cst.For() | cst.CompFor():
+                return True
+        return False
+
+    uses = (one for one in walk(statement) if type(one) is cst.Name and one.value in names)
+    return all(map(is_read, uses))
 
 
 def has_hidden_imports(source: Source) -> bool:

@@ -29,6 +29,8 @@ class Option:
     """The functions that it adds to flags which are sets."""
     argument: tuple[str, str, str] | None = None
     """A keyword of `torch.compile`, its old value and its new one."""
+    variation: tuple[str, str] = ("", "")
+    """A text of its witnesses and another, where the rule itself knows that the first stays."""
     is_last_resort: bool = False
     """A fix does the same for one statement alone."""
 
@@ -97,6 +99,7 @@ def _reordering(function: str, witness: str) -> Option:
         name=f"reorder-{witness}",
         additions={f"{_DYNAMO}.reorderable_logging_functions": (function,)},
         witnesses={"print-or-log": (witness,)},
+        variation=('"shape", y.shape', '"y", y'),
         cost="the call waits until the graph has run, and shows a tensor as it is by then",
     )
 

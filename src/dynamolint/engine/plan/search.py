@@ -88,7 +88,7 @@ class Search:
         for site, faults in self.left().items():
             meant = [fault for fault, finding in faults.items() if option.forms_of(finding)]
             failing = option.fails_on([faults[fault] for fault in meant], releases)
-            if failing and len(failing) < len(releases):
+            if failing and not option.is_last_resort:
                 named = describe_releases(sorted(map(Release.parse, failing)))
                 self.declined[site][option.title] = f"it does not work on torch {named}", meant
             sites += [site] * (bool(meant) and not failing)
