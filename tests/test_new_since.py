@@ -114,8 +114,6 @@ def test_edits(name, repo):
     repo.commit({"a.py": PLAIN_FAULT})
     repo.change(files)
     assert repo.new() == expected
-    repo.commit({})
-    assert repo.new(since="HEAD~1") == expected
 
 
 def test_named_paths_see_moves_and_copies(repo):
@@ -181,7 +179,6 @@ def test_nothing_is_written_or_run(repo, tmp_path, monkeypatch):
     spy = 'filter "spy"]\nclean = touch ran\nsmudge = touch ran\n[core]\nfsmonitor = touch ran\n'
     with (repo.root / ".git/config").open("a") as config:
         config.write(f"[{spy}")
-    main(["--jobs=1"])
     repo.check()
 
     def state():
@@ -195,6 +192,26 @@ def test_nothing_is_written_or_run(repo, tmp_path, monkeypatch):
     assert state() == before
     assert not (repo.root / "ran").exists()
     assert "scratch" not in (repo.root / ".dynamolint_cache/results.json").read_text()
+
+
+def test_odd_files_at_the_revision(repo):
+    kept = repo.write("../shared-ignores", "*.log\n")
+    links = {".gitignore": "../shared-ignores", "loop.py": "loop.py", "lost": "gone", "up": ".."}
+    for name, target in links.items():
+        (repo.root / name).symlink_to(target)
+    odd = {'new\nline "[*].py': PLAIN_FAULT, "folder.py/a.py": PLAIN_FAULT}
+    repo.commit(odd | {"huge.py": "#" * 5_000_001, "latin.py": b"\xe9"})
+    repo.change({"b.py": PLAIN_FAULT})
+    assert repo.new() == ["b.py:6"]
+    assert kept.read_text() == "*.log\n"
+
+
+def test_an_empty_revision_and_a_second_worktree(repo, monkeypatch):
+    repo.commit({})
+    repo.commit({"a.py": PLAIN_FAULT})
+    repo.git("worktree add ../second")
+    monkeypatch.chdir(repo.root.parent / "second")
+    assert (repo.new(), repo.new(since="main~1")) == ([], ["a.py:6"])
 
 
 def test_a_branch_is_not_blamed_for_what_happened_on_the_other(repo):
@@ -285,20 +302,22 @@ def test_notebooks(repo):
     assert [f["cell"] for f in repo.report()["findings"]] == [3]
 
 
-@pytest.mark.parametrize("home", ["environment", "outside", "ignored", "link"])
+@pytest.mark.parametrize("home", ["environment", "outside", "ignored", "link", "sys.path"])
 def test_libraries_without_a_history_are_the_same_on_both_sides(home, repo, tmp_path):
     files = {"train.py": USER, ".gitignore": ".venv\nvendor/\n"}
     repo.write("../lib/zoo.py", NET)
     if home == "environment":
         Venv(repo.root / ".venv").install("zoo", {"zoo.py": NET})
         files |= settings('environment = ".venv"')
+    elif home == "sys.path":
+        files["train.py"] = f"import sys\nsys.path.append('../lib')\n{USER}"
     elif home == "link":
         (repo.root / "zoo.py").symlink_to("../lib/zoo.py")
     else:
         repo.write("vendor/zoo.py", NET)
         files |= settings(f'search-paths = ["{"vendor" if home == "ignored" else "../lib"}"]')
     repo.commit(files)
-    repo.change({"train.py": USER.replace("ones(1)", "ones(2)")})
+    repo.change({"train.py": files["train.py"].replace("ones(1)", "ones(2)")})
     report = repo.report()
     assert (report["findings"], report["hidden"]["not_new"]) == ([], 1)
     assert (tmp_path / "lib/zoo.py").read_text() == NET

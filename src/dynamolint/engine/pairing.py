@@ -30,11 +30,11 @@ def weight(finding: Finding) -> tuple[int, ...]:
 
 
 def _cause(one: Located) -> object:
-    """A fault in a library is the same, however the line that leads to it is written."""
-    last = one.finding.trace[-1:]
-    if last and is_in_library(last[0]):
-        return last[0].path, last[0].line
-    return one.finding.fingerprint
+    """A fault outside the project is the same, however the line that leads to it is written."""
+    finding = one.finding
+    if not finding.trace or (last := finding.trace[-1]).path == finding.path:
+        return finding.fingerprint
+    return (last.path, last.line) if is_in_library(last) else (last.name, finding.message)
 
 
 # What two findings of a rule must share to be one, from the surest on.

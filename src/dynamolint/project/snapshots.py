@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dynamolint.project import data_files
+from dynamolint.project.environments.layout import names_in
 from dynamolint.project.errors import UsageError
 from dynamolint.project.project import shown_path
 from dynamolint.project.repository import run_git
@@ -20,7 +21,10 @@ _SUFFIXES = (".py", ".ipynb", *data_files.SUFFIXES, ".cfg", ".txt", ".in", ".loc
 _DECLARATION = re.compile(r"requirement|constraint", re.IGNORECASE)
 _READ_AT_ANY_SIZE = (".ipynb", ".lock")
 _BYTES_AT_ONCE = 2**26
+_LEVELS_ABOVE = 2
+"""How far a path such as `../../lib` may lead out of the repository."""
 _LINK, _SUBMODULE = "120000", "160000"
+_RESERVED = frozenset({"..", ".git", ".gitignore"})
 _WILDCARD = re.compile(r"[\\*?\[ ]")
 
 
@@ -35,8 +39,8 @@ class _Entry(NamedTuple):
 class Snapshot:
     """What the working tree was, as far as a check reads it.
 
-    What git ignores has no history, so the present ones are linked in: an environment, a generated
-    module, a downloaded config.
+    What git ignores has no history, and neither has what lies beside the repository. So their
+    present state is linked in: an environment, a generated module, a downloaded config.
     """
 
     def __init__(self, top: Path, folder: Path) -> None:
@@ -65,14 +69,26 @@ class Snapshot:
         self._add_repository(self._top, commit)
         # Links come last, so that nothing is written through one.
         for path, target in self._links.items():
-            self._link(path, self._moved(target))
+            is_inside = target.is_relative_to(self._top)
+            # A way to a folder above would lead back down into the present.
+            if Path(os.path.realpath(target)) not in self._top.parents:
+                self._link(path, self._moved(target) if is_inside else self.then(target))
         real = [Path(os.path.realpath(path)) for path in checked]
         withheld = {*real, *(folder for path in real for folder in path.parents)}
         lent = (path for path in self._ignored if path not in withheld and self._link(path, path))
         # All else is tracked, so the commit's own ignore files have no say.
         names = (path.relative_to(self._top).as_posix() for path in lent)
         patterns = "".join("/" + _WILDCARD.sub(r"\\\g<0>", name) + "\n" for name in names)
-        (self.folder / ".gitignore").write_bytes(os.fsencode(patterns))
+        with (self.folder / ".gitignore").open("xb") as file:  # never through a link
+            file.write(os.fsencode(patterns))
+        self._link_neighbours()
+
+    def _link_neighbours(self) -> None:
+        for real, copy in zip(self._top.parents[:_LEVELS_ABOVE], self.folder.parents, strict=False):
+            for name in names_in(real):
+                with contextlib.suppress(OSError):  # one of them is the way down to the copy
+                    if (is_folder := (real / name).is_dir()) or _is_read(name):
+                        (copy / name).symlink_to(real / name, target_is_directory=is_folder)
 
     def _link(self, path: Path, target: Path) -> bool:
         link = self._moved(path)
@@ -118,8 +134,8 @@ def snapshot_of(top: Path, commit: str, checked: Collection[Path]) -> Iterator[S
     with contextlib.ExitStack() as stack:
         try:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="dynamolint-"))
-            # The root's name is kept, since it may be that of a package.
-            snapshot = Snapshot(top, Path(scratch).resolve() / top.name)
+            names = top.parts[1:][-_LEVELS_ABOVE:]  # they may be those of packages
+            snapshot = Snapshot(top, Path(scratch, *names).resolve())
             snapshot.write(commit, checked)
         except OSError as error:
             raise UsageError(f"cannot copy {commit} to a temporary folder: {error}") from None
@@ -144,8 +160,8 @@ def _entries(root: Path, commit: str) -> Iterator[_Entry]:
     for line in _listed(root, "ls-tree", "-z", "-r", "--full-tree", commit):
         details, _, path = line.partition("\t")
         mode, _, name = details.split()
-        is_inside = not Path(path).anchor and {"..", ".git"}.isdisjoint(Path(path).parts)
-        if is_inside and path not in left_out and (mode in (_LINK, _SUBMODULE) or _is_read(path)):
+        is_plain = not Path(path).anchor and _RESERVED.isdisjoint(Path(path).parts)
+        if is_plain and path not in left_out and (mode in (_LINK, _SUBMODULE) or _is_read(path)):
             yield _Entry(mode, name, root / path)
 
 
