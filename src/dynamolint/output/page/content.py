@@ -92,6 +92,7 @@ def _site(plan: SitePlan, numbers: _Numbering) -> Data:
             {
                 "name": node.function.name,
                 "where": where(node.function),
+                "path": node.function.path,
                 "parent": node.parent,
                 "order": tree.order_of(node),
                 "findings": numbers(node.findings),

@@ -35,16 +35,24 @@ def of_step(step: Step, lines_of: LinesReader) -> list[Line]:
 def _excerpt(lines: Sequence[str], start: tuple[int, int], end: tuple[int, int]) -> list[Line]:
     (first, first_column), (last, last_column) = start, end
     last_shown = min(last + _LINES_AFTER, first + _MAX_MARKED_LINES, len(lines))
+    nearby = range(max(first - _LINES_BEFORE, 1), last_shown + 1)
+    filled = [number for number in nearby if lines[number - 1].strip()]
+    if not filled:
+        return []
+    margin = min(_indent(lines[number - 1]) for number in filled)
     shown = []
-    for number in range(max(first - _LINES_BEFORE, 1), last_shown + 1):
+    for number in range(filled[0], filled[-1] + 1):
         text = lines[number - 1]
-        left = right = 0
+        left = right = margin
         if first <= number <= last:
-            left = max(first_column if number == first else 0, len(text) - len(text.lstrip()))
+            left = max(first_column if number == first else 0, _indent(text), margin)
             right = max(last_column if number == last else len(text), left)
-        shown.append(_narrowed(number, text, left, right))
-    filled = [index for index, line in enumerate(shown) if "".join(line[1:]).strip()]
-    return shown[filled[0] : filled[-1] + 1] if filled else []
+        shown.append(_narrowed(number, text[margin:], left - margin, right - margin))
+    return shown
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 def _narrowed(number: int, text: str, left: int, right: int) -> Line:

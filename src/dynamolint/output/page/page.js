@@ -6,18 +6,24 @@ const plan = JSON.parse(byId("content").textContent);
 
 const SEVERITIES = ["error", "warning", "note"];
 const VERDICTS = {
-  crashes: { tone: "error", words: "Crashes" },
-  "wrong-result": { tone: "error", words: "Wrong result" },
-  "no-effect": { tone: "warning", words: "No effect" },
-  breaks: { tone: "warning", words: "Graph breaks" },
-  recompiles: { tone: "warning", words: "Recompiles" },
-  unknown: { tone: "unknown", words: "Unknown" },
-  whole: { tone: "good", words: "One graph" },
+  crashes: { tone: "error", words: "Crashes", ofSites: "will crash" },
+  "wrong-result": { tone: "error", words: "Wrong result", ofSites: "with a wrong result" },
+  "no-effect": { tone: "warning", words: "No effect", ofSites: "with no effect" },
+  breaks: { tone: "warning", words: "Graph breaks", ofSites: "with graph breaks" },
+  recompiles: { tone: "warning", words: "Recompiles", ofSites: "will recompile" },
+  unknown: { tone: "unknown", words: "Unknown", ofSites: "not fully checked" },
+  whole: { tone: "good", words: "One graph", ofSites: "in one graph" },
+};
+
+const CERTAINTIES = {
+  conditional: "it depends on something that the source does not settle, such as a setting",
+  unlikely: "the visible defaults, configs and callers keep compiled code from it",
+  assumed: "no compile site is known to reach it",
 };
 
 const ITEMS_AT_FIRST = 25; // of a list, before its "more" button
 const ITEMS_PER_CLICK = 250;
-const STEPS_AT_FIRST = 8;
+const SHORT_LIST = 8; // of steps, and of what was not checked
 const SITES_OPEN = 3;
 const ROWS_UNFOLDED = 60; // of a tree, at first and for each click
 const LEVELS_UNFOLDED = 14;
@@ -25,6 +31,7 @@ const SMALL_TREE = 16; // it is drawn in full, with the branches that have no fi
 
 // Elements
 
+/** The name is a tag with its classes, as in "span.mark.error". */
 function element(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const made = document.createElement(tag);
@@ -34,12 +41,27 @@ function element(name, ...children) {
 }
 
 /** Drops what a false condition left in a list of children, and spaces out the rest. */
-const present = (children) => children.flat(2).filter(Boolean).flatMap((c, i) => (i ? [" ", c] : [c]));
+function present(children) {
+  return children.flat(2).filter(Boolean).flatMap((child, i) => (i ? [" ", child] : [child]));
+}
+
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const place = (where) => element("span.place", where);
+const place = (where) => dotted("span.place", where);
 const mark = (tone, words) => element(`span.mark.${tone}`, words);
-const verdict = (name) => element(`span.verdict.mark.${VERDICTS[name].tone}`, VERDICTS[name].words);
+const verdict = (name, words = VERDICTS[name].words) =>
+  element(`span.verdict.mark.${VERDICTS[name].tone}`, words);
+
+/** Leaves out the file of a place if the row above has named it. */
+const placeUnder = (where, path) =>
+  place(where.startsWith(`${path}:`) ? where.slice(path.length + 1).replace(/^\d+$/, "line $&") : where);
+
+/** Lets a long name or path wrap after a dot or a slash. */
+function dotted(name, text) {
+  const made = element(name);
+  made.append(...text.split(/(?<=\/|\.(?!py))/).flatMap((part) => [part, element("wbr")]));
+  return made;
+}
 
 /** Sets what a message has in backticks as code. */
 function prose(text) {
@@ -48,6 +70,7 @@ function prose(text) {
   return made;
 }
 
+/** `build` makes the content, and is told whether that is shown from the start. */
 function disclosure(name, summary, build, isOpen = false) {
   const details = element(`details.${name}`, element("summary", element("div.row", summary)));
   const fill = () => details.children.length > 1 || details.append(build(isOpen));
@@ -58,14 +81,13 @@ function disclosure(name, summary, build, isOpen = false) {
 }
 
 /** Adds the first items to a list, and a button that brings more. */
-function extend(list, items, draw, atFirst = ITEMS_AT_FIRST, describe = (n) => `${number(n)} more`) {
-  const shown = items.length <= atFirst + Math.min(atFirst, 2) ? items.length : atFirst;
+function extend(list, items, draw, noun, shown = ITEMS_AT_FIRST) {
   list.append(...items.slice(0, shown).map(draw));
-  if (shown === items.length) return list;
-  const button = element("button", `Show ${describe(items.length - shown)}`);
+  if (shown >= items.length) return list;
+  const button = element("button", `Show ${counted(items.length - shown, noun)}`);
   const row = element("li.more", button);
   button.addEventListener("click", () => {
-    const more = extend(element("ul"), items.slice(shown), draw, ITEMS_PER_CLICK, describe);
+    const more = extend(element("ul"), items.slice(shown), draw, noun, ITEMS_PER_CLICK);
     const first = more.firstElementChild;
     row.replaceWith(...more.children);
     first.tabIndex = -1;
@@ -84,6 +106,13 @@ const matching = (ids) => ids.filter((id) => matches[id]);
 /** Returns the number of findings of each severity. */
 function tally(ids) {
   return SEVERITIES.map((name) => ids.filter((id) => plan.findings[id].severity === name).length);
+}
+
+/** Reorders a list that is too long to be shown at once, so that no error is behind its button. */
+function worstFirstIfLong(items, countsOf) {
+  if (items.length <= ITEMS_AT_FIRST) return items;
+  const counts = new Map(items.map((item) => [item, countsOf(item)]));
+  return items.toSorted((a, b) => counts.get(b).map((n, i) => n - counts.get(a)[i]).find(Boolean) ?? 0);
 }
 
 function tallyMarks(counts) {
@@ -112,6 +141,7 @@ function findingBody(finding) {
     ["Help", prose(finding.help)],
     ["Fix", finding.fix && prose(finding.fix)],
     ["Effect", finding.effect],
+    ["Certainty", finding.certainty in CERTAINTIES && `${finding.certainty}: ${CERTAINTIES[finding.certainty]}`],
     ["Reported", finding.reported && `not measured: ${finding.reported}`],
     ...finding.notes.map((note) => ["Note", prose(note)]),
     ["Route", route.length && element("ol.route", route)],
@@ -126,7 +156,7 @@ function findingBody(finding) {
   );
 }
 
-function findingItem(id, steps = []) {
+function findingItem(id, steps = [], pathAbove = null) {
   const finding = plan.findings[id];
   const step = steps.findIndex((one) => one.findings.includes(id)) + 1;
   const summary = [
@@ -135,14 +165,18 @@ function findingItem(id, steps = []) {
       "span.grow",
       prose(finding.message),
       finding.certainty !== "certain" && element("span.tag", finding.certainty),
-      step && element("span.tag", `step ${step}`),
     ),
-    place(finding.where),
+    step && element("span.tag", `step ${step}`),
+    placeUnder(finding.where, pathAbove),
   ];
   return element("li", disclosure(`finding.${finding.severity}`, summary, () => findingBody(finding)));
 }
 
-const findingList = (ids, steps) => extend(element("ul.findings"), ids, (id) => findingItem(id, steps));
+function findingList(ids, steps, pathAbove) {
+  const draw = (id) => findingItem(id, steps, pathAbove);
+  const ordered = worstFirstIfLong(ids, (id) => tally([id]));
+  return extend(element("ul.findings"), ordered, draw, "more finding");
+}
 
 // Steps
 
@@ -157,7 +191,7 @@ function stepItem([step, position]) {
       step.isAutomatic && element("span.tag.good", "--apply writes it"),
       step.detail && element("span.detail", prose(step.detail)),
     ),
-    step.findings.length && element("span.cures", `cures ${number(step.findings.length)}`),
+    step.findings.length && element("span.cures", `cures ${counted(step.findings.length, "finding")}`),
   ];
   return element("li", disclosure("step", summary, () => findingList(found)));
 }
@@ -168,7 +202,7 @@ function stepsPart(steps) {
   const hidden = steps.length - shown.length;
   return steps.length && [
     heading("Steps", hidden ? `the filter hides ${number(hidden)}` : "cheapest first"),
-    extend(element("ol.steps"), shown, stepItem, STEPS_AT_FIRST, (n) => counted(n, "more step")),
+    extend(element("ol.steps"), shown, stepItem, "more step", SHORT_LIST),
   ];
 }
 
@@ -196,9 +230,9 @@ const isFaulty = (node) => node.counts.some(Boolean);
 function functionItem(node, site, budget, level) {
   const isSmall = site.nodes.length <= SMALL_TREE && !isFiltered;
   const label = [
-    element("span.function", node.name),
+    dotted("span.function", node.name),
     node.isInLibrary && element("span.tag", "library"),
-    node.isRepeat && element("span.tag", "more at its other call"),
+    node.isRepeat && element("span.tag", "also shown elsewhere"),
     tallyMarks(node.counts),
     place(node.where),
   ];
@@ -208,13 +242,13 @@ function functionItem(node, site, budget, level) {
   const build = (isWithCaller) => {
     const [rows, below] = isWithCaller ? [budget, level + 1] : [{ left: ROWS_UNFOLDED }, 0];
     const drawCallee = (callee) => functionItem(callee, site, rows, below);
-    const [faulty, others] = [node.callees.filter(isFaulty), node.callees.filter((c) => !isFaulty(c))];
-    const list = element("ul");
+    const faulty = worstFirstIfLong(node.callees.filter(isFaulty), (callee) => callee.counts);
+    const others = node.callees.filter((callee) => !isFaulty(callee));
+    const list = findingList(node.found, site.steps, node.path);
     rows.left -= Math.min(node.found.length, ITEMS_AT_FIRST) + Math.min(faulty.length, ITEMS_AT_FIRST) + 1;
-    extend(list, node.found, (id) => findingItem(id, site.steps), ITEMS_AT_FIRST, (n) => counted(n, "more finding"));
-    if (isSmall || !isFaulty(node)) return extend(list, node.callees, drawCallee);
-    extend(list, faulty, drawCallee, ITEMS_AT_FIRST, (n) => `${counted(n, "more call")} with findings`);
-    return extend(list, others, drawCallee, 0, (n) => counted(n, "other call"));
+    if (isSmall || !isFaulty(node)) return extend(list, node.callees, drawCallee, "more call");
+    extend(list, faulty, drawCallee, "more faulty call");
+    return extend(list, others, drawCallee, "other call", 0);
   };
   const isWanted = isSmall || isFaulty(node) || node.parent === null;
   const isOpen = isWanted && budget.left > 0 && level < LEVELS_UNFOLDED;
@@ -224,10 +258,11 @@ function functionItem(node, site, budget, level) {
 function treePart(site) {
   const budget = { left: ROWS_UNFOLDED };
   const functions = new Set(site.nodes.map((node) => `${node.name} ${node.where}`)).size;
+  const roots = worstFirstIfLong(linked(site), (node) => node.counts);
   const draw = (node) => functionItem(node, site, budget, 0);
   return functions && [
     heading("Call tree", `${counted(functions, "function")} traced`),
-    element("div.tree", extend(element("ul"), linked(site), draw)),
+    element("div.tree", extend(element("ul"), roots, draw, "more call")),
   ];
 }
 
@@ -243,7 +278,7 @@ function uncheckedList(items) {
       element("span.grow", prose(reason), element("span.detail", "To check it:", prose(help))),
       place(where),
     );
-  return extend(element("ul.unchecked"), items, draw, STEPS_AT_FIRST);
+  return extend(element("ul.unchecked"), items, draw, "more part", SHORT_LIST);
 }
 
 function siteBody(site) {
@@ -264,7 +299,7 @@ function siteSummary(site) {
     verdict(site.verdict),
     element(
       "div.grow",
-      element("h2.function", site.target ?? "Target not resolved"),
+      site.target ? dotted("h2.function", site.target) : element("h2", "Target not resolved"),
       place(`compiled at ${site.where}${site.fullgraph ? " with fullgraph=True" : ""}`),
     ),
     element(
@@ -291,17 +326,18 @@ function elsewhereSummary({ findings }) {
 }
 
 function elsewhereBody({ steps, findings }) {
-  const files = [...Map.groupBy(matching(findings), (id) => plan.findings[id].path)];
+  const byFile = Map.groupBy(matching(findings), (id) => plan.findings[id].path);
+  const files = worstFirstIfLong([...byFile], ([, ids]) => tally(ids));
   const isFew = matching(findings).length <= ITEMS_AT_FIRST;
   const draw = ([path, ids]) => {
-    const label = [element("span.function", path), tallyMarks(tally(ids))];
-    return element("li.call.faulty", disclosure("branch", label, () => findingList(ids, steps), isFew));
+    const label = [dotted("span.function", path), tallyMarks(tally(ids))];
+    return element("li.call.faulty", disclosure("branch", label, () => findingList(ids, steps, path), isFew));
   };
   return element(
     "div.body",
     stepsPart(steps),
     files.length && heading("Findings", `in ${counted(files.length, "file")}`),
-    element("div.tree", extend(element("ul"), files, draw, ITEMS_AT_FIRST, (n) => counted(n, "more file"))),
+    element("div.tree", extend(element("ul"), files, draw, "more file")),
   );
 }
 
@@ -332,13 +368,16 @@ function drawOverview() {
   const verdicts = (key) =>
     [...Map.groupBy(plan.sites, (site) => site[key])]
       .sort(([a], [b]) => Object.keys(VERDICTS).indexOf(a) - Object.keys(VERDICTS).indexOf(b))
-      .map(([name, sites]) => element("span.share", element("b", number(sites.length)), verdict(name)));
+      .map(([name, sites]) => verdict(name, `${counted(sites.length, "site")} ${VERDICTS[name].ofSites}`));
   const steps = [...plan.sites, plan.elsewhere].flatMap((part) => part.steps);
+  const automatic = steps.filter((step) => step.isAutomatic);
+  const cured = new Set(automatic.flatMap((step) => step.findings)).size;
+  const gain = `${counted(cured, "finding")} cured in ${counted(automatic.length, "step")}`;
   const link = element("a", `${counted(plan.unchecked.length, "part")} of the compiled code`);
   link.href = "#limits";
   const rows = [
     ["Now", plan.sites.length ? verdicts("verdict") : "No compile site was found."],
-    ["After --apply", steps.some((step) => step.isAutomatic) && plan.sites.length && verdicts("verdictAfter")],
+    ["After --apply", automatic.length && [verdicts("verdictAfter"), element("span.muted", gain)]],
     ["Not checked", plan.unchecked.length && link],
   ].filter(([, value]) => value);
   const failure = element(
@@ -410,9 +449,9 @@ function drawFilter() {
 
 document.title = `torch.compile plan: ${plan.project}`;
 byId("project").textContent = plan.project;
-byId("facts").textContent = plan.facts.join(" \u00b7 ");
 drawOverview();
 drawLimits();
 drawFilter();
 applyFilter();
+byId("facts").textContent = plan.facts.join(" \u00b7 ");
 document.querySelector("main").hidden = false;
