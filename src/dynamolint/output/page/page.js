@@ -134,14 +134,14 @@ function excerpt(where, lines) {
 }
 
 function findingBody(finding) {
-  const rule = plan.rules[finding.code];
+  const [rule, doubt] = [plan.rules[finding.code], CERTAINTIES[finding.certainty]];
   const route = finding.trace.map(([name, where]) => element("li", name, place(where)));
   const commands = ["explain", finding.effect && "confirm"].filter(Boolean);
   const facts = [
     ["Help", prose(finding.help)],
     ["Fix", finding.fix && prose(finding.fix)],
     ["Effect", finding.effect],
-    ["Certainty", finding.certainty in CERTAINTIES && `${finding.certainty}: ${CERTAINTIES[finding.certainty]}`],
+    ["Certainty", doubt && `${finding.certainty}: ${doubt}`],
     ["Reported", finding.reported && `not measured: ${finding.reported}`],
     ...finding.notes.map((note) => ["Note", prose(note)]),
     ["Route", route.length && element("ol.route", route)],
