@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from conftest import PLAIN_FAULT
-from dynamolint.engine.plan.model import VERDICTS, Plan, Remedy, SitePlan
+from dynamolint.engine.plan.model import VERDICTS, Declined, Plan, Remedy, SitePlan
 from dynamolint.engine.report import CompileSite, Finding, Hidden, Report, Step, Unchecked
 from dynamolint.output.page import excerpts, render
 from dynamolint.output.page.call_tree import CallTree
@@ -60,6 +60,7 @@ def browser():
     program = shutil.which("chromium")
     if program is None:
         pytest.skip("the page is tested in a browser, and `chromium` is not on PATH")
+    expect.set_options(timeout=30_000)  # other tests keep the machine busy
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=program, args=["--disable-gpu", "--disable-quic"]
@@ -161,9 +162,9 @@ def test_faults_are_marked_in_the_tree_and_open_onto_source_and_help(workspace, 
     workspace.write("train.py", TRAIN)
     assert planned(workspace, "--output", "out/plan.html") == ""
     page = show((workspace.root / "out/plan.html").read_text())
-    plan = json.loads(workspace.run("plan", "--format", "json", "--torch-version", "2.13").stdout)
+    plan = json.loads(planned(workspace, "--format", "json"))
 
-    net, shift = page.locator("#sites > .card").all()
+    net, shift = page.locator("#sites .card").all()
     expect(net.get_by_role("heading", level=2)).to_have_text("model.Net.forward")
     expect(shift.locator(".verdict")).to_have_text("One graph")
     titles = [step["title"].replace("`", "") for step in plan["sites"][0]["steps"]]
@@ -202,6 +203,20 @@ def test_source_is_found_in_a_notebook_and_in_a_library(workspace, env, show):
     expect(foreign.locator("mark").last).to_have_text("return x * x.max().item()")
 
 
+def test_a_fault_that_two_sites_reach_is_one_finding_with_each_sites_severity(workspace, show):
+    workspace.write("model.py", MODEL)
+    uses = [f"torch.compile(Block(){option})(torch.ones(2))" for option in ("", ", fullgraph=True")]
+    workspace.write("train.py", "\n".join(["import torch", "from model import Block", *uses]))
+    workspace.write("broken.py", "import torch\ntorch.compile(")
+    page = show(planned(workspace, "--select", "DYN301,unreadable-file"))
+    expect(page.get_by_role("status")).to_have_text("2 findings")
+    expect(page.locator("#limits")).to_contain_text("broken.py:2")
+    lax, strict = (page.locator(".card", has_text=f"compiled at train.py:{n}") for n in (3, 4))
+    expect(lax.locator(".tree .finding")).to_contain_text("warning DYN301")
+    expect(lax).to_contain_text("Left out: 1 finding")
+    expect(strict.locator(".tree .finding")).to_contain_text("error DYN301")
+
+
 def test_a_file_with_an_odd_name_and_odd_text_is_shown_as_typed(workspace, show):
     name = "<b> &lt; 'mod\N{LATIN SMALL LETTER E WITH GRAVE}le' #1/<!--.py"
     line = f'return len("\N{GRINNING FACE}") * x.max().item()  # {MARKUP}'
@@ -225,7 +240,14 @@ def test_text_stays_text_in_every_field(show):
         remedy = Remedy(kind="edit", title=text, detail=text, cures=(fault,))
         site = CompileSite(path=text, line=1, target=text, fullgraph=True, calls=((None, step),))
         html = html_of(
-            site_plan(site, [fault], steps=(remedy,), unchecked=(gap,)),
+            site_plan(
+                site,
+                [fault],
+                steps=(remedy,),
+                unchecked=(gap,),
+                targets=(text, f"{text}!"),
+                declined=(Declined(text, text),),
+            ),
             source=text,
             other_steps=(replace(remedy, cures=(stray,)),),
             findings=(fault, stray),
@@ -324,13 +346,13 @@ def test_what_was_not_checked_is_said_whatever_the_filter(show):
         failures=("train.py: KeyError",),
     )
     page = show(html)
-    lost_card, other = page.locator("#sites > .card").all()
+    lost_card, other = page.locator("#sites .card").all()
     expect(lost_card).to_contain_text("To check it: annotate it")
     expect(other).to_contain_text("fault in f7")
     page.get_by_role("searchbox").fill("nothing like it")
     expect(page.locator("header")).to_contain_text("incomplete")
     expect(page.locator("header")).to_contain_text("train.py: KeyError")
-    page.get_by_role("link", name="1 part of the compiled code").click()
+    page.get_by_role("link", name="1 part of the code").click()
     limits = page.locator("#limits")
     expect(limits).to_be_focused()
     for words in ("not resolved", "2 in the baseline", "torch 3.0 has not been measured"):
@@ -357,6 +379,15 @@ def test_a_large_plan_draws_little_and_hides_no_error(show):
     expect(page.locator("summary:focus")).to_contain_text("f26")
     page.get_by_role("searchbox").fill("in f1999")
     assert callers(page.locator(".tree .finding")) == ["f0", "f40", "f1999"]
+
+
+def test_many_sites_come_a_batch_at_a_time_and_a_filter_finds_the_last(show):
+    plans = [site_plan(site_with([(n, n + 1)], line=n), [finding_at(n)]) for n in range(1, 41)]
+    page = show(html_of(*plans))
+    page.get_by_role("button", name="Show 15 more sites").click()
+    expect(page.locator("#sites .card")).to_have_count(40)
+    page.get_by_role("searchbox").fill("f40")
+    expect(page.locator(".tree .finding")).to_contain_text("fault in f40")
 
 
 def test_a_very_deep_tree_opens_a_stretch_at_a_time(show):

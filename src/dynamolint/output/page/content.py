@@ -18,48 +18,61 @@ Data = dict[str, Any]
 
 
 class _Numbering:
-    """Each finding is in the page once, and all else refers to it by number."""
+    """Each finding is in the page once, and all else refers to it by number.
+
+    One fault gives a finding for each site that reaches it, with that site's trace and severity.
+    """
 
     def __init__(self) -> None:
         self.findings: list[Finding] = []
         self._numbers: dict[Hashable, int] = {}
+        self._faults: dict[Hashable, int] = {}
 
     def __call__(self, findings: Iterable[Finding]) -> list[int]:
         return list(dict.fromkeys(map(self._number, findings)))
 
     def _number(self, finding: Finding) -> int:
-        cause = [where(step) for step in finding.trace[-1:] if is_in_library(step)]
-        span = (finding.column, finding.end_line, finding.end_column)
-        key = (finding.code, where(finding), *span, *cause)
+        key = (self.fault_of(finding), finding.trace, finding.severity, finding.help)
         if key not in self._numbers:
             self._numbers[key] = len(self.findings)
             self.findings.append(finding)
         return self._numbers[key]
 
+    def fault_of(self, finding: Finding) -> int:
+        cause = [where(step) for step in finding.trace[-1:] if is_in_library(step)]
+        span = (finding.column, finding.end_line, finding.end_column)
+        key = (finding.code, where(finding), *span, *cause)
+        return self._faults.setdefault(key, len(self._faults))
+
 
 def content_of(plan: Plan, lines_of: excerpts.LinesReader) -> Data:
     report, numbers = plan.report, _Numbering()
-    reported = numbers(report.findings)
     worst_first = sorted(plan.sites, key=lambda site: -VERDICTS.index(site.verdict))
     sites = [_site(site, numbers) for site in worst_first]
-    other_steps = [_step(step, numbers) for step in plan.other_steps]
-    at_sites = {number for site in sites for number in site["findings"]}
+    at_sites = {numbers.fault_of(finding) for site in plan.sites for finding in site.findings}
+    elsewhere = {
+        "findings": numbers(f for f in report.findings if numbers.fault_of(f) not in at_sites),
+        "steps": [_step(step, numbers) for step in plan.other_steps],
+    }
+    unread = [
+        Unchecked(path=one.path, line=one.line, cell=one.cell, reason=one.message, help=one.help)
+        for one in report.findings
+        if one.rule == catalog.UNREADABLE
+    ]
     rules = {finding.rule for finding in numbers.findings}
     content = {
         "project": Path.cwd().name,
         "facts": _facts(report),
+        "scope": report.scope,
         "sites": sites,
-        "elsewhere": {
-            "steps": other_steps,
-            "findings": [number for number in reported if number not in at_sites],
-        },
-        "findings": [_finding(finding, lines_of) for finding in numbers.findings],
+        "elsewhere": elsewhere,
+        "findings": [_finding(finding, numbers, lines_of) for finding in numbers.findings],
         "rules": {
             rule.code: {"name": rule.name, "summary": rule.summary}
             for rule in catalog.all_rules().values()
             if rule.name in rules
         },
-        "unchecked": list(map(_unchecked, report.unchecked)),
+        "unchecked": list(map(_unchecked, [*unread, *report.unchecked])),
         "notices": other_notices(report),
         "hidden": hidden_counts(report),
         "failures": report.failures,
@@ -81,11 +94,14 @@ def _site(plan: SitePlan, numbers: _Numbering) -> Data:
     return {
         "where": where(plan.site),
         "target": plan.site.target,
+        "otherTargets": [target for target in plan.targets if target != plan.site.target],
         "fullgraph": plan.site.fullgraph,
         "verdict": plan.verdict,
         "verdictAfter": plan.verdict_after,
         "steps": [_step(step, numbers) for step in plan.steps],
         "findings": numbers(plan.findings),
+        "declined": [one._asdict() for one in plan.declined],
+        "hidden": plan.hidden,
         "outside": numbers(tree.outside),
         "unchecked": list(map(_unchecked, plan.unchecked)),
         "nodes": [
@@ -114,8 +130,9 @@ def _step(step: Remedy, numbers: _Numbering) -> Data:
     }
 
 
-def _finding(finding: Finding, lines_of: excerpts.LinesReader) -> Data:
+def _finding(finding: Finding, numbers: _Numbering, lines_of: excerpts.LinesReader) -> Data:
     return {
+        "fault": numbers.fault_of(finding),
         "code": finding.code,
         "severity": finding.severity,
         "certainty": finding.certainty,

@@ -11,7 +11,7 @@ const VERDICTS = {
   "no-effect": { tone: "warning", words: "No effect", ofSites: "with no effect" },
   breaks: { tone: "warning", words: "Graph breaks", ofSites: "with graph breaks" },
   recompiles: { tone: "warning", words: "Recompiles", ofSites: "will recompile" },
-  unknown: { tone: "unknown", words: "Unknown", ofSites: "not fully checked" },
+  unknown: { tone: "unknown", words: "Unknown", ofSites: "unknown" },
   whole: { tone: "good", words: "One graph", ofSites: "in one graph" },
 };
 
@@ -103,9 +103,14 @@ let matches = plan.findings.map(() => true);
 let isFiltered = false;
 const matching = (ids) => ids.filter((id) => matches[id]);
 
+const listed = [...plan.sites, plan.elsewhere].flatMap((part) => part.findings);
+
+/** A fault that several sites reach counts once. */
+const countOf = (ids) => new Set(ids.map((id) => plan.findings[id].fault)).size;
+
 /** Returns the number of findings of each severity. */
 function tally(ids) {
-  return SEVERITIES.map((name) => ids.filter((id) => plan.findings[id].severity === name).length);
+  return SEVERITIES.map((name) => countOf(ids.filter((id) => plan.findings[id].severity === name)));
 }
 
 /** Reorders a list that is too long to be shown at once, so that no error is behind its button. */
@@ -158,7 +163,8 @@ function findingBody(finding) {
 
 function findingItem(id, steps = [], pathAbove = null) {
   const finding = plan.findings[id];
-  const step = steps.findIndex((one) => one.findings.includes(id)) + 1;
+  const isSame = (other) => plan.findings[other].fault === finding.fault;
+  const step = steps.findIndex((one) => one.findings.some(isSame)) + 1;
   const summary = [
     mark(finding.severity, `${finding.severity} ${finding.code}`),
     element(
@@ -189,7 +195,7 @@ function stepItem([step, position]) {
       "span.grow",
       prose(step.title),
       step.isAutomatic && element("span.tag.good", "--apply writes it"),
-      step.detail && element("span.detail", prose(step.detail)),
+      step.detail && element("span.detail", step.kind === "option" && "Cost:", prose(step.detail)),
     ),
     step.findings.length && element("span.cures", `cures ${counted(step.findings.length, "finding")}`),
   ];
@@ -275,7 +281,7 @@ function uncheckedList(items) {
     element(
       "li.row",
       mark("unknown", "not checked"),
-      element("span.grow", prose(reason), element("span.detail", "To check it:", prose(help))),
+      element("span.grow", prose(reason), help && element("span.detail", "To check it:", prose(help))),
       place(where),
     );
   return extend(element("ul.unchecked"), items, draw, "more part", SHORT_LIST);
@@ -283,12 +289,17 @@ function uncheckedList(items) {
 
 function siteBody(site) {
   const outside = matching(site.outside);
+  const declined = site.declined.map(({ title, reason }) => element("li", prose(`${title}, as ${reason}`)));
+  const hidden = `Left out: ${counted(site.hidden, "finding")}, suppressed or not asked about.`;
   return element(
     "div.body",
+    site.otherTargets.length && element("p", "It may also compile", site.otherTargets.join(", ")),
     stepsPart(site.steps),
+    site.declined.length && [heading("Not offered"), element("ul.declined", declined)],
     treePart(site),
     outside.length && [heading("Outside the traced code"), findingList(outside, site.steps)],
     site.unchecked.length && [heading("Not checked"), uncheckedList(site.unchecked)],
+    site.hidden && element("p.muted", hidden),
     !site.nodes.length && !site.unchecked.length && element("p.muted", "No source is traced here."),
   );
 }
@@ -300,6 +311,7 @@ function siteSummary(site) {
     element(
       "div.grow",
       site.target ? dotted("h2.function", site.target) : element("h2", "Target not resolved"),
+      site.otherTargets.length && element("span.muted", `and ${number(site.otherTargets.length)} more,`),
       place(`compiled at ${site.where}${site.fullgraph ? " with fullgraph=True" : ""}`),
     ),
     element(
@@ -307,6 +319,7 @@ function siteSummary(site) {
       element(
         "span.tally",
         tallyMarks(tally(matching(site.findings))),
+        site.hidden && mark("unknown", `${number(site.hidden)} left out`),
         site.unchecked.length && mark("unknown", `${number(site.unchecked.length)} not checked`),
       ),
       isChanged && element("span.after", "after", element("code", "--apply"), verdict(site.verdictAfter)),
@@ -351,15 +364,18 @@ function drawCards() {
   const parts = [...plan.sites, ...(hasOther ? [elsewhere] : [])].filter(
     (part) => !isFiltered || matching(part.findings).length,
   );
-  const cards = parts.map((part, i) => {
+  const draw = (part) => {
     const [summary, body] = part === elsewhere ? [elsewhereSummary, elsewhereBody] : [siteSummary, siteBody];
-    const isWanted = i === 0 || (parts.length <= SITES_OPEN && part.verdict !== "whole");
+    const isWanted = part === parts[0] || (parts.length <= SITES_OPEN && part.verdict !== "whole");
     const card = disclosure("card", summary(part), () => body(part), chosen.get(part) ?? isWanted);
     card.firstElementChild.addEventListener("click", () => chosen.set(part, !card.open));
-    return card;
-  });
-  byId("sites").replaceChildren(...cards);
-  return parts.filter((part) => part !== elsewhere).length;
+    return element("li", card);
+  };
+  const sites = parts.filter((part) => part !== elsewhere);
+  const list = extend(element("ul"), sites, draw, "more site");
+  list.append(...parts.slice(sites.length).map(draw));
+  byId("sites").replaceChildren(list);
+  return sites.length;
 }
 
 // The parts that no filter changes
@@ -371,9 +387,9 @@ function drawOverview() {
       .map(([name, sites]) => verdict(name, `${counted(sites.length, "site")} ${VERDICTS[name].ofSites}`));
   const steps = [...plan.sites, plan.elsewhere].flatMap((part) => part.steps);
   const automatic = steps.filter((step) => step.isAutomatic);
-  const cured = new Set(automatic.flatMap((step) => step.findings)).size;
-  const gain = `${counted(cured, "finding")} cured in ${counted(automatic.length, "step")}`;
-  const link = element("a", `${counted(plan.unchecked.length, "part")} of the compiled code`);
+  const cured = countOf(automatic.flatMap((step) => step.findings));
+  const gain = `it cures ${counted(cured, "finding")}`;
+  const link = element("a", `${counted(plan.unchecked.length, "part")} of the code`);
   link.href = "#limits";
   const rows = [
     ["Now", plan.sites.length ? verdicts("verdict") : "No compile site was found."],
@@ -392,7 +408,7 @@ function drawOverview() {
 }
 
 function drawLimits() {
-  const isEmpty = !plan.sites.length && !plan.findings.length;
+  const isEmpty = !plan.sites.length && plan.scope === "compiled";
   const remarks = [
     isEmpty && "No compile site reaches these files. `--scope modules` checks their modules all the same.",
     ...plan.notices,
@@ -422,20 +438,21 @@ function applyFilter() {
       !unticked.includes(severity) && (!rule || code === rule) && searchable[id].includes(text),
   );
   const sites = drawCards();
-  const [shown, all] = [number(matches.filter(Boolean).length), counted(plan.findings.length, "finding")];
+  const [shown, all] = [number(countOf(matching(listed))), counted(countOf(listed), "finding")];
   const atSites = plan.sites.length ? `, ${number(sites)} of ${counted(plan.sites.length, "site")}` : "";
   byId("status").textContent = isFiltered ? `${shown} of ${all}${atSites}` : all;
   byId("clear").hidden = !isFiltered;
 }
 
 function drawFilter() {
-  tally([...plan.findings.keys()]).forEach((count, i) => {
+  tally(listed).forEach((count, i) => {
     const box = Object.assign(element("input"), { type: "checkbox", value: SEVERITIES[i], checked: true });
     if (count) byId("severities").append(element("label", box, mark(box.value, counted(count, box.value))));
   });
-  const byRule = Map.groupBy(plan.findings, (finding) => finding.code);
-  for (const [code, { name }] of Object.entries(plan.rules)) {
-    byId("rule").append(new Option(`${code} ${name} (${number(byRule.get(code).length)})`, code));
+  const byRule = Map.groupBy(listed, (id) => plan.findings[id].code);
+  for (const code of [...byRule.keys()].sort()) {
+    const count = number(countOf(byRule.get(code)));
+    byId("rule").append(new Option(`${code} ${plan.rules[code].name} (${count})`, code));
   }
   byId("filters").hidden = !plan.findings.length;
   byId("filters").addEventListener("input", applyFilter);
