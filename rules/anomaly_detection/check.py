@@ -1,4 +1,8 @@
+from functools import partial
+
 from dynamolint.api import ANOMALY_MODE, GRADIENT_MODE, Context, Rule, constant_of, events, truth
+
+from .fixes import skip
 
 rule = Rule()
 
@@ -25,6 +29,7 @@ def check_inside(call: events.LibraryCall, context: Context) -> None:
     context.report(
         context.node,
         "anomaly mode is switched inside compiled code",
-        help="remove it, or switch it in the caller while `torch.compile` is off",
+        help=f"remove `{call.verb}`, or use it in a run without `torch.compile`",
         witness="inside",
+        fix=partial(skip, context),
     )

@@ -12,7 +12,7 @@ def _report(cause: str, context: Context) -> None:
         context.report(
             Site(function.source, function.node.name),
             f"tracing ignores the cache of `{function.name}`, so it {cause} on every call",
-            help="call it outside the compiled code, and pass the result in",
+            help=f"call `{function.name}` outside the compiled code, and pass the result in",
             witness="lru_cache",
         )
 
@@ -36,7 +36,7 @@ def check_mutation(call: events.LibraryCall, context: Context) -> None:
         context.report(
             context.node,
             f"tracing ignores the cache of `{cached.name}`, so this change to its result is lost",
-            help="call it outside the compiled code, and pass the result in",
+            help=f"call `{cached.name}` outside the compiled code, and pass the result in",
             witness="mutated_result",
         )
 

@@ -16,6 +16,7 @@ from dynamolint.api import (
 
 rule = Rule()
 
+_UNSPECIALISED = "`torch._dynamo.config.allow_unspec_int_on_nn_module`"
 _AS_TENSOR = "pass it as a tensor"
 
 
@@ -54,22 +55,32 @@ def check_use(use: events.VaryingUse, context: Context) -> None:
         return  # each round has a module of its own
     if scalar.kind == "str":
         _report(
-            scalar, f"the string {what}", "string", "encode it as a tensor in the caller", context
+            scalar,
+            f"the string {what}",
+            "string",
+            f"turn {what} into a tensor in the caller",
+            context,
         )
     elif setting := sizes.why_static(context.wrapper, context):
         witness = "static_number" if setting == "dynamic=False" else "automatic_off"
-        help = f"{_AS_TENSOR}, or drop `{setting}`"
+        help = f"pass {what} as a tensor, or drop `{setting}`"
         _report(scalar, f"under `{setting}`, {what}", witness, help, context)
     elif context.setting(f"specialize_{scalar.kind}"):
         flag = f"specialize_{scalar.kind}"
-        help = f"{_AS_TENSOR}, or leave `{flag}` off"
+        help = f"pass {what} as a tensor, or leave `{flag}` off"
         _report(scalar, f"under `{flag}`, {what}", "static_number", help, context)
     elif scalar.kind == "int" and module and context.flag("allow_unspec_int_on_nn_module"):
         return
     elif scalar.kind == "int" and owner is not None and is_module(owner):
-        _report(scalar, what, "module_attribute", "store it as a tensor", context)
+        _report(
+            scalar,
+            what,
+            "module_attribute",
+            f"make {what} a buffer, or set {_UNSPECIALISED}",
+            context,
+        )
     elif scalar.kind == "int" and isinstance(node, cst.Name) and context.is_global(node):
-        _report(scalar, f"the global {what}", "global_integer", "store it as a tensor", context)
+        _report(scalar, f"the global {what}", "global_integer", f"keep {what} in a tensor", context)
 
 
 @rule.traced("builtins.range")
@@ -84,7 +95,9 @@ def check_index(load: events.ItemLoad, context: Context) -> None:
     held = load.owner.contents if isinstance(load.owner, values.Instance) else load.owner
     scalar = _changing(load.indices[0])
     if scalar and scalar.kind == "int" and isinstance(held, values.Series | values.Table):
-        _report(scalar, "this index", "loop_bound", "pick the item in the caller", context)
+        _report(
+            scalar, "this index", "loop_bound", f"pick `{context.code()}` in the caller", context
+        )
 
 
 @rule.traced("torch.*", "math.*")
@@ -110,7 +123,7 @@ def check_fresh_class(call: events.CompiledCall, context: Context) -> None:
             context.report(
                 Site(cls.definition.source, cls.definition.node.name),
                 f"class `{cls.name}` is defined anew for each call, so each call is compiled anew",
-                help="define the class once, at the top level of the module",
+                help=f"define `{cls.name}` once, at the top level of the module",
                 witness="fresh_class",
                 wrapper=call.invocation.wrapper,
             )

@@ -1,10 +1,12 @@
+from functools import partial
+
 import libcst as cst
 
 from dynamolint.api import Context, Rule, events
 
-rule = Rule()
+from .fixes import hoist
 
-_HELP = "define the class at the top level of the module"
+rule = Rule()
 
 
 @rule.traced()
@@ -12,11 +14,14 @@ def check_statement(node: cst.ClassDef, context: Context) -> None:
     if context.flag("enable_trace_load_build_class"):
         return
     message = f"class `{node.name.value}` is defined in compiled code"
-    context.report(node.name, message, help=_HELP, witness="class_statement")
+    help = f"define `{node.name.value}` at the top level, and pass it the locals that it reads"
+    fix = partial(hoist, context)
+    context.report(node.name, message, help=help, witness="class_statement", fix=fix)
 
 
 @rule.traced("builtins.type")
 def check_type(call: events.LibraryCall, context: Context) -> None:
     if len(call.arguments.positional) == 3:
         message = "`type` defines a class in compiled code"
-        context.report(context.node, message, help=_HELP, witness="type_call")
+        help = "define the class once, at the top level of the module"
+        context.report(context.node, message, help=help, witness="type_call")

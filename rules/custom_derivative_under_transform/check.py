@@ -15,7 +15,7 @@ def check_apply(call: events.AutogradFunctionCall, context: Context) -> None:
             context.report(
                 context.node,
                 f"Dynamo does not trace `{call.cls.name}.{method}` under `{transform.name}`",
-                help="apply the transform outside the compiled code",
+                help=f"apply `{transform.name}` outside the compiled code",
                 witness=witness,
                 via=(transform.site, transform.name),
             )

@@ -12,6 +12,6 @@ def check_apply(call: events.AutogradFunctionCall, context: Context) -> None:
         context.report(
             context.node,
             f"`{call.cls.name}` defines `jvp`, so Dynamo does not trace it",
-            help="apply a version of the function that has no `jvp` in compiled code",
+            help=f"move `jvp` to a subclass of `{call.cls.name}`, for forward mode only",
             witness="jvp",
         )

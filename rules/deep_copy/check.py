@@ -1,4 +1,8 @@
-from dynamolint.api import Context, Rule, events, is_module, values
+from functools import partial
+
+from dynamolint.api import Context, Rule, argument_name, events, is_module, surely, ticked, values
+
+from .fixes import as_clone
 
 rule = Rule()
 
@@ -26,12 +30,21 @@ def _held_by(value: values.Value, context: Context) -> list[values.Value | None]
     return []
 
 
+def _help(given: values.Value, name: str | None) -> str:
+    if surely(given, values.Tensor):
+        return f"use `{name or ''}.detach().clone()`"
+    if is_module(given):
+        return f"copy {ticked(name, 'the module')} before the compiled call, as in `__init__`"
+    return f"rebuild {ticked(name, 'it')} with a comprehension, and `.clone()` its tensors"
+
+
 @rule.traced("copy.deepcopy")
 def check_copy(call: events.LibraryCall, context: Context) -> None:
     has_data = _holds_data(call.argument(0), context)
     context.report(
         context.node,
         "`copy.deepcopy` is called in compiled code",
-        help="use `.clone()` on a tensor, and rebuild a container with a comprehension",
+        help=_help(call.argument(0), argument_name(context.node)),
+        fix=partial(as_clone, context),
         witness="tensor" if has_data else "container",
     )

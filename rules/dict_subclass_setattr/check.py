@@ -1,3 +1,5 @@
+from functools import partial
+
 import libcst as cst
 
 from dynamolint.api import (
@@ -13,10 +15,11 @@ from dynamolint.api import (
     walk,
 )
 
+from .fixes import as_methods
+
 rule = Rule(warns_on_old_releases=True)
 
 _HOOKS = ("__setattr__", "__getattr__", "__delattr__", "__getattribute__")
-_HELP = "use a plain dict or a dataclass in compiled code, and convert at its edge"
 
 _Traits = dict[str, tuple[values.Class, str]]
 """For each special thing that a class does: the class that does it, and the words for it."""
@@ -44,6 +47,15 @@ def _traits(cls: values.Class) -> _Traits:
     return traits
 
 
+def _help(trait: str, name: str) -> str:
+    plain = f"give compiled code a plain dict or a dataclass in place of `{name}`"
+    if trait in ("aliased __getattr__", "aliased __setattr__"):
+        return f"write `{trait.split()[1]}` out as a method, which torch 2.8 traces, or {plain}"
+    if trait == "own dict":
+        return f"define `__getattr__` and `__setattr__` instead, which torch 2.8 traces, or {plain}"
+    return plain
+
+
 def _report(cls: values.Class, use: str, witnesses: dict[str, str], context: Context) -> None:
     known = context.recall(dict[values.Class, _Traits])  # a cache, so filling it changes nothing
     traits = known[cls] = known[cls] if cls in known else _traits(cls)
@@ -55,8 +67,10 @@ def _report(cls: values.Class, use: str, witnesses: dict[str, str], context: Con
             context.report(
                 Site(culprit.definition.source, culprit.definition.node.name),
                 f"dict subclass `{culprit.name}` {traits[trait][1]}, and compiled code {use} it",
-                help=_HELP,
+                help=_help(trait, culprit.name),
                 witness=witness,
+                fix=partial(as_methods, culprit, context),
+                is_fix_at_site=True,
             )
 
 

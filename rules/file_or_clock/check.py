@@ -1,15 +1,23 @@
+from functools import partial
+
 from dynamolint.api import Context, Rule, events, probed, untraceable
 
-rule = Rule()
+from .fixes import skip_clock
 
-_HELP = "do it in the caller, and pass the result in"
+rule = Rule()
 
 
 def _report(call: events.LibraryCall, topic: str, context: Context, row: str = "") -> None:
     message = f"`{call.name}` is called in compiled code"
+    help = f"call `{call.verb}` in the caller, around the compiled call"
     if topic == "file":
+        help = (
+            f"move `{call.verb}` to the caller, and pass in what is read or return what is written"
+        )
         message = f"`{call.verb}` uses the file system in compiled code"
-    context.report(context.node, message, help=_HELP, witness=topic, row=row)
+    context.report(
+        context.node, message, help=help, witness=topic, row=row, fix=partial(skip_clock, context)
+    )
 
 
 @rule.fallback("*")

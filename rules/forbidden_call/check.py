@@ -7,7 +7,7 @@ def _report(name: str, context: Context) -> None:
     context.report(
         context.node,
         f"`{name}` is under `forbid_in_graph`, and is called in compiled code",
-        help="call it before or after the compiled code",
+        help=f"call `{name}` before or after the compiled code",
         witness="forbidden",
     )
 

@@ -1,9 +1,12 @@
-from dynamolint.api import Context, Rule, events, values
+from dynamolint.api import Context, Rule, events, owner_name, ticked, values
 
 rule = Rule()
 
 _LIST_GROWS = "a list that outlives the compiled call grows, so each call is compiled anew"
-_APPEND_OUTSIDE = "return the value, and append it in the caller"
+
+
+def _add_outside(name: str | None) -> str:
+    return f"return the value, and add it to {ticked(name, 'the container')} in the caller"
 
 
 def _is_lasting(held: values.Mutable, context: Context) -> bool:
@@ -19,7 +22,7 @@ def check_growth(call: events.LibraryCall, context: Context) -> None:
         context.report(
             context.node,
             _LIST_GROWS,
-            help=_APPEND_OUTSIDE,
+            help=_add_outside(owner_name(context.node)),
             witness="list",
             unless=lambda: held.is_emptied,
         )
@@ -35,7 +38,7 @@ def check_new_key(store: events.ItemStore, context: Context) -> None:
         context.report(
             context.node,
             "a dict that outlives the compiled call grows, so each call is compiled anew",
-            help="return the value, and store it in the caller",
+            help=_add_outside(owner_name(context.node)),
             witness="dict",
         )
 
@@ -58,7 +61,7 @@ def check_argument(call: events.CompiledCall, context: Context) -> None:
                 context.report(
                     context.node,
                     "this list is longer on each call, so each call is compiled anew",
-                    help="stack it into one tensor in the caller",
+                    help=f"stack {ticked(owner_name(site.node), 'it')} into a tensor in the caller",
                     witness="argument",
                     wrapper=call.invocation.wrapper,
                     via=(site, "grows"),
@@ -75,4 +78,4 @@ def check_concatenation(store: events.AttributeStore, context: Context) -> None:
         and isinstance(owner, values.Object)
         and _is_lasting(owner, context)
     ):
-        context.report(context.node, _LIST_GROWS, help=_APPEND_OUTSIDE, witness="list")
+        context.report(context.node, _LIST_GROWS, help=_add_outside(context.code()), witness="list")

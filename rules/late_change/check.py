@@ -112,7 +112,7 @@ def check_next_call(call: events.CompiledCall, context: Context) -> None:
             context.report(
                 site,
                 f"`{context.code(site)}` changes after the first call, unseen by compiled code",
-                help="change it before the first call, or pass the value as an argument",
+                help=f"change `{context.code(site)}` before the first call, or pass it in",
                 witness=witness,
                 wrapper=wrapper,
             )

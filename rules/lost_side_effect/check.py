@@ -1,6 +1,6 @@
 import libcst as cst
 
-from dynamolint.api import Context, Rule, events, values, walk
+from dynamolint.api import Context, Rule, dotted_name, events, owner_name, ticked, values, walk
 
 rule = Rule()
 
@@ -41,7 +41,7 @@ def check_reordering(call: events.LibraryCall, context: Context) -> None:
         context.report(
             context.node,
             "the new order from `move_to_end` does not reach the caller's dict",
-            help="reorder the dict in the caller",
+            help=f"reorder {ticked(owner_name(context.node), 'the dict')} in the caller",
             witness="move_to_end",
         )
 
@@ -52,11 +52,12 @@ def _check_checkpoint(changed: values.Value | None, context: Context) -> None:
         return
     if context.is_made_during(changed, region):
         return
+    target = dotted_name(context.node) or owner_name(context.node)
     is_skipped = context.flag("skip_fwd_side_effects_in_bwd_under_checkpoint")
     context.report(
         context.node,
         "a checkpointed function changes something that outlives it",
-        help="return the value from the checkpointed function, and store it in its caller",
+        help=f"change {ticked(target, 'it')} before or after the checkpointed call",
         witness="skipped_in_recomputation" if is_skipped else "under_checkpoint",
     )
 

@@ -1,19 +1,28 @@
 import re
+from collections.abc import Callable
+from functools import partial
 
 import libcst as cst
 
 from dynamolint.api import (
     Context,
+    Editor,
+    Rewrite,
     Rule,
+    Site,
+    argument_name,
     dotted_name,
     events,
     facts,
     is_module,
     library_name,
     options_of,
+    ticked,
     truth,
     values,
 )
+
+from .fixes import as_local, in_place, without_weights
 
 rule = Rule()
 
@@ -23,9 +32,14 @@ _WITH_WEIGHTS = re.compile(
 )
 
 
-def _report(message: str, witness: str, context: Context) -> None:
+def _report(message: str, help: str, witness: str, context: Context) -> None:
     if site := context.outermost_construction():
-        context.report(site, message, help="do it in `__init__`", witness=witness)
+        is_here = site.node is context.node
+        if not is_here:  # the constructor that has led here is what must move
+            built = context.code(Site(site.source, getattr(site.node, "func", site.node)))
+            help = f"call `{built}` once, in `__init__`, and keep the result"
+        fix = partial(without_weights, context) if is_here else None
+        context.report(site, message, help=help, witness=witness, fix=fix)
 
 
 @rule.traced()
@@ -34,7 +48,12 @@ def check_layer(made: events.Construction, context: Context) -> None:
     is_affine = truth(keywords.get("elementwise_affine") or values.TRUE) is not False
     if is_affine and any(map(_WITH_WEIGHTS.fullmatch, cls.external_bases)):
         name = cls.name.rpartition(".")[2]
-        _report(f"a `{name}` layer is built in compiled code", "layer", context)
+        help = f"build the `{name}` in `__init__`, where it is also trained"
+        if name in ("LayerNorm", "RMSNorm"):
+            help += ", or pass `elementwise_affine=False`"
+        elif name.startswith("BatchNorm"):
+            help += ", or use `F.batch_norm`"
+        _report(f"a `{name}` layer is built in compiled code", help, "layer", context)
 
 
 @rule.traced("torch.nn.Parameter")
@@ -45,7 +64,9 @@ def check_parameter(call: events.LibraryCall, context: Context) -> None:
     if any(
         facts.INTERMEDIATE.of(data) for data in options_of(call.argument(0, "data"), values.Tensor)
     ):
-        _report("a parameter is made in compiled code", "parameter", context)
+        data = ticked(argument_name(context.node), "the tensor")
+        help = f"use {data} as it is, or make the parameter in `__init__` if it is to be trained"
+        _report("a parameter is made in compiled code", help, "parameter", context)
 
 
 @rule.traced(
@@ -55,7 +76,9 @@ def check_parameter(call: events.LibraryCall, context: Context) -> None:
     "torch.nn.utils.*spectral_norm",
 )
 def check_parametrization(call: events.LibraryCall, context: Context) -> None:
-    _report(f"`{call.verb}` changes a module in compiled code", "parametrization", context)
+    module = ticked(argument_name(context.node), "the module")
+    help = f"apply `{call.verb}` to {module} before compiling"
+    _report(f"`{call.verb}` changes a module in compiled code", help, "parametrization", context)
 
 
 def _is_buffer(value: values.Value) -> bool:
@@ -69,7 +92,8 @@ def check_new_buffer(store: events.AttributeStore, context: Context) -> None:
         context.report(
             context.node,
             "an `nn.Buffer` is assigned to a module in compiled code",
-            help="make it in `__init__` and fill it with `copy_`, or use `register_buffer`",
+            help=f"make `{store.name}` in `__init__` and fill it with `copy_`, "
+            "or use `register_buffer`",
             witness="buffer",
         )
 
@@ -77,7 +101,8 @@ def check_new_buffer(store: events.AttributeStore, context: Context) -> None:
 @rule.traced()
 def check_updated_buffer(node: cst.AugAssign, context: Context) -> None:
     if isinstance(node.target, cst.Attribute) and _is_buffer(context.value(node.target)):
-        _report_reassignment(node.target, "update it with a method such as `add_`", context)
+        help = f"update it with a method, such as `{context.code(node.target)}.add_(...)`"
+        _report_reassignment(node.target, help, in_place, context)
 
 
 @rule.traced()
@@ -91,9 +116,14 @@ def check_moved_buffer(node: cst.Assign, context: Context) -> None:
         converts = any(library_name(context.value(given.value)) for given in call.args)
         is_same = dotted_name(method.value) == dotted_name(target)
         if is_same and not converts and _is_buffer(context.value(method.value)):
-            _report_reassignment(target, "keep the moved tensor in a local variable", context)
+            help = f"assign it to a local `{target.attr.value}`, and use that"
+            _report_reassignment(target, help, as_local, context)
 
 
-def _report_reassignment(target: cst.Attribute, help: str, context: Context) -> None:
+def _report_reassignment(
+    target: cst.Attribute, help: str, fix: Callable[[Context, Editor], Rewrite], context: Context
+) -> None:
     message = f"the `nn.Buffer` `{target.attr.value}` is assigned to its module again"
-    context.report(target, message, help=help, witness="buffer_reassigned")
+    context.report(
+        target, message, help=help, witness="buffer_reassigned", fix=partial(fix, context)
+    )

@@ -1,4 +1,14 @@
-from dynamolint.api import GRADIENT_MODE, Context, Rule, events, truth, values
+from dynamolint.api import (
+    GRADIENT_MODE,
+    Context,
+    Rule,
+    dotted_name,
+    events,
+    owner_name,
+    ticked,
+    truth,
+    values,
+)
 
 rule = Rule()
 
@@ -14,7 +24,7 @@ def check_write(write: events.OperandWrite, context: Context) -> None:
     context.report(
         context.node,
         f"a function under `{body.operator}` changes {operand} in place",
-        help="compute a new tensor, or change a `.clone()`",
+        help=f"compute a new tensor, or change `{name or ''}.clone()`",
         witness="operand",
     )
 
@@ -26,10 +36,11 @@ def _check_outer(changed: values.Value | None, context: Context) -> None:
     if isinstance(changed, values.Opaque):  # that may be a tensor
         return
     if isinstance(changed, values.Mutable) and not context.is_made_during(changed, region):
+        target = dotted_name(context.node) or owner_name(context.node)
         context.report(
             context.node,
             f"a function under `{body.operator}` changes something that outlives it",
-            help="return the value, and store it after the operator",
+            help=f"return the value, and change {ticked(target, 'it')} after `{body.operator}`",
             witness="outer_object",
         )
 

@@ -1,4 +1,21 @@
-from dynamolint.api import Context, Rule, events, library_name, options_of, untraceable, values
+from collections.abc import Callable
+from functools import partial
+
+from dynamolint.api import (
+    Context,
+    Editor,
+    Rewrite,
+    Rule,
+    argument_name,
+    events,
+    library_name,
+    options_of,
+    ticked,
+    untraceable,
+    values,
+)
+
+from .fixes import as_operator, ask_once
 
 rule = Rule()
 
@@ -8,19 +25,36 @@ _NOT_PROBED = (
     *("scipy.*", "sklearn.*", "skimage.*", "cv2.*", "PIL.*", "pandas.*", "matplotlib.*", "faiss.*"),
     *("librosa.*", "psutil.*", "wandb.*", "requests.*", "networkx.*"),
 )
-_HELP = "call it outside the compiled code, or wrap it in `torch.library.custom_op`"
+_COMPUTING = ("scipy", "sklearn", "skimage", "cv2", "faiss", "librosa", "ctypes")
+_ONLY_REPORTING = ("wandb", "matplotlib", "gc")
 _MATCHING = ("match", "fullmatch", "search")
 
 
+def _help(call: events.LibraryCall) -> str:
+    """An operator takes and gives tensors, so it suits only a call that computes with data."""
+    package = call.name.partition(".")[0]
+    if package in _COMPUTING:
+        return f"wrap `{call.verb}` in a `torch.library.custom_op`, or call it in the caller"
+    if package in _ONLY_REPORTING:
+        return f"move `{call.name}` to the caller, after the compiled call"
+    return f"call `{call.verb}` before the compiled call, and pass its result in"
+
+
 def _report(
-    call: events.LibraryCall, witness: str, context: Context, help: str = _HELP, row: str = ""
+    call: events.LibraryCall,
+    witness: str,
+    context: Context,
+    help: str = "",
+    row: str = "",
+    fix: Callable[[Editor], Rewrite] | None = None,
 ) -> None:
     context.report(
         context.node,
         f"Dynamo cannot look inside `{call.name.removeprefix('builtins.')}`",
-        help=help,
+        help=help or _help(call),
         witness=witness,
         row=row,
+        fix=fix,
     )
 
 
@@ -60,8 +94,12 @@ def check_environment(store: events.ItemStore, context: Context) -> None:
 def check_query(call: events.LibraryCall, context: Context) -> None:
     if untraceable(call, context):
         witness = "backend_query" if "backends" in call.name else "state_query"
-        help = "ask before the compiled call, and keep the answer"
-        _report(call, witness, context, help, call.name)
+        if witness == "backend_query":
+            help = f"keep `{context.code()}` in a global, and test that"
+            _report(call, witness, context, help, call.name, partial(ask_once, call.name, context))
+        else:
+            help = f"skip `{context.code()}` when `is_compiling()`, or ask in the caller"
+            _report(call, witness, context, help, call.name)
 
 
 @rule.traced("lightning.LightningModule.log", "lightning.LightningModule.log_dict")
@@ -73,7 +111,9 @@ def check_lightning_log(call: events.LibraryCall, context: Context) -> None:
 @rule.traced("builtins.pow")
 def check_power(call: events.LibraryCall, context: Context) -> None:
     if options_of(call.argument(0), values.Tensor):
-        _report(call, "builtin_pow", context, "use the `**` operator")
+        base = argument_name(context.node)
+        help = f"use the `**` operator on {ticked(base, 'the tensor')}"
+        _report(call, "builtin_pow", context, help, fix=partial(as_operator, context))
 
 
 @rule.traced("torch.distributions.kl_divergence", "torch.distributions.kl.kl_divergence")

@@ -6,10 +6,12 @@ from dynamolint.api import (
     GRADIENT_MODE,
     Context,
     Rule,
+    dotted_name,
     events,
     facts,
     options_of,
     tensors_in,
+    ticked,
     truth,
     uses_cuda_graphs,
     values,
@@ -19,12 +21,16 @@ from .generations import Call, Pools, runs_in_a_pool
 
 rule = Rule()
 
-_CLONE = "`.clone()` the output before the next call"
-_MARK = f"{_CLONE}, or begin each step with one `torch.compiler.cudagraph_mark_step_begin()`"
+_MARK = ", or begin each step with one `torch.compiler.cudagraph_mark_step_begin()`"
 _READING_NO_DATA = frozenset(
     {"size", "dim", "ndimension", "numel", "nelement", "stride", "element_size", "get_device"}
     | {"is_tensor", "is_contiguous", "is_floating_point"}
 )
+
+
+def _clone(output: values.Invocation) -> str:
+    callee = ticked(dotted_name(getattr(output.site.node, "func", None)), "this call")
+    return f"`.clone()` the output of {callee} before the next call"
 
 
 @dataclass
@@ -136,7 +142,7 @@ def _check_read(
         context.report(
             output.site,
             message,
-            help=_CLONE if start.marks or witness == "after_backward" else _MARK,
+            help=_clone(output) + ("" if start.marks or witness == "after_backward" else _MARK),
             witness="marked_step" if start.marks else witness,
             wrapper=output.wrapper,
         )
@@ -171,7 +177,7 @@ def _check_kept(output: values.Invocation, held: values.Series, context: Context
         context.report(
             output.site,
             "this output is kept in a list, and the next call overwrites it",
-            help=_CLONE,
+            help=_clone(output),
             witness="marked_step" if start.marks else pool.calls[output].witness,
             wrapper=output.wrapper,
             unless=lambda: held.is_emptied,

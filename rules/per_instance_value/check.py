@@ -18,7 +18,7 @@ def check_read(load: events.AttributeLoad, context: Context) -> None:
         context.report(
             context.node,
             f"`{context.code()}` differs from block to block, so each block is compiled anew",
-            help="store it as a tensor, such as a buffer, or compile the whole model at once",
+            help=f"make `{context.code()}` a buffer, or compile the whole model at once",
             witness="layer_index",
             via=(scalar.varies.site, "changes in this loop"),
         )

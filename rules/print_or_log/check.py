@@ -1,13 +1,14 @@
 from functools import partial
 
-from dynamolint.api import Context, Rule, events
+from dynamolint.api import Context, Rule, dotted_name, events, ticked
 
-from .excuses import is_excused
+from .excuses import can_be_deferred, is_excused
 from .fixes import guard
 
 rule = Rule()
 
-_HELP = "put it under `if not torch.compiler.is_compiling():`, or move it to the caller"
+_GUARD = "put it under `if not torch.compiler.is_compiling():`"
+_REORDERABLE = "`torch._dynamo.config.reorderable_logging_functions`"
 _LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "log")
 _LOGGERS = (
     "logging",
@@ -19,12 +20,20 @@ _LOGGERS = (
 )
 
 
+def _help(call: events.LibraryCall, context: Context) -> str:
+    if can_be_deferred(call, context):
+        name = call.name.removeprefix("builtins.")
+        return f"to keep the message, add `{name}` to {_REORDERABLE}; otherwise {_GUARD}"
+    callee = dotted_name(getattr(context.node, "func", None))
+    return f"{_GUARD}, or move {ticked(callee, 'it')} to the caller"
+
+
 def _report(call: events.LibraryCall, what: str, witness: str, context: Context) -> None:
     if not is_excused(call, context):
         context.report(
             context.node,
             f"{what} is called in compiled code",
-            help=_HELP,
+            help=_help(call, context),
             witness=witness,
             fix=partial(guard, context),
         )

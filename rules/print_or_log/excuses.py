@@ -1,6 +1,14 @@
 """The config's sets of functions whose calls Dynamo drops, or defers until the graph has run."""
 
-from dynamolint.api import Context, events, is_unknown, library_name, values
+from dynamolint.api import (
+    Context,
+    dotted_name,
+    events,
+    is_unknown,
+    library_name,
+    values,
+    walk,
+)
 
 
 def is_excused(call: events.LibraryCall, context: Context) -> bool:
@@ -9,6 +17,16 @@ def is_excused(call: events.LibraryCall, context: Context) -> bool:
     deferred = context.listed("reorderable_logging_functions")
     can_wait = not _is_method(call) and not any(map(_is_compound, call.arguments.values()))
     return can_wait and any(_may_be(call, one) for one in deferred)
+
+
+def can_be_deferred(call: events.LibraryCall, context: Context) -> bool:
+    """Whether listing it as reorderable would surely cure this call."""
+    plain = values.Tensor | values.Constant | values.Scalar
+    given = [one for argument in call.arguments.positional for one in argument.options]
+    is_plain = all(isinstance(one, plain) and getattr(one, "origin", "") != "data" for one in given)
+    reads_data = any(dotted_name(part) in ("item", "tolist") for part in walk(context.node))
+    is_listable = call.name in ("builtins.print", "warnings.warn") and not call.arguments.keywords
+    return is_listable and is_plain and not reads_data
 
 
 def _is_method(call: events.LibraryCall) -> bool:

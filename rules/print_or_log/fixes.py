@@ -1,35 +1,5 @@
-import libcst as cst
+from dynamolint.api import Context, Editor, Rewrite, require, skip_while_compiling
 
-from dynamolint.api import (
-    Context,
-    Editor,
-    Rewrite,
-    defining_class,
-    operator,
-    options_of,
-    require,
-    values,
-    walk,
-)
-
-_ONLY_LOOKING = (
-    "len",
-    "str",
-    "repr",
-    "type",
-    "int",
-    "float",
-    "bool",
-    "round",
-    "abs",
-    "format",
-    "id",
-)
-_ITERATING = ("list", "tuple", "set", "sorted", "sum", "min", "max", "any", "all")
-_HARMLESS_METHODS = ("format", "keys", "items", "get", "item", "tolist", "numpy", "size", "upper")
-_DRAWING = ("rand", "normal", "bernoulli", "multinomial", "poisson", "dropout", "gumbel", "rrelu")
-_CHANGING = ("add", "sort", "backward", "retain_grad", "put", "resize", "rename", "batch_norm")
-_SHOWING = ("__repr__", "__str__", "__format__")
 # The program reads its own messages back.
 _CAPTURING = (
     "redirect_stdout",
@@ -41,77 +11,7 @@ _CAPTURING = (
 )
 
 
-def _is_read_again(node: cst.CSTNode, context: Context) -> bool:
-    """Whether iterating leaves it as it was, which an iterator does not."""
-    return all(
-        isinstance(one, values.Tensor | values.Table | values.Constant)
-        or (isinstance(one, values.Series) and one.kind == "tuple")
-        for one in context.value(node).options
-    )
-
-
-def _is_harmless_call(call: cst.Call, context: Context, editor: Editor) -> bool:
-    name = editor.scopes.qualified(call.func) or ""
-    if name.startswith("builtins."):
-        verb = name.removeprefix("builtins.")
-        is_kept = all(_is_read_again(given.value, context) for given in call.args)
-        return verb in _ONLY_LOOKING or (verb in _ITERATING and is_kept)
-    if not isinstance(call.func, cst.Attribute) or any(
-        given.keyword and given.keyword.value in ("out", "inplace") for given in call.args
-    ):
-        return False
-    verb = call.func.attr.value
-    if verb.endswith("_") or verb in _CHANGING or any(word in verb for word in _DRAWING):
-        return False
-    if name:
-        return name.startswith(("math.", "time.time", "time.perf_counter")) or bool(operator(name))
-    receivers = context.value(call.func.value).options
-    if all(isinstance(one, values.Tensor) for one in receivers):
-        return verb in _HARMLESS_METHODS or bool(operator(f"torch.Tensor.{verb}"))
-    is_plain = (values.Constant, values.Scalar, values.Table, values.Array)
-    return verb in _HARMLESS_METHODS and all(isinstance(one, is_plain) for one in receivers)
-
-
-def _does_more(part: cst.CSTNode, context: Context, editor: Editor) -> bool:
-    """Whether evaluating this part of an argument may change something."""
-    match part:
-        case cst.NamedExpr() | cst.Yield() | cst.Await():
-            return True
-        case cst.Call():
-            return not _is_harmless_call(part, context, editor)
-        case cst.Arg(keyword=cst.Name(value="file" | "stream")):
-            return editor.scopes.qualified(part.value) not in ("sys.stdout", "sys.stderr")
-        case cst.Arg(star="*") | cst.StarredElement():
-            return not _is_read_again(part.value, context)
-        case cst.ComparisonTarget(operator=cst.In() | cst.NotIn()):
-            return not _is_read_again(part.comparator, context)
-        case cst.CompFor():
-            return not _is_read_again(part.iter, context)
-        case cst.Arg(value=shown) | cst.FormattedStringExpression(expression=shown):
-            owners = options_of(context.value(shown), values.Instance)
-            return any(defining_class(owner.cls, name) for owner in owners for name in _SHOWING)
-        case cst.Subscript() if editor.caller_uses("defaultdict"):
-            return True
-        case cst.Attribute() | cst.Subscript():
-            name = part.attr.value if isinstance(part, cst.Attribute) else "__getitem__"
-            owners = options_of(context.value(part.value), values.Instance)
-            classes = (defining_class(owner.cls, name) for owner in owners)
-            return any(
-                not isinstance(cls.attributes[name], values.Constant) for cls in classes if cls
-            )
-    return False
-
-
 def guard(context: Context, editor: Editor) -> Rewrite:
-    call, statement = context.node, editor.parent(context.node)
-    require(isinstance(statement, cst.Expr) and isinstance(call, cst.Call))
-    assert isinstance(call, cst.Call)
-    parts = (part for given in call.args for part in walk(given))
-    require(not any(_does_more(part, context, editor) for part in parts))
     require(not editor.caller_uses(*_CAPTURING))
-    inner, text = editor.indent_of(statement) + editor.indent_unit, editor.text(statement)
-    if '"""' not in text and "'''" not in text and "\\\n" not in text:
-        text = text.replace("\n", f"\n{editor.indent_unit}")
-    guarded = f"if not {editor.module('torch')}.compiler.is_compiling():\n{inner}{text}"
     title = "skip it while compiling, which silences the message"
-    return editor.rewrite(title, {statement: guarded}, is_safe=False, since="2.3")
+    return skip_while_compiling(title, context, editor)

@@ -4,7 +4,13 @@ from .arithmetic import has_default_settings, is_only_in_tensor_arithmetic
 
 rule = Rule()
 
-_HELP = "keep it in a tensor, such as a buffer, or change it in the caller"
+
+def _help(witness: str, context: Context) -> str:
+    name = f"`{context.code()}`"
+    if witness == "on_module":
+        return f"make {name} a buffer, or set `torch._dynamo.config.allow_unspec_int_on_nn_module`"
+    holder = "a buffer" if witness.startswith("float") else "a tensor"
+    return f"make {name} {holder}, or change it in the caller"
 
 
 def _report(witness: str, context: Context) -> None:
@@ -12,7 +18,7 @@ def _report(witness: str, context: Context) -> None:
         context.report(
             context.node,
             f"`{context.code()}` is a Python number that changes, so each call is compiled anew",
-            help=_HELP,
+            help=_help(witness, context),
             witness=witness,
         )
 
@@ -31,7 +37,7 @@ def check_attribute(store: events.AttributeStore, context: Context) -> None:
                 context.node,
                 f"`{context.code()}` is a Python float that changes, "
                 "and Inductor goes on computing with an old value",
-                help=_HELP,
+                help=_help("float_on_module", context),
                 witness="float_on_module",
                 unless=lambda: not is_only_in_tensor_arithmetic(store, context),
             )

@@ -7,6 +7,10 @@ rule = Rule()
 _RECURRENT = ("torch.nn.LSTM", "torch.nn.GRU", "torch.nn.RNN")
 
 
+def _layer(context: Context) -> str:
+    return context.code(context.node.func if isinstance(context.node, cst.Call) else None)
+
+
 def _check(layer: values.Value, context: Context) -> None:
     for one in layer.options:
         for base in one.cls.external_bases if type(one) is values.Instance else ():
@@ -15,7 +19,8 @@ def _check(layer: values.Value, context: Context) -> None:
                 context.report(
                     context.node,
                     f"Dynamo does not trace `{name}`, or even look at one",
-                    help=f"loop over an `{name}Cell`, or use this layer outside the compiled code",
+                    help="set `torch._dynamo.config.allow_rnn = True`, "
+                    f"or call `{_layer(context)}` outside the compiled code",
                     witness="lstm",
                 )
 

@@ -9,7 +9,7 @@ def check_call(call: events.CheckedCall, context: Context) -> None:
     context.report(
         context.node,
         f"{call.checker} checks the arguments of `{function.name}` in compiled code",
-        help="check them in the caller, and leave this function without the decorator",
+        help=f"check them in the caller, and leave `{function.name}` without the decorator",
         witness="shapes" if call.checker == "jaxtyping" else "checker",
         via=(Site(function.source, getattr(function.node, "name", function.node)), function.name),
     )
@@ -26,7 +26,7 @@ def check_model(made: events.Construction, context: Context) -> None:
         context.report(
             context.node,
             f"pydantic validates a `{cls.name}` in compiled code",
-            help="make it before the compiled call, or use a plain dataclass",
+            help=f"make the `{cls.name}` before the compiled call, or use a plain dataclass",
             witness="checker",
         )
 

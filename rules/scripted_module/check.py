@@ -2,8 +2,6 @@ from dynamolint.api import Context, Rule, events, is_module, values
 
 rule = Rule()
 
-_HELP = "use the original module"
-
 
 def _maker(value: values.Value) -> str | None:
     if type(value) is values.Opaque and is_module(value) and value.made_by.startswith("torch.jit."):
@@ -15,7 +13,12 @@ def _report_use(module: values.Value, context: Context) -> None:
     is_target = context.wrapper is not None and module in context.wrapper.target.options
     if (maker := _maker(module)) and not is_target:
         message = f"compiled code calls a module from `{maker}`"
-        context.report(context.node, message, help=_HELP, witness="called")
+        context.report(
+            context.node,
+            message,
+            help=f"use the module as it was before `{maker}`",
+            witness="called",
+        )
 
 
 @rule.traced()
@@ -35,7 +38,7 @@ def check_target(made: events.Compilation, context: Context) -> None:
         context.report(
             context.node,
             f"a module from `{maker}` is compiled",
-            help=_HELP,
+            help=f"use the module as it was before `{maker}`",
             witness="traced" if "trace" in maker else "scripted",
             wrapper=made.wrapper,
         )

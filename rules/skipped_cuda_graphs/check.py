@@ -42,7 +42,7 @@ def _check_mutation(target: cst.CSTNode, context: Context) -> None:
         context.report(
             context.node,
             f"changing the input `{target.value}` in place turns CUDA graphs off",
-            help="return a new tensor, or keep this one in a buffer of the module",
+            help=f"return a new tensor, or keep `{target.value}` in a buffer of the module",
             witness="mutated_input",
         )
 

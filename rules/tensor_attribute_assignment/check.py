@@ -12,7 +12,6 @@ from dynamolint.api import (
 
 rule = Rule(warns_on_old_releases=True)
 
-_KEEP_BESIDE = "keep the value in a variable, or return it beside the tensor"
 _CALL_DIRECTLY = "call the function directly, and pass the tensor to it"
 
 
@@ -32,7 +31,9 @@ def _report_store(context: Context, at: Site, name: str, witness: str, help: str
 def check_store(store: events.AttributeStore, context: Context) -> None:
     if options_of(store.owner, values.Tensor) and store.name not in TENSOR_ATTRIBUTES:
         witness = f"value_on_{_holder(store.owner)}"
-        _report_store(context, context.site, store.name, witness, _KEEP_BESIDE)
+        value = "the value" if store.name == "[]" else f"`{store.name}`"
+        help = f"keep {value} in a variable, or return it beside the tensor"
+        _report_store(context, context.site, store.name, witness, help)
 
 
 @rule.traced()
@@ -53,6 +54,6 @@ def check_load(load: events.AttributeLoad, context: Context) -> None:
             context.report(
                 site,
                 f"attribute `{load.name}` is set on a tensor, and compiled code reads it",
-                help="keep the value on the module, or pass it as an argument",
+                help=f"keep `{load.name}` on the module, or pass it as an argument",
                 witness="value_set_outside",
             )

@@ -1,6 +1,16 @@
 import libcst as cst
 
-from dynamolint.api import Context, Rule, events, facts, options_of, values
+from dynamolint.api import (
+    Context,
+    Rule,
+    argument_name,
+    events,
+    facts,
+    options_of,
+    owner_name,
+    ticked,
+    values,
+)
 
 rule = Rule()
 
@@ -8,7 +18,8 @@ rule = Rule()
 @rule.traced("torch.Tensor.resize_", "torch.Tensor.resize_as_")
 def check_resize(call: events.LibraryCall, context: Context) -> None:
     message = f"`{call.verb}` resizes a tensor in place"
-    context.report(context.node, message, help="slice, pad or reshape it", witness="resize")
+    help = f"slice, pad or reshape {ticked(owner_name(context.node), 'it')}, and keep the result"
+    context.report(context.node, message, help=help, witness="resize")
 
 
 @rule.traced(*(f"torch.Tensor.{verb}_" for verb in ("squeeze", "unsqueeze", "t", "transpose")))
@@ -18,7 +29,7 @@ def check_reshaped_input(call: events.LibraryCall, context: Context) -> None:
     is_given = isinstance(call.receiver, values.Tensor) and not facts.INTERMEDIATE.of(call.receiver)
     if is_given and isinstance(name, cst.Name) and context.is_argument_of_call(name):
         message = f"`{call.verb}` changes the shape of an input of the graph"
-        help = f"use `{call.verb[:-1]}`, and keep its result"
+        help = f"use `{name.value} = {name.value}.{call.verb[:-1]}(...)`"
         context.report(context.node, message, help=help, witness="input_reshaped")
 
 
@@ -43,7 +54,8 @@ def check_sparse(call: events.LibraryCall, context: Context) -> None:
 @rule.traced("torch.nn.utils.rnn.pack_*sequence")
 def check_packed(call: events.LibraryCall, context: Context) -> None:
     message = f"`{call.verb}` packs sequences in compiled code"
-    context.report(context.node, message, help="keep the padding, and mask it", witness="packed")
+    help = f"keep the padding of {ticked(argument_name(context.node), 'the batch')}, and mask it"
+    context.report(context.node, message, help=help, witness="packed")
 
 
 @rule.traced("torch.nested.nested_tensor", "torch.nested.as_nested_tensor")

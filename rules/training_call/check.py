@@ -2,13 +2,24 @@ from dynamolint.api import Context, Rule, events
 
 rule = Rule()
 
+_TRACING_FLAG = "`torch._dynamo.config.trace_autograd_ops`"
+
+
+def _help(witness: str, context: Context) -> str:
+    call = f"`{context.code()}`"
+    if witness == "autograd_grad":
+        return f"use `torch.func.grad`, or on a recent torch set {_TRACING_FLAG}"
+    if witness == "optimizer":
+        return f"move {call} to the caller, or accept the break"
+    return f"compile only the part that computes the loss, and leave {call} to its caller"
+
 
 def _report(what: str, witness: str, context: Context) -> None:
     if witness == "optimizer" or not context.flag("trace_autograd_ops"):
         context.report(
             context.node,
             f"{what} is called in compiled code",
-            help="compile the function that computes the loss, and do this in its caller",
+            help=_help(witness, context),
             witness=witness,
             is_accepted=True,
         )

@@ -2,13 +2,22 @@ from functools import partial
 
 import libcst as cst
 
-from dynamolint.api import Context, Rule, constant_of, events, is_none, options_of, surely, values
+from dynamolint.api import (
+    Context,
+    Rule,
+    argument_name,
+    constant_of,
+    events,
+    is_none,
+    options_of,
+    surely,
+    values,
+)
 
 from .fixes import compile_outside
 
 rule = Rule()
 
-_MOVE_OUTSIDE = "compile the transformed function instead, as in `torch.compile(vmap(f))`"
 _BATCH_BY_HAND = "write the batched or differentiated form out, or keep it out of compiled code"
 _INSIDE = {"jacrev": "jacobian_inside", "hessian": "jacobian_inside"} | {
     "linearize": "linearize_inside",
@@ -16,6 +25,13 @@ _INSIDE = {"jacrev": "jacobian_inside", "hessian": "jacobian_inside"} | {
 }
 _AROUND = {"linearize": "linearize_around", "functionalize": "functionalize"}
 _SPARED_BY_EAGER_BACKEND = ("vmap", "grad", "grad_and_value", "jacrev", "vjp")
+
+
+def _move_outside(outermost: values.Transform) -> str:
+    if outermost.name in ("jvp", "vjp", "linearize"):  # these call the function at once
+        return f"compile a function that calls `{outermost.name}`"
+    function = argument_name(outermost.site.node) or "..."
+    return f"put the compile outermost, as in `torch.compile({outermost.name}({function}))`"
 
 
 @rule.eager()
@@ -29,10 +45,10 @@ def check_around(call: events.CompiledCall, context: Context) -> None:
     context.report(
         transform.site,
         f"`{transform.name}` is applied around a compiled call",
-        help=_MOVE_OUTSIDE,
+        help=_move_outside(call.under[0]),
         witness="around_eager_backend" if is_spared else _AROUND.get(transform.name, "around"),
         wrapper=wrapper,
-        fix=partial(compile_outside, transform, wrapper),
+        fix=partial(compile_outside, call.under, wrapper),
     )
 
 
@@ -72,7 +88,7 @@ def _report_body(cause: str, witness: str, context: Context) -> None:
         context.report(
             transform.site,
             f"the function under `{transform.name}` {cause}, so none of the transform is compiled",
-            help="take that out of the transformed function",
+            help=f"take `{context.code()}` out of the transformed function",
             witness=witness,
         )
 

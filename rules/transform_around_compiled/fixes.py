@@ -1,6 +1,8 @@
+from collections.abc import Sequence
+
 import libcst as cst
 
-from dynamolint.api import Editor, Rewrite, require, values
+from dynamolint.api import Editor, Rewrite, constant_of, dotted_name, require, values
 
 _TRACEABLE = ("vmap", "grad", "grad_and_value", "jacrev", "jacfwd", "hessian")
 # Dynamo leaves the function eager as it stands. Once it is really compiled, these raise.
@@ -12,34 +14,62 @@ _DIFFERENTIATING_AGAIN = (
     "hvp",
     "vhp",
 )
+_TITLE = "compile the transformed function, which then allows one backward pass and no double one"
 
 
 def compile_outside(
-    transform: values.Transform, wrapper: values.Compiled, editor: Editor
+    under: Sequence[values.Transform], wrapper: values.Compiled, editor: Editor
 ) -> Rewrite:
-    outer, inner = transform.site.node, wrapper.site.node
-    require(transform.name in _TRACEABLE and wrapper.label == "torch.compile")
-    require(isinstance(outer, cst.Call) and outer.args and outer.args[0].value is inner)
-    require(
-        isinstance(inner, cst.Call)
-        and inner.args
-        and not (inner.args[0].keyword or inner.args[0].star)
-    )
+    outer, inner = under[0].site.node, wrapper.site.node
+    require(all(one.name in _TRACEABLE for one in under[1:]) and wrapper.label == "torch.compile")
+    require(isinstance(outer, cst.Call) and outer.args)
     assert isinstance(outer, cst.Call)
-    assert isinstance(inner, cst.Call)
     require(not editor.caller_uses(*_DIFFERENTIATING_AGAIN) and _count_passes(editor) <= 1)
     # Dynamo turns NumPy's random numbers into torch's, which `vmap` refuses to draw.
     require(not (editor.caller_uses("numpy") and editor.caller_uses("random")))
+    if under[0].name == "jvp":
+        text = _with_lambda(outer, _compiling(wrapper, editor), editor)
+    elif outer.args[0].value is inner:
+        text = _swapped(outer, inner, editor)
+    else:
+        require((editor.scopes.qualified(outer.func) or "").endswith(f".{under[0].name}"))
+        text = _compiling(wrapper, editor).replace("...", editor.text(outer), 1)
+    require(under[0].name in (*_TRACEABLE, "jvp"))
+    return editor.rewrite(_TITLE, {outer: text}, is_safe=False, since="2.7")
+
+
+def _swapped(outer: cst.Call, inner: cst.CSTNode, editor: Editor) -> str:
+    require(isinstance(inner, cst.Call) and inner.args)
+    assert isinstance(inner, cst.Call)
+    require(not (inner.args[0].keyword or inner.args[0].star))
 
     def called(call: cst.Call, first: str) -> str:
         rest = [editor.text(argument) for argument in call.args[1:]]
         return f"{editor.text(call.func)}({', '.join([first, *rest])})"
 
-    swapped = called(inner, called(outer, editor.text(inner.args[0].value)))
-    title = (
-        "compile the transformed function, which then allows one backward pass and no double one"
-    )
-    return editor.rewrite(title, {outer: swapped}, is_safe=False, since="2.7")
+    return called(inner, called(outer, editor.text(inner.args[0].value)))
+
+
+def _compiling(wrapper: values.Compiled, editor: Editor) -> str:
+    """Return a call with the options of the inner compile, which is then traced through."""
+    options = []
+    for name, value in wrapper.keywords.items():
+        require(isinstance(value, values.Constant) and isinstance(value.value, str | int | None))
+        options.append(f", {name}={constant_of(value)!r}")
+    given = getattr(wrapper.site.node, "args", ())
+    require(not any(one.star for one in given))
+    return f"{editor.module('torch')}.compile(...{''.join(options)})"
+
+
+def _with_lambda(call: cst.Call, compiling: str, editor: Editor) -> str:
+    """`jvp` calls its function at once, and `torch.compile(jvp)` finds nothing to trace."""
+    require(len(call.args) == 3 and not any(one.keyword or one.star for one in call.args))
+    require((editor.scopes.qualified(call.func) or "").endswith(".jvp"))
+    function, *given = (editor.text(one) for one in call.args)
+    require(dotted_name(call.args[0].value) and function.partition(".")[0] != "pair")
+    require(not isinstance(editor.scopes.scope(call), cst.ClassDef))
+    inner = f"lambda *pair: {editor.text(call.func)}({function}, *pair)"
+    return f"{compiling.replace('...', inner, 1)}({', '.join(given)})"
 
 
 def _count_passes(editor: Editor) -> int:

@@ -6,6 +6,7 @@ rule = Rule()
 
 _OF_OPERATORS = {"RuntimeError", "LinAlgError", "_LinAlgError"}
 _OF_ANYTHING = {"Exception", "BaseException"}
+_WITH_AN_EX_FORM = ("cholesky", "inv", "solve", "lu_factor")
 _FAIL_ON_DATA = ("cholesky", "inv", "inverse", "solve", "svd", "eig", "eigh", "lu_factor")
 
 
@@ -51,6 +52,13 @@ def _reads_missing_attribute(body: cst.CSTNode, context: Context) -> bool:
     )
 
 
+def _help(operators: list[str]) -> str:
+    for name in operators:
+        if (form := {"inverse": "inv"}.get(name, name)) in _WITH_AN_EX_FORM:
+            return f"use `torch.linalg.{form}_ex`, and choose by its `info` with `torch.where`"
+    return "test first for what would fail, such as a shape or a dtype, and branch on that"
+
+
 @rule.traced()
 def check_try(node: cst.Try, context: Context) -> None:
     operators = _operators(node.body, context)
@@ -63,7 +71,7 @@ def check_try(node: cst.Try, context: Context) -> None:
             context.report(
                 at,
                 "the error of a tensor operator never reaches this handler in compiled code",
-                help="test the shapes first, or use the operator's `_ex` form with `torch.where`",
+                help=_help(operators),
                 witness="data_error" if "cholesky" in operators else "operator_error",
             )
         elif "AttributeError" in caught and _reads_missing_attribute(node.body, context):

@@ -24,6 +24,12 @@ def _witness(maker: str) -> str:
     return "backend_flags" if maker.startswith("torch.backends.") else "lock"
 
 
+def _help(maker: str, code: str) -> str:
+    if maker == "torch.device":
+        return f"pass `device=` to the calls that make tensors, in place of `with {code}`"
+    return f"enter `{code}` in the caller, around the compiled call"
+
+
 @rule.traced()
 def check_with(node: cst.With, context: Context) -> None:
     for item in node.items:
@@ -33,7 +39,7 @@ def check_with(node: cst.With, context: Context) -> None:
                 context.report(
                     item.item,
                     f"Dynamo cannot enter `{maker}`",
-                    help="enter it in the caller, around the compiled call",
+                    help=_help(maker, context.code(item.item)),
                     witness=_witness(maker),
                     row=name if row else "",
                 )

@@ -21,8 +21,20 @@ _UNTRACEABLE = (
     *("init_process_group", "destroy_process_group", "tensor.distribute_tensor"),
 )
 _DIFFERENTIABLE = ("all_*", "broadcast", "gather", "scatter", "reduce", "reduce_scatter")
-_IN_THE_CALLER = "communicate in the caller, before or after the compiled code"
-_FUNCTIONAL = "use `torch.distributed._functional_collectives`, or communicate in the caller"
+_FUNCTIONAL = {"broadcast": "broadcast", "all_to_all": "all_to_all_single"}
+_FUNCTIONAL_WITH_GRADIENT = {
+    "all_gather": "all_gather_tensor_autograd",
+    "reduce_scatter": "reduce_scatter_tensor_autograd",
+    "all_to_all": "all_to_all_single_autograd",
+    "all_to_all_single": "all_to_all_single_autograd",
+}
+
+
+def _help(call: events.LibraryCall, functional: str | None = None) -> str:
+    outside = f"call `{call.verb}` in the caller, before or after the compiled code"
+    if functional is None:
+        return outside
+    return f"use `{functional}` of `torch.distributed._functional_collectives`, or {outside}"
 
 
 def _report(call: events.LibraryCall, witness: str, help: str, context: Context) -> None:
@@ -45,14 +57,14 @@ def check_traceable(call: events.LibraryCall, context: Context) -> None:
 @rule.traced(*(f"torch.distributed.{verb}" for verb in _UNTRACEABLE))
 def check_untraceable(call: events.LibraryCall, context: Context) -> None:
     if "()" not in call.name:
-        help = _FUNCTIONAL if call.verb in ("broadcast", "all_to_all") else _IN_THE_CALLER
+        help = _help(call, _FUNCTIONAL.get(call.verb))
         _report(call, "no_traceable_form", help, context)
 
 
 @rule.traced(*(f"torch.distributed.{verb}" for verb in ("isend", "irecv", "batch_isend_irecv")))
 def check_started(call: events.LibraryCall, context: Context) -> None:
     if not context.flag("enable_p2p_compilation"):
-        _report(call, "with_handle", _IN_THE_CALLER, context)
+        _report(call, "with_handle", _help(call), context)
 
 
 @rule.traced(
@@ -61,10 +73,12 @@ def check_started(call: events.LibraryCall, context: Context) -> None:
     "torch.distributed.monitored_barrier",
 )
 def check_objects(call: events.LibraryCall, context: Context) -> None:
-    _report(call, "of_objects", _IN_THE_CALLER, context)
+    _report(call, "of_objects", _help(call), context)
 
 
 @rule.traced(*(f"torch.distributed.nn.functional.{verb}" for verb in _DIFFERENTIABLE))
 def check_differentiable(call: events.LibraryCall, context: Context) -> None:
     if "()" not in call.name:
-        _report(call, "differentiable", _FUNCTIONAL, context)
+        _report(
+            call, "differentiable", _help(call, _FUNCTIONAL_WITH_GRADIENT.get(call.verb)), context
+        )

@@ -1,14 +1,15 @@
-from dynamolint.api import Context, Rule, events, facts, values
+from dynamolint.api import Context, Rule, events, facts, owner_name, ticked, values
 
 rule = Rule()
 
 
 @rule.traced()
 def check_registration(added: events.HookRegistration, context: Context) -> None:
+    module = ticked(owner_name(context.node), "the module")
     context.report(
         context.node,
         "a module hook is registered in compiled code",
-        help="call the function on the module's output, or register the hook before compiling",
+        help=f"call the function on the output of {module}, or register the hook before compiling",
         witness="registered_inside",
     )
 
@@ -28,9 +29,10 @@ def check_tensor_hook(call: events.LibraryCall, context: Context) -> None:
 @rule.traced()
 def check_backward_hook(call: events.HookCall, context: Context) -> None:
     if call.hook.kind == "backward" and not call.is_late and not context.flag("compiled_autograd"):
+        module = ticked(owner_name(call.hook.site.node), "the module")
         context.report(
             call.hook.site,
             "compiled code calls a module that has this backward hook",
-            help="hook the module's weights or inputs with `Tensor.register_hook`",
+            help=f"hook the weights or inputs of {module} with `Tensor.register_hook`",
             witness="backward_hook",
         )

@@ -17,12 +17,12 @@ from dynamolint.api import (
 
 rule = Rule()
 
-_OUTSIDE = "do it outside the compiled call, or under `if not torch.compiler.is_compiling():`"
 _USE_RESULT = "leave `out` out, and use the result"
 
 
-def _report(row: str, message: str, context: Context, help: str = _OUTSIDE) -> None:
+def _report(row: str, message: str, context: Context, help: str = "") -> None:
     if untraceable(row, context):
+        help = help or f"move `{context.code()}` to the caller, or skip it when `is_compiling()`"
         context.report(context.node, message, help=help, witness="probed_call", row=row)
 
 

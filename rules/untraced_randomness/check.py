@@ -11,17 +11,32 @@ from dynamolint.api import (
 
 rule = Rule()
 
-_DRAW_OUTSIDE = "draw it in the caller and pass it in as a tensor, or use `torch.rand` and its kin"
+_IN_TORCH = (
+    dict.fromkeys(("random", "rand", "uniform", "random_sample"), "rand")
+    | dict.fromkeys(("gauss", "normalvariate", "normal", "randn", "standard_normal"), "randn")
+    | dict.fromkeys(("randint", "randrange"), "randint")
+    | dict.fromkeys(("shuffle", "sample", "permutation"), "randperm")
+    | dict.fromkeys(("choice", "choices"), "multinomial")
+)
 _PYTHON_WITNESSES = dict.fromkeys(
     ("random", "uniform", "randint", "randrange"), "python_draw"
 ) | dict.fromkeys(("shuffle", "sample"), "python_shuffle")
+
+
+def _help(call: events.LibraryCall) -> str:
+    if call.verb in ("seed", "getstate", "setstate", "get_state", "set_state"):
+        return f"call `{call.verb}` in the caller, before the compiled call"
+    outside = f"call `{call.verb}` in the caller and pass the result in as a tensor"
+    return (
+        f"use `torch.{_IN_TORCH[call.verb]}`, or {outside}" if call.verb in _IN_TORCH else outside
+    )
 
 
 @rule.traced("random.[a-z]*", "random.Random().*")
 def check_python(call: events.LibraryCall, context: Context) -> None:
     witness = _PYTHON_WITNESSES.get(call.verb, "python_choice")
     message = f"Dynamo does not trace `random.{call.verb}` as Python runs it"
-    context.report(context.node, message, help=_DRAW_OUTSIDE, witness=witness)
+    context.report(context.node, message, help=_help(call), witness=witness)
 
 
 @rule.traced()
@@ -29,7 +44,10 @@ def check_branch(test: events.TruthTest, context: Context) -> None:
     for number in options_of(test.value, values.Scalar):
         if number.origin == "random" and (draw := facts.DRAWN_AT.of(number)):
             message = "a branch depends on this draw, which Dynamo cannot follow"
-            help = "draw with `torch.rand(())`, and choose with `torch.where`"
+            help = (
+                f"decide `{context.code()}` in the caller and pass the answer in, "
+                "or use `torch.rand(())` and `torch.where`"
+            )
             context.report(draw, message, help=help, witness="python_branch")
 
 
@@ -37,17 +55,17 @@ def check_branch(test: events.TruthTest, context: Context) -> None:
 def check_numpy(call: events.LibraryCall, context: Context) -> None:
     if context.setting("use_numpy_random_stream") and call.name in TRACEABLE_NUMPY:
         message = f"under `use_numpy_random_stream`, Dynamo does not trace `{call.name}`"
-        context.report(context.node, message, help=_DRAW_OUTSIDE, witness="numpy_stream")
+        context.report(context.node, message, help=_help(call), witness="numpy_stream")
     elif (
         call.name in TRACEABLE_NUMPY
         and call.verb not in ("seed", "choice")
         and not is_single_draw(call)
     ):
         message = f"`{call.name}` draws from torch's stream here, and ignores NumPy's seed"
-        context.report(context.node, message, help=_DRAW_OUTSIDE, witness="numpy_array")
+        context.report(context.node, message, help=_help(call), witness="numpy_array")
     else:
         message = f"Dynamo cannot trace this call of `{call.name}`"
-        context.report(context.node, message, help=_DRAW_OUTSIDE, witness="numpy_number")
+        context.report(context.node, message, help=_help(call), witness="numpy_number")
 
 
 @rule.traced(
@@ -60,7 +78,12 @@ def check_numpy(call: events.LibraryCall, context: Context) -> None:
 )
 def check_seed(call: events.LibraryCall, context: Context) -> None:
     message = f"`{call.name}` is called in compiled code"
-    context.report(context.node, message, help="seed in the caller", witness="seed")
+    context.report(
+        context.node,
+        message,
+        help=f"call `{call.verb}` in the caller, before the compiled call",
+        witness="seed",
+    )
 
 
 @rule.traced("torch.*")

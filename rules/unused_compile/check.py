@@ -3,9 +3,11 @@ from functools import partial
 from dynamolint.api import (
     Context,
     Rule,
+    argument_name,
     compile_in_place,
     defining_class,
     events,
+    owner_name,
     values,
 )
 
@@ -31,17 +33,20 @@ def _report(
 @rule.eager()
 def check_fate(fate: events.WrapperFate, context: Context) -> None:
     wrapper, target = fate.wrapper, fate.wrapper.target
+    find_name = owner_name if wrapper.is_in_place else argument_name
+    own = find_name(wrapper.site.node) or "module"
     if wrapper.is_unused and wrapper.is_discarded:
         message = "the result of `torch.compile` is thrown away, and the original stays uncompiled"
-        _report(wrapper, message, "assign the result, and call that", "discarded", context)
+        help = f"assign the result, as in `{own} = torch.compile({own})`"
+        _report(wrapper, message, help, "discarded", context)
     elif wrapper.is_unused and wrapper.bypass is not None:
         name = wrapper.bypass[0]
         message = f"only `{name}` is called on the compiled module, and that runs uncompiled"
-        help = "compile `forward` in place: `module.forward = torch.compile(module.forward)`"
+        help = f"compile `forward` in place: `{own}.forward = torch.compile({own}.forward)`"
         _report(wrapper, message, help, "bypassed", context)
     elif wrapper.is_in_place and wrapper.bypass is not None and not wrapper.is_called:
         message = "only `forward` is called, and `.compile()` applies to calls of the module itself"
-        _report(wrapper, message, "call `module(...)`", "bypassed", context)
+        _report(wrapper, message, f"call `{own}(...)`", "bypassed", context)
     elif isinstance(target, values.Instance) and _lacks_forward(target):
         message = f"`{target.cls.name}` has no `forward`, which is all that gets compiled"
         _report(wrapper, message, "compile the methods that are called", "bypassed", context)
@@ -49,7 +54,7 @@ def check_fate(fate: events.WrapperFate, context: Context) -> None:
         context.report(
             wrapper.site,
             f"`.compile()` on a `{target.cls.name}` of torch's own layers makes no graph",
-            help="use `module = torch.compile(module)`",
+            help=f"use `{own} = torch.compile({own})`",
             witness="stock_container",
             wrapper=wrapper,
         )

@@ -9,20 +9,19 @@ from dynamolint.api import (
     module_wrappers,
     options_of,
     values,
+    wrapper_name,
 )
 
 rule = Rule()
 
-_USE_ORIGINAL = "keep a reference to the original module, and use that"
-
 
 def _report(value: values.Value, verb: str, witness: str, context: Context) -> None:
     for wrapper in module_wrappers(value, context):
-        message = f"a compiled module cannot be {verb}"
+        name, message = wrapper_name(context), f"a compiled module cannot be {verb}"
         context.report(
             context.node,
             message,
-            help=_USE_ORIGINAL,
+            help=f'use the original module: `getattr({name}, "_orig_mod", {name})`',
             witness=witness,
             wrapper=wrapper,
             fix=partial(compile_in_place, wrapper),
@@ -52,7 +51,7 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
             context.report(
                 context.node,
                 "the truth of a compiled module is taken, which asks for its length",
-                help="test it with `is not None`",
+                help=f"test `{wrapper_name(context)} is not None`",
                 witness="truth",
                 wrapper=wrapper,
                 fix=partial(compile_in_place, wrapper),

@@ -3,11 +3,14 @@ from collections.abc import Iterator
 from dynamolint.api import (
     Context,
     Rule,
+    argument_name,
     events,
     is_module,
     module_wrappers,
     options_of,
+    ticked,
     values,
+    wrapper_name,
 )
 
 rule = Rule()
@@ -34,7 +37,8 @@ def check_copy(call: events.LibraryCall, context: Context) -> None:
             context.report(
                 context.node,
                 f"the copy's compiled `{name}` still runs on the original's weights",
-                help="copy the module before compiling its method",
+                help=f"copy {ticked(argument_name(context.node), 'the module')} "
+                f"before compiling its `{name}`",
                 witness="copied_method",
                 wrapper=wrapper,
             )
@@ -46,7 +50,7 @@ def check_pickle(call: events.LibraryCall, context: Context) -> None:
     held = [part for table in options_of(given, values.Table) for part in table.entries.values()]
     for value in (given, *held):
         for wrapper in module_wrappers(value, context):
-            help = "pickle the original module, or its `state_dict()`"
+            help = f"pickle `{wrapper_name(context)}._orig_mod`, or its `state_dict()`"
             message = "a compiled module is pickled"
             context.report(
                 context.node, message, help=help, witness="pickled_wrapper", wrapper=wrapper
@@ -79,7 +83,8 @@ def check_tracing(call: events.LibraryCall, context: Context) -> None:
         context.report(
             context.node,
             f"`{call.name}` cannot trace a compiled object",
-            help="give it the original",
+            help=f"give `{call.verb}` what {ticked(argument_name(context.node), 'it')} "
+            "was compiled from",
             witness="traced" if call.verb == "symbolic_trace" else "scripted",
             wrapper=wrapper,
         )

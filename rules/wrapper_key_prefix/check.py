@@ -10,6 +10,7 @@ from dynamolint.api import (
     events,
     module_wrappers,
     options_of,
+    owner_name,
     truth,
     values,
     walk,
@@ -20,8 +21,15 @@ from .fixes import through_original
 rule = Rule()
 
 _PREFIX = "_orig_mod"
-_USE_ORIGINAL = 'use the original module: `getattr(model, "_orig_mod", model)`'
 _LOADS_INTO_WRAPPER = "weights are loaded into a wrapper"
+
+
+def _use_original(call: cst.CSTNode | None = None, module: values.Value | None = None) -> str:
+    """Name the module whose method this calls. If only a part is compiled, it has no original."""
+    name = owner_name(call) or "model"
+    if module is not None and not options_of(module, values.Compiled):
+        return f"compile the parts of `{name}` in place, with their own `.compile()`"
+    return f'use the original module: `getattr({name}, "{_PREFIX}", {name})`'
 
 
 def _wrapper_in(module: values.Value | None, context: Context) -> values.Compiled | None:
@@ -60,7 +68,7 @@ def check_load(call: events.LibraryCall, context: Context) -> None:
             context.report(
                 context.node,
                 f"plain weights are loaded into a compiled module, whose keys have `{_PREFIX}.`",
-                help=f"load before compiling, or {_USE_ORIGINAL}",
+                help=f"load before compiling, or {_use_original(context.node, call.receiver)}",
                 witness="lenient_load" if is_lenient else "load_into_wrapper",
                 wrapper=into,
                 fix=partial(through_original, context.node, call.receiver),
@@ -69,7 +77,7 @@ def check_load(call: events.LibraryCall, context: Context) -> None:
             context.report(
                 weights.site,
                 f"these keys have `{_PREFIX}.`, and are loaded into a plain module",
-                help=_USE_ORIGINAL,
+                help=_use_original(weights.site.node, weights.owner),
                 witness="lenient_load" if is_lenient else "load_from_wrapper",
                 wrapper=source,
                 fix=partial(through_original, weights.site.node, weights.owner),
@@ -84,7 +92,7 @@ def check_save(call: events.LibraryCall, context: Context) -> None:
             context.report(
                 weights.site,
                 f"these keys are saved with `{_PREFIX}.`, so a plain module cannot load them",
-                help=_USE_ORIGINAL,
+                help=_use_original(weights.site.node, weights.owner),
                 witness="load_from_wrapper",
                 wrapper=wrapper,
                 unless=_LOADS_INTO_WRAPPER,
@@ -148,7 +156,7 @@ def _report_match(name: values.Value | None, wanted: values.Value, context: Cont
             context.report(
                 context.node,
                 f"the names in a compiled module begin with `{_PREFIX}.`, so this never matches",
-                help=_USE_ORIGINAL,
+                help=_use_original(),
                 witness="name_match",
                 wrapper=_wrapper_in(member.owner, context),
             )
@@ -188,4 +196,5 @@ def _check_lookup(
         return
     if isinstance(wrapper, values.Compiled):
         message = f"the keys of a compiled module begin with `{_PREFIX}.`, so this is not found"
-        context.report(context.node, message, help=_USE_ORIGINAL, witness=witness, wrapper=wrapper)
+        help = _use_original(weights.site.node if is_prefixed else None)
+        context.report(context.node, message, help=help, witness=witness, wrapper=wrapper)

@@ -11,17 +11,21 @@ from dynamolint.api import (
     options_of,
     values,
     walk,
+    wrapper_name,
 )
 
 rule = Rule()
 
-_USE_ORIGINAL = 'ask the original module: `getattr(model, "_orig_mod", model)`'
+
+def _help(context: Context) -> str:
+    name = wrapper_name(context)
+    return f'ask the original module: `getattr({name}, "_orig_mod", {name})`'
 
 
 def _report(message: str, witness: str, wrapper: values.Compiled, context: Context) -> None:
     fix = partial(compile_in_place, wrapper)
     context.report(
-        context.node, message, help=_USE_ORIGINAL, witness=witness, wrapper=wrapper, fix=fix
+        context.node, message, help=_help(context), witness=witness, wrapper=wrapper, fix=fix
     )
 
 

@@ -44,10 +44,13 @@ from dynamolint.api import facts, sizes, values
 from dynamolint.api.context import Context
 from dynamolint.api.fixes.branches.choosing import decided_by, without_branch
 from dynamolint.api.fixes.editor import CannotFixError, Editor, require
+from dynamolint.api.fixes.moving import compute_at_top, move_to_top, remove_statement
 from dynamolint.api.fixes.shared import compile_in_place, without_numpy
+from dynamolint.api.fixes.skipping import skip_while_compiling
+from dynamolint.api.naming import argument_name, owner_name, ticked
 from dynamolint.api.operands import on_operands
 from dynamolint.api.probed import probed, untraceable
-from dynamolint.api.questions import module_wrappers
+from dynamolint.api.questions import module_wrappers, wrapper_name
 from dynamolint.api.results import difference, shared_operand
 from dynamolint.api.rule import Rule
 from dynamolint.project.trees import dotted_name, walk
@@ -67,9 +70,11 @@ __all__ = [
     "Rule",
     "Site",
     "Slice",
+    "argument_name",
     "arguments_at",
     "captured_by",
     "compile_in_place",
+    "compute_at_top",
     "constant_of",
     "decided_by",
     "defining_class",
@@ -89,17 +94,22 @@ __all__ = [
     "makes_generator",
     "merged_history",
     "module_wrappers",
+    "move_to_top",
     "number_kind",
     "on_operands",
     "operator",
     "options_of",
+    "owner_name",
     "probed",
+    "remove_statement",
     "require",
     "shared_operand",
     "sizes",
+    "skip_while_compiling",
     "stock_layers",
     "surely",
     "tensors_in",
+    "ticked",
     "truth",
     "underlying",
     "untraceable",
@@ -109,4 +119,5 @@ __all__ = [
     "walk",
     "without_branch",
     "without_numpy",
+    "wrapper_name",
 ]

@@ -23,11 +23,12 @@ from dynamolint.analysis.domain.values import (
     Loop,
     Mutable,
     Object,
+    Scope,
     Switch,
     Value,
 )
 from dynamolint.analysis.domain.wrappers import Compiled, Transform
-from dynamolint.analysis.interpreter import names
+from dynamolint.analysis.interpreter import modules, names
 from dynamolint.analysis.models.torch import (
     break_bans,
     flags,
@@ -40,7 +41,8 @@ from dynamolint.analysis.models.torch.kinds import is_fullgraph, uses_inductor
 from dynamolint.analysis.syntax import words
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.analysis.syntax.sources import Site
-from dynamolint.api.fixes.editor import CannotFixError, Editor
+from dynamolint.api.fixes.editor import CannotFixError, Editor, require
+from dynamolint.api.fixes.scopes import Scopes, scopes_of
 from dynamolint.api.recording import Claim, Recorder
 
 _State = TypeVar("_State")
@@ -215,6 +217,14 @@ class Context:
         """Whether any code of the project has this in a name or a string."""
         return words.is_used_in_project(self._frame.run.sources, word)
 
+    def project_scopes(self, *words: str) -> list[Scopes]:
+        """Return, for a fix, the names of each file of the project that has one of these words."""
+        sources = self._frame.run.sources
+        paths = dict.fromkeys(path for word in words for path in sources.files_with(word))
+        parsed = [sources.parsed(path) for path in paths]
+        require(all(parsed))
+        return [scopes_of(source.syntax) for source in parsed if source]
+
     def file_uses(self, word: str) -> bool:
         """Whether the code of the present file has this in a name or a string."""
         return words.is_used_in(self._frame.source, word)
@@ -300,6 +310,7 @@ class Context:
         is_accepted: bool = False,
         exceeds_limit: bool = False,
         fix: Callable[[Editor], Rewrite] | None = None,
+        is_fix_at_site: bool = False,
         unless_called: bool = False,
         unless: str | Callable[[], bool] | None = None,
     ) -> None:
@@ -308,6 +319,7 @@ class Context:
         Eager code names the `wrapper` concerned, and `via` adds one more step to the trace. With
         `unless_called`, the report is void if any root calls what that compile site makes, and with
         `unless`, if any root establishes that fact, or if that function says so when this one ends.
+        A fix edits the present file, or with `is_fix_at_site` that of `at`.
         """
         frame, recorder, ban = self._frame, self._recorder, self.ban
         if ban and ban.only and (recorder.name not in ban.only or witness in ban.spared):
@@ -336,7 +348,7 @@ class Context:
             is_suppressed=self.is_traced and not ban and self.flag("suppress_errors"),
             exceeds_limit=exceeds_limit,
         )
-        is_fixable = site.source is frame.source and not site.source.is_foreign
+        is_fixable = (is_fix_at_site or site.source is frame.source) and not site.source.is_foreign
         claim = Claim(
             run,
             recorder,
@@ -346,7 +358,7 @@ class Context:
             via,
             has_notes=site.node is self.node or not isinstance(at, Site),
             unless=unless if callable(unless) else None,
-            rewrite=partial(_attempt, fix, frame) if fix and is_fixable else None,
+            rewrite=partial(_attempt, fix, frame, site) if fix and is_fixable else None,
         )
         if callable(unless):
             run.footprint.lose_track()  # it asks about one object, which a replay may replace
@@ -354,7 +366,9 @@ class Context:
         claim.rewrite = None  # the frame has moved on by the time of any replay
 
 
-def _attempt(fix: Callable[[Editor], Rewrite], frame: Frame) -> Rewrite | None:
+def _attempt(fix: Callable[[Editor], Rewrite], frame: Frame, site: Site) -> Rewrite | None:
+    if site.source is not frame.source:
+        frame = Frame(frame.run, modules.load(frame.run, site.source.path), site.source, Scope())
     try:
         return fix(Editor(frame))
     except CannotFixError:
