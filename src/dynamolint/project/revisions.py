@@ -91,7 +91,9 @@ def _is_part_of(top: Path, outer: Path) -> bool:
 
 def _advice(top: Path, name: str, is_shallow: bool) -> str:
     remotes = os.fsdecode(run_git(top, "remote")[0]).split()
-    remote = "origin" if "origin" in remotes or not remotes else remotes[0]
+    if not remotes:
+        return "check the name, or add a remote that has it and `git fetch` it from there"
+    remote = "origin" if "origin" in remotes else remotes[0]
     start = re.split(r"[~^@:]", name)[0] or "HEAD"
     whole = f"`git fetch {'--unshallow ' * is_shallow}{remote}`"
     hint = " (in GitHub Actions, check out with `fetch-depth: 0`)" * is_shallow
