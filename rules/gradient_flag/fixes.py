@@ -39,12 +39,14 @@ def _is_program(context: Context) -> bool:
 
 
 def _never_differentiates(context: Context) -> bool:
-    reads_flag = any(
+    reads_flag = (
         not scopes.binder(use)
         for scopes in context.project_scopes("requires_grad")
         for use in scopes.attributes["requires_grad"]
     )
-    return _is_program(context) and not reads_flag and not _has_name(context, *_DIFFERENTIATING)
+    return (
+        _is_program(context) and not _has_name(context, *_DIFFERENTIATING) and not any(reads_flag)
+    )
 
 
 def _needs_no_gradient(node: cst.CSTNode, context: Context, editor: Editor) -> bool:

@@ -6,7 +6,8 @@ _LIST_GROWS = "a list that outlives the compiled call grows, so each call is com
 
 
 def _add_outside(name: str | None) -> str:
-    return f"return the value, and add it to {ticked(name, 'the container')} in the caller"
+    container = ticked(name, "the container")
+    return f"add to {container} in the caller, or make it a tensor of fixed size and fill that"
 
 
 def _is_lasting(held: values.Mutable, context: Context) -> bool:

@@ -1,11 +1,12 @@
 import libcst as cst
 
-from dynamolint.api import Context, Editor, Rewrite, dotted_name, require, walk
+from dynamolint.api import Context, Editor, Rewrite, dotted_name, require, values, walk
 
 _IN_PLACE = {cst.AddAssign: "add_", cst.SubtractAssign: "sub_"} | {
     cst.MultiplyAssign: "mul_",
     cst.DivideAssign: "div_",
 }
+_INITIALISERS = ("__init__", "_init_weights", "init_weights", "reset_parameters")
 _NORMS = ("torch.nn.LayerNorm", "torch.nn.RMSNorm")
 
 
@@ -67,14 +68,32 @@ def as_local(context: Context, editor: Editor) -> Rewrite:
             require(not scopes.binder(use) and not scopes.is_written(use))
             require(_is_only_computed_with(use, editor))
             changes[use] = name
-        elif not scopes.is_inside(use, move):
-            require(isinstance(scopes.binder(use), cst.Assign))
-    others = [one for one in context.project_scopes(name) if one is not scopes]
-    require(all(one.binder(use) for one in others for use in one.attributes[name]))
+    require(not _is_read_elsewhere(target, function, context))
     title = (
         f"keep the moved tensor in a variable, which leaves `{written}` as it was and where it was"
     )
     return editor.rewrite(title, changes, is_safe=False)
+
+
+def _is_read_elsewhere(buffer: cst.Attribute, method: cst.CSTNode, context: Context) -> bool:
+    """Initialisers come before any move, and the `self` of an unrelated class is another object."""
+    name, owner = buffer.attr.value, context.value(buffer.value)
+    if not isinstance(owner, values.Instance):
+        return True
+    bases = {cls.name for cls in owner.cls.ancestors}
+    for scopes in context.project_scopes(f".{name}"):
+        for use in scopes.attributes[name]:
+            function = scopes.scope(use)
+            if function is method or isinstance(scopes.binder(use), cst.Assign):
+                continue
+            if isinstance(function, cst.FunctionDef) and function.name.value in _INITIALISERS:
+                continue
+            cls = next((up for up in scopes.ancestors(use) if isinstance(up, cst.ClassDef)), None)
+            if cls is None or dotted_name(use.value) != "self" or cls.name.value in bases:
+                return True
+            if scopes.variables[owner.cls.name] or scopes.attributes[owner.cls.name]:
+                return True
+    return False
 
 
 def _is_only_computed_with(use: cst.CSTNode, editor: Editor) -> bool:

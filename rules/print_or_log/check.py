@@ -7,7 +7,7 @@ from .fixes import guard
 
 rule = Rule()
 
-_GUARD = "put it under `if not torch.compiler.is_compiling():`"
+_GUARD = "`if not torch.compiler.is_compiling():`"
 _REORDERABLE = "`torch._dynamo.config.reorderable_logging_functions`"
 _LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "log")
 _LOGGERS = (
@@ -23,9 +23,9 @@ _LOGGERS = (
 def _help(call: events.LibraryCall, context: Context) -> str:
     if can_be_deferred(call, context):
         name = call.name.removeprefix("builtins.")
-        return f"to keep the message, add `{name}` to {_REORDERABLE}; otherwise {_GUARD}"
-    callee = dotted_name(getattr(context.node, "func", None))
-    return f"{_GUARD}, or move {ticked(callee, 'it')} to the caller"
+        return f"to keep the message, add `{name}` to {_REORDERABLE}, or else put it under {_GUARD}"
+    callee = ticked(dotted_name(getattr(context.node, "func", None)), "it")
+    return f"put {callee} under {_GUARD}, or move it to the caller"
 
 
 def _report(call: events.LibraryCall, what: str, witness: str, context: Context) -> None:

@@ -2,6 +2,7 @@ from dynamolint.api import (
     TRACEABLE_NUMPY,
     Context,
     Rule,
+    dotted_name,
     events,
     facts,
     is_single_draw,
@@ -23,10 +24,14 @@ _PYTHON_WITNESSES = dict.fromkeys(
 ) | dict.fromkeys(("shuffle", "sample"), "python_shuffle")
 
 
-def _help(call: events.LibraryCall) -> str:
-    if call.verb in ("seed", "getstate", "setstate", "get_state", "set_state"):
-        return f"call `{call.verb}` in the caller, before the compiled call"
-    outside = f"call `{call.verb}` in the caller and pass the result in as a tensor"
+def _help(call: events.LibraryCall, context: Context) -> str:
+    callee = dotted_name(getattr(context.node, "func", None)) or call.verb
+    if "seed" in call.verb or call.verb.endswith(("state", "fork_rng")):
+        return (
+            f"call `{callee}` before the compiled call, or if it must come here, "
+            "exclude this function with `torch.compiler.disable`"
+        )
+    outside = f"call `{callee}` in the caller and pass the result in as a tensor"
     return (
         f"use `torch.{_IN_TORCH[call.verb]}`, or {outside}" if call.verb in _IN_TORCH else outside
     )
@@ -36,7 +41,7 @@ def _help(call: events.LibraryCall) -> str:
 def check_python(call: events.LibraryCall, context: Context) -> None:
     witness = _PYTHON_WITNESSES.get(call.verb, "python_choice")
     message = f"Dynamo does not trace `random.{call.verb}` as Python runs it"
-    context.report(context.node, message, help=_help(call), witness=witness)
+    context.report(context.node, message, help=_help(call, context), witness=witness)
 
 
 @rule.traced()
@@ -55,17 +60,17 @@ def check_branch(test: events.TruthTest, context: Context) -> None:
 def check_numpy(call: events.LibraryCall, context: Context) -> None:
     if context.setting("use_numpy_random_stream") and call.name in TRACEABLE_NUMPY:
         message = f"under `use_numpy_random_stream`, Dynamo does not trace `{call.name}`"
-        context.report(context.node, message, help=_help(call), witness="numpy_stream")
+        context.report(context.node, message, help=_help(call, context), witness="numpy_stream")
     elif (
         call.name in TRACEABLE_NUMPY
         and call.verb not in ("seed", "choice")
         and not is_single_draw(call)
     ):
         message = f"`{call.name}` draws from torch's stream here, and ignores NumPy's seed"
-        context.report(context.node, message, help=_help(call), witness="numpy_array")
+        context.report(context.node, message, help=_help(call, context), witness="numpy_array")
     else:
         message = f"Dynamo cannot trace this call of `{call.name}`"
-        context.report(context.node, message, help=_help(call), witness="numpy_number")
+        context.report(context.node, message, help=_help(call, context), witness="numpy_number")
 
 
 @rule.traced(
@@ -81,7 +86,7 @@ def check_seed(call: events.LibraryCall, context: Context) -> None:
     context.report(
         context.node,
         message,
-        help=f"call `{call.verb}` in the caller, before the compiled call",
+        help=_help(call, context),
         witness="seed",
     )
 

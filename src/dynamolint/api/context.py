@@ -41,7 +41,7 @@ from dynamolint.analysis.models.torch.kinds import is_fullgraph, uses_inductor
 from dynamolint.analysis.syntax import words
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.analysis.syntax.sources import Site
-from dynamolint.api.fixes.editor import CannotFixError, Editor, require
+from dynamolint.api.fixes.editor import CannotFixError, Editor
 from dynamolint.api.fixes.scopes import Scopes, scopes_of
 from dynamolint.api.recording import Claim, Recorder
 
@@ -217,13 +217,14 @@ class Context:
         """Whether any code of the project has this in a name or a string."""
         return words.is_used_in_project(self._frame.run.sources, word)
 
-    def project_scopes(self, *words: str) -> list[Scopes]:
-        """Return, for a fix, the names of each file of the project that has one of these words."""
+    def project_scopes(self, *words: str) -> Iterator[Scopes]:
+        """Yield, for a fix, the names of each file of the project that has one of these words."""
         sources = self._frame.run.sources
-        paths = dict.fromkeys(path for word in words for path in sources.files_with(word))
-        parsed = [sources.parsed(path) for path in paths]
-        require(all(parsed))
-        return [scopes_of(source.syntax) for source in parsed if source]
+        for path in dict.fromkeys(path for word in words for path in sources.files_with(word)):
+            source = sources.parsed(path)
+            if source is None:
+                raise CannotFixError
+            yield scopes_of(source.syntax)
 
     def file_uses(self, word: str) -> bool:
         """Whether the code of the present file has this in a name or a string."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import libcst as cst
 
-from dynamolint.analysis.domain.joins import options_of
+from dynamolint.analysis.domain.joins import is_none, is_unknown, options_of, surely
 from dynamolint.analysis.domain.kinds import defining_class
 from dynamolint.analysis.domain.observations import Rewrite
-from dynamolint.analysis.models.torch.tables.tensors import operator
+from dynamolint.analysis.models.torch.tables.tensors import TENSOR_ONLY_METHODS, operator
 from dynamolint.api import values
 from dynamolint.api.context import Context
 from dynamolint.api.fixes.editor import Editor, require
@@ -25,9 +25,17 @@ _ONLY_LOOKING = (
     "abs",
     "format",
     "id",
+    "isinstance",
 )
 _ITERATING = ("list", "tuple", "set", "sorted", "sum", "min", "max", "any", "all")
 _HARMLESS_METHODS = ("format", "keys", "items", "get", "item", "tolist", "numpy", "size", "upper")
+_OF_STRINGS = ("lower", "upper", "strip", "title", "replace", "split", "ljust", "rjust", "center")
+_OF_TENSORS = TENSOR_ONLY_METHODS | {"size", "dim", "norm"}
+_QUERIES = (
+    *("math.", "time.time", "time.perf_counter", "time.monotonic", "os.getpid"),
+    *("torch.cuda.memory_", "torch.cuda.max_memory_"),
+    *("torch.distributed.get_rank", "torch.distributed.get_world_size"),
+)
 _DRAWING = ("rand", "normal", "bernoulli", "multinomial", "poisson", "dropout", "gumbel", "rrelu")
 _CHANGING = ("add", "sort", "backward", "retain_grad", "put", "resize", "rename", "batch_norm")
 _SHOWING = ("__repr__", "__str__", "__format__")
@@ -35,6 +43,13 @@ _SHOWING = ("__repr__", "__str__", "__format__")
 
 def _is_read_again(node: cst.CSTNode, context: Context) -> bool:
     """Whether iterating leaves it as it was, which an iterator does not."""
+    match node:
+        case cst.List() | cst.Set() | cst.ListComp() | cst.SetComp() | cst.GeneratorExp():
+            return True  # it is new, and its parts are judged for themselves
+        case cst.Call(func=cst.Attribute(attr=cst.Name("keys" | "items" | "values"))):
+            return True
+        case cst.Call(func=cst.Name("sorted" | "list" | "tuple" | "set")):
+            return True
     return all(
         isinstance(one, values.Tensor | values.Table | values.Constant)
         or (isinstance(one, values.Series) and one.kind == "tuple")
@@ -47,6 +62,8 @@ def _is_harmless_call(call: cst.Call, context: Context, editor: Editor) -> bool:
     if name.startswith("builtins."):
         verb = name.removeprefix("builtins.")
         is_kept = all(_is_read_again(given.value, context) for given in call.args)
+        if verb in ("getattr", "hasattr") and call.args:  # an object of the user's may run code
+            return not options_of(context.value(call.args[0].value), values.Instance)
         return verb in _ONLY_LOOKING or (verb in _ITERATING and is_kept)
     if not isinstance(call.func, cst.Attribute) or any(
         given.keyword and given.keyword.value in ("out", "inplace") for given in call.args
@@ -56,12 +73,20 @@ def _is_harmless_call(call: cst.Call, context: Context, editor: Editor) -> bool:
     if verb.endswith("_") or verb in _CHANGING or any(word in verb for word in _DRAWING):
         return False
     if name:
-        return name.startswith(("math.", "time.time", "time.perf_counter")) or bool(operator(name))
+        return name.startswith(_QUERIES) or bool(operator(name))
+    if verb == "join" and isinstance(call.func.value, cst.SimpleString):
+        return all(_is_read_again(given.value, context) for given in call.args)
     receivers = context.value(call.func.value).options
+    if all(is_none(one) or is_unknown(one) or type(one) is values.Tensor for one in receivers) and (
+        verb in _OF_TENSORS or verb in ("lower", "upper")
+    ):
+        return True
     if all(isinstance(one, values.Tensor) for one in receivers):
         return verb in _HARMLESS_METHODS or bool(operator(f"torch.Tensor.{verb}"))
     is_plain = (values.Constant, values.Scalar, values.Table, values.Array)
-    return verb in _HARMLESS_METHODS and all(isinstance(one, is_plain) for one in receivers)
+    return verb in (*_HARMLESS_METHODS, *_OF_STRINGS, "values") and all(
+        isinstance(one, is_plain) for one in receivers
+    )
 
 
 def _does_more(part: cst.CSTNode, context: Context, editor: Editor) -> bool:
@@ -82,8 +107,12 @@ def _does_more(part: cst.CSTNode, context: Context, editor: Editor) -> bool:
         case cst.Arg(value=shown) | cst.FormattedStringExpression(expression=shown):
             owners = options_of(context.value(shown), values.Instance)
             return any(defining_class(owner.cls, name) for owner in owners for name in _SHOWING)
+        case cst.Attribute(attr=cst.Name("__class__")):
+            return False
+        case cst.Subscript(value=cst.Attribute(attr=cst.Name("shape"))):
+            return False
         case cst.Subscript() if editor.caller_uses("defaultdict"):
-            return True
+            return not surely(context.value(part.value), values.Tensor)
         case cst.Attribute() | cst.Subscript():
             name = part.attr.value if isinstance(part, cst.Attribute) else "__getitem__"
             owners = options_of(context.value(part.value), values.Instance)
