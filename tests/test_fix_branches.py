@@ -187,6 +187,27 @@ def test_no_fix_where_running_more_or_less_could_be_told(workspace):
     assert [one.path for one in findings if one.fix] == []
 
 
+def test_a_check_in_a_helper_still_takes_what_its_other_callers_pass(workspace):
+    text = program("return checked(x)") + (
+        "def checked(x):\n    if (x < 0).any():\n        raise ValueError('negative')\n    return x\n"
+        "def eager(sign):\n    return checked(np.ones(2) * sign)\n"
+        "class Loader:\n    def load(self, path):\n"
+        "        try:\n            return np.load(path)\n        except ValueError:\n            pass\n"
+    )
+    path = workspace.write("main.py", text)
+    assert main(["--fix", "--unsafe-fixes", "--torch-version", "2.13", "--jobs", "1"]) == 0
+    names = {"__name__": __name__}
+    exec(path.read_text(), names)
+    assert names["eager"](1).tolist() == [1, 1]
+    with pytest.raises(RuntimeError, match="negative"):
+        names["eager"](-1)
+    for caught in ("run(self)", "eager(1)", "self.load(1)"):
+        workspace.write(
+            "main.py", f"from other import run\n{text.replace('np.load(path)', caught)}"
+        )
+        assert dynamolint.check(torch_version="2.13", jobs=1).findings[0].fix is None
+
+
 @pytest.mark.parametrize(
     ("check", "fixed"),
     [

@@ -3,6 +3,7 @@ from functools import partial
 from dynamolint.api import Context, Rule, events, is_unknown, options_of, values
 
 from .fixes import fixed_shape
+from .help import for_mask
 
 rule = Rule()
 
@@ -25,10 +26,14 @@ def check_read(load: events.ItemLoad, context: Context) -> None:
     if not may_be_tensor or not any(_is_mask(index, owner) for index in load.indices):
         return
     if not context.flag("capture_dynamic_output_shape_ops"):
+        written = (
+            getattr(part.slice, "value", None) for part in getattr(context.node, "slice", ())
+        )
+        mask = next((one for one in written if one and _is_mask(context.value(one), owner)), None)
         context.report(
             context.node,
             "a boolean mask selects a number of elements that depends on the data",
-            help="keep the full shape, and mask with `torch.where`",
+            help=for_mask(mask, context, is_update=load.is_update),
             witness="update" if load.is_update else "read",
             fix=partial(fixed_shape, context),
         )

@@ -2,7 +2,18 @@ from functools import partial
 
 import libcst as cst
 
-from dynamolint.api import Context, Rule, Slice, events, facts, sizes, values, walk, without_branch
+from dynamolint.api import (
+    Context,
+    Rule,
+    Slice,
+    events,
+    facts,
+    sizes,
+    usage,
+    values,
+    walk,
+    without_branch,
+)
 
 rule = Rule()
 sizes.follow_checks(rule)
@@ -33,6 +44,19 @@ def _may_be_known(number: values.Scalar) -> bool:
     return is_bound or test.other.is_from_data
 
 
+def _help_for_test(context: Context) -> str:
+    test, branch = (
+        usage.named(context.node, context, "the test"),
+        usage.decided_by(context.node, context),
+    )
+    if branch and any(isinstance(part, cst.Raise) for part in walk(branch)):
+        return f"state what must hold with `torch._check`, in place of raising on {test}"
+    return (
+        f"drop {test} if the code also works for an empty selection, "
+        "or state its outcome with `torch._check`"
+    )
+
+
 @rule.traced()
 def check_branch(test: events.TruthTest, context: Context) -> None:
     number = test.value
@@ -45,7 +69,7 @@ def check_branch(test: events.TruthTest, context: Context) -> None:
         context.report(
             context.node,
             f"`{context.code()}` tests a size that depends on the data",
-            help="write code that works for any size, or state the outcome with `torch._check`",
+            help=_help_for_test(context),
             witness="truth" if number.kind == "int" else "branch",
             fix=partial(without_branch, context),
         )
@@ -56,7 +80,10 @@ def _report_count(size: sizes.Size, role: str, context: Context, witness: str = 
         context.report(
             context.node,
             f"{role} depends on the data",
-            help="use an operator on the whole tensor, or fix the number with `torch._check`",
+            help=(
+                "work on the whole tensor or on all the candidates, "
+                "or state the number with `torch._check`"
+            ),
             witness=witness,
         )
 

@@ -6,8 +6,11 @@ from dynamolint.api import (
     options_of,
     stock_layers,
     surely,
+    usage,
     values,
 )
+
+from .help import for_one_hot, for_repeats, for_selection
 
 rule = Rule()
 
@@ -24,15 +27,13 @@ def _report(call: events.LibraryCall, witness: str, help: str, context: Context)
 
 @rule.traced(*(f"torch.{owner}{verb}" for owner in ("", "Tensor.") for verb in _SELECTIONS))
 def check_selection(call: events.LibraryCall, context: Context) -> None:
-    _report(call, "selection", "keep the full shape, and mask with `torch.where`", context)
+    _report(call, "selection", for_selection(call, context), context)
 
 
 @rule.traced("torch.where")
 def check_where(call: events.LibraryCall, context: Context) -> None:
     if len(call.operands) == 1 and call.arguments.more_positional is None:
-        _report(
-            call, "selection", "use `torch.where(condition, a, b)`, which keeps the shape", context
-        )
+        _report(call, "selection", for_selection(call, context), context)
 
 
 @rule.traced("torch.repeat_interleave", "torch.Tensor.repeat_interleave")
@@ -40,14 +41,14 @@ def check_repeats(call: events.LibraryCall, context: Context) -> None:
     is_function = call.receiver is None
     repeats = call.arguments.get(int(is_function), "repeats") or call.argument(0)
     if surely(repeats, values.Tensor) and "output_size" not in call.arguments.keywords:
-        _report(call, "repeat_interleave", "pass `output_size`, or repeat by a Python int", context)
+        _report(call, "repeat_interleave", for_repeats(context), context)
 
 
 @rule.traced("torch.nn.functional.one_hot")
 def check_one_hot(call: events.LibraryCall, context: Context) -> None:
     classes = call.arguments.get(1, "num_classes")
     if classes is None or constant_of(classes) == -1:
-        _report(call, "one_hot", "pass `num_classes`", context)
+        _report(call, "one_hot", for_one_hot(call, context), context)
 
 
 @rule.traced("torch.nn.functional.ctc_loss", "torch.ctc_loss")
@@ -81,4 +82,9 @@ def check_least_squares(call: events.LibraryCall, context: Context) -> None:
 )
 def check_numpy(call: events.LibraryCall, context: Context) -> None:
     if call.verb != "where" or len(call.operands) == 1:
-        _report(call, "numpy_selection", "keep the full shape, and use the mask as it is", context)
+        _report(
+            call,
+            "numpy_selection",
+            f"select before the compiled call, or {usage.CAPTURE_SHAPES}",
+            context,
+        )

@@ -19,12 +19,11 @@ from dynamolint.api import (
 )
 
 from .fixes import gather_one
+from .help import for_numpy, for_scalar, for_sequence, for_tensor
 
 rule = Rule()
 
 _PLAIN = frozenset({values.Constant, values.Scalar})
-_USE_MASK = "use a fixed size and a mask, or pass a Python int into the compiled call"
-_USE_INT = "convert it with `int()` where it is computed, outside the compiled call"
 
 
 def _is_numpy_data(value: values.Value, witness: str) -> bool:
@@ -57,18 +56,20 @@ def _report(given: list[values.Value], role: str, witness: str, context: Context
     is_capturable = witness in ("size", "slice_bound")
     if is_capturable and context.flag("capture_scalar_outputs"):
         return
-    if any(
-        not (facts.REMEMBERED.of(tensor) and witness == "size")
+    if tensors := [
+        value
         for value in found
         for tensor in surely(value, values.Tensor)
-    ):
-        context.report(context.node, f"a tensor is used as {role}", help=_USE_MASK, witness=witness)
+        if not (facts.REMEMBERED.of(tensor) and witness == "size")
+    ]:
+        help = for_tensor(tensors[0], witness, context)
+        context.report(context.node, f"a tensor is used as {role}", help=help, witness=witness)
     elif unknown := [value for value in found if value and _is_numpy_data(value, witness)]:
         witness = f"numpy_{witness}" if is_capturable else witness
         context.report(
             context.node,
             f"a NumPy value is used as {role}",
-            help=_USE_INT,
+            help=for_numpy(unknown[0], context),
             witness=witness,
             fix=partial(without_numpy, unknown[0], context),
         )
@@ -112,29 +113,35 @@ def check_index(load: events.ItemLoad, context: Context) -> None:
         context.report(
             context.node,
             "a tensor is used as an index into a Python sequence",
-            help="stack the items into a tensor, and index that",
+            help=for_sequence(load.indices[0], context),
             witness="list_index",
         )
     elif is_list and surely(load.indices[0], values.Array):
         message = "a NumPy value is used as an index into a Python sequence"
-        context.report(context.node, message, help=_USE_INT, witness="numpy_list_index")
+        context.report(
+            context.node,
+            message,
+            help=for_numpy(load.indices[0], context),
+            witness="numpy_list_index",
+        )
     elif not load.is_update and not is_list:
         _check_scalar_index(load.owner, load.indices, context)
 
 
 def _check_scalar_index(owner: values.Value, indices: list[values.Value], context: Context) -> None:
-    is_scalar = any(
-        isinstance(index, values.Tensor)
+    scalars = [
+        index
+        for index in indices
+        if isinstance(index, values.Tensor)
         and index.is_scalar
         and not facts.REMEMBERED.of(index)
         and index.dtype != "bool"
-        for index in indices
-    )
-    if is_scalar and isinstance(owner, values.Tensor):
+    ]
+    if scalars and isinstance(owner, values.Tensor):
         context.report(
             context.node,
             "a tensor without dimensions is used as an index, which reads its value",
-            help="index with a tensor of one element, as `keepdim=True` or `[None]` gives",
+            help=for_scalar(scalars[0], context),
             witness="scalar_index",
             fix=partial(gather_one, context),
         )
@@ -144,7 +151,8 @@ def _check_scalar_index(owner: values.Value, indices: list[values.Value], contex
         and any(_is_numpy_number(index) and _is_numpy_data(index, "size") for index in indices)
     ):
         message = "a NumPy number is used as an index, which reads its value"
-        context.report(context.node, message, help=_USE_INT, witness="numpy_index")
+        help = for_numpy(next(filter(_is_numpy_number, indices)), context)
+        context.report(context.node, message, help=help, witness="numpy_index")
 
 
 @rule.traced()

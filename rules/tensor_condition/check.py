@@ -12,6 +12,7 @@ from dynamolint.api import (
     sizes,
     stock_layers,
     surely,
+    usage,
     values,
     walk,
     without_branch,
@@ -19,14 +20,11 @@ from dynamolint.api import (
 )
 
 from .fixes import apply_mask_as_given, assert_async
+from .help import for_numpy, for_truth
 
 rule = Rule()
 sizes.follow_checks(rule)
 
-_USE_WHERE = (
-    "compute both sides and choose with `torch.where`; `torch.cond` runs only one, but raises "
-    "unless both trace whole, change nothing, and return new tensors of one dtype and rank"
-)
 # For each mask of a stock layer: its position and name, and those of the hint that it is causal.
 _CAUSAL_HINTS = {
     "torch.nn.TransformerEncoder": [((1, "mask"), (3, "is_causal"))],
@@ -73,17 +71,21 @@ def check_truth(test: events.TruthTest, context: Context) -> None:
     if is_plain and not _is_negated(statement, context.node):
         return
     if surely(value, values.Tensor):
-        what, witness, help = "a tensor", "branch", _USE_WHERE
+        name = usage.named(context.node, context, "the tensor")
+        what, witness, help = "a tensor", "branch", for_truth(context)
         if is_plain:
-            witness, help = "negated_assert", "negate the tensor with `~` or `logical_not` instead"
+            witness, help = (
+                "negated_assert",
+                f"negate {name} with `.logical_not()` in place of `not`",
+            )
         elif isinstance(statement, cst.Assert):
-            witness, help = "formatted_assert", "give the assert a literal message"
+            witness, help = "formatted_assert", "give the assert a literal message, without fields"
         elif _is_raise_guard(statement):
-            witness, help = "raise_guard", "use `torch._assert_async(condition, message)`"
+            witness = "raise_guard"
     elif surely(value, values.Array):
-        what, witness, help = "a NumPy value", "numpy_value", "use `math` or plain Python numbers"
+        what, witness, help = "a NumPy value", "numpy_value", for_numpy(context)
     elif _is_captured_number(value, context) and not isinstance(statement, cst.Assert):
-        what, witness, help = "a number taken from a tensor", "captured_number", _USE_WHERE
+        what, witness, help = "a number taken from a tensor", "captured_number", for_truth(context)
     else:
         return
     message = f"control flow depends on {what}: `{context.code()}`"
@@ -118,7 +120,7 @@ def check_equality(call: events.LibraryCall, context: Context) -> None:
     context.report(
         context.node,
         f"`{call.verb}` turns tensors into a Python truth value",
-        help="use `(a == b).all()` or `torch.isclose(a, b).all()`, and choose with `torch.where`",
+        help=for_truth(context),
         witness="equality",
         fix=partial(without_branch, context),
     )

@@ -18,10 +18,10 @@ from dynamolint.api import (
 )
 
 from .fixes import keep_tensor
+from .help import for_argument, for_list, for_math, for_number, for_numpy
 
 rule = Rule()
 
-_KEEP_TENSOR = "keep it as a tensor of one element, or convert it outside the compiled call"
 _NUMBER_FIELD = re.compile(r"%[-+ #\d.]*[dieEfgG]")
 # Dynamo rewrites these, or they are written in Python, so that a tensor stays one.
 _TAKING_TENSORS_TOO = frozenset(
@@ -30,14 +30,14 @@ _TAKING_TENSORS_TOO = frozenset(
 
 
 def _report(
-    call: events.LibraryCall, what: str, witness: str, context: Context, help: str = _KEEP_TENSOR
+    call: events.LibraryCall, what: str, witness: str, context: Context, help: str = ""
 ) -> None:
     is_capturable = witness in ("item", "list_of_integers")
     if not (is_capturable and context.flag("capture_scalar_outputs")):
         context.report(
             context.node,
             f"{what} copies the value of a tensor to Python",
-            help=help,
+            help=help or for_number(call, context),
             witness=witness,
             fix=partial(keep_tensor, call, context),
         )
@@ -51,7 +51,7 @@ def check_item(call: events.LibraryCall, context: Context) -> None:
 @rule.traced("torch.Tensor.tolist")
 def check_list(call: events.LibraryCall, context: Context) -> None:
     is_float = isinstance(call.receiver, values.Tensor) and call.receiver.dtype == "float"
-    help = "index the tensor itself, or convert it outside the compiled call"
+    help = for_list(call, context, is_float=is_float)
     _report(
         call, "`.tolist()`", "list_of_floats" if is_float else "list_of_integers", context, help
     )
@@ -90,7 +90,7 @@ def check_numpy(call: events.LibraryCall, context: Context) -> None:
         context.report(
             context.node,
             f"Dynamo treats NumPy values as tensors, and `{call.verb}` copies one to Python",
-            help="use `math` in place of NumPy, or convert it outside the compiled call",
+            help=for_numpy(call, context),
             witness="numpy_number",
             fix=partial(without_numpy, call.argument(0), context),
         )
@@ -99,7 +99,7 @@ def check_numpy(call: events.LibraryCall, context: Context) -> None:
 @rule.traced("math.*")
 def check_math(call: events.LibraryCall, context: Context) -> None:
     if call.verb != "prod" and surely(call.argument(0), values.Tensor):
-        help = f"use `torch.{call.verb}`, or another operator of torch"
+        help = for_math(call, context)
         _report(call, f"`math.{call.verb}`", "math_function", context, help)
 
 
@@ -124,7 +124,7 @@ def check_argument(call: events.LibraryCall, context: Context) -> None:
         context.report(
             context.node,
             f"`{call.verb}` takes a Python number here, and so reads the value of a tensor",
-            help="use the tensor in plain arithmetic, or in `torch.where`",
+            help=for_argument(call),
             witness="number_argument",
         )
 

@@ -13,13 +13,42 @@ from dynamolint.api import (
 
 rule = Rule()
 
+# The nearest operator of torch, where that has another name.
+_COUNTERPARTS = {
+    "argpartition": "topk",
+    "partition": "topk",
+    "digitize": "bucketize",
+    "array_equal": "eq",
+    "interp": "searchsorted` and `torch.lerp",
+    "lexsort": "argsort` with `stable=True",
+    "nanpercentile": "nanquantile",
+    "piecewise": "where",
+    "putmask": "where",
+    "select": "where",
+    "vectorize": "vmap",
+    "apply_along_axis": "vmap",
+}
+# torch has these under the same name, and compiles them.
+_NAMESAKES = ("isin", "nanmean", "nanmedian", "nansum", "nanquantile", "frexp", "unravel_index")
+
+
+def _help(what: str) -> str:
+    verb = what.strip("`").removeprefix("numpy.")
+    if verb.startswith(("load", "save", "genfromtxt")):
+        return "read and write files outside the compiled call"
+    if verb.startswith("random."):
+        return "draw with torch's own generators, or outside the compiled call"
+    counterpart = verb if verb in _NAMESAKES else _COUNTERPARTS.get(verb)
+    means = f"`torch.{counterpart}`" if counterpart else "torch's own operators"
+    return f"use {means}, or compute it outside the compiled call"
+
 
 def _report(what: str, row: str, context: Context) -> None:
     if not row or untraceable(row, context):
         context.report(
             context.node,
             f"Dynamo cannot trace {what}",
-            help="use torch's own operators, or compute it outside the compiled call",
+            help=_help(what),
             witness="missing_function",
             row=row,
         )

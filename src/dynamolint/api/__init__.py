@@ -40,9 +40,10 @@ from dynamolint.analysis.models.torch.tables.tensors import (
 from dynamolint.analysis.models.torch.tensors import arguments_at, is_single_draw
 from dynamolint.analysis.models.torch.training import TRAINING_MODE
 from dynamolint.analysis.syntax.sources import Site
-from dynamolint.api import facts, sizes, values
+from dynamolint.api import facts, sizes, usage, values
+from dynamolint.api.branch_help import help_for_branch
 from dynamolint.api.context import Context
-from dynamolint.api.fixes.branches.choosing import decided_by, without_branch
+from dynamolint.api.fixes.branches.choosing import without_branch
 from dynamolint.api.fixes.editor import CannotFixError, Editor, require
 from dynamolint.api.fixes.moving import compute_at_top, move_to_top, remove_statement
 from dynamolint.api.fixes.shared import compile_in_place, without_numpy
@@ -76,12 +77,12 @@ __all__ = [
     "compile_in_place",
     "compute_at_top",
     "constant_of",
-    "decided_by",
     "defining_class",
     "difference",
     "dotted_name",
     "events",
     "facts",
+    "help_for_branch",
     "inductor_option",
     "is_callable",
     "is_dict_subclass",
@@ -113,6 +114,7 @@ __all__ = [
     "truth",
     "underlying",
     "untraceable",
+    "usage",
     "uses_autograd_of_backend",
     "uses_cuda_graphs",
     "values",

@@ -15,6 +15,7 @@ from dynamolint.analysis.domain.observations import Rewrite
 from dynamolint.analysis.domain.paths import quoted
 from dynamolint.analysis.domain.tensors import Dtype
 from dynamolint.analysis.interpreter import names
+from dynamolint.analysis.syntax.function_facts import FunctionNode
 from dynamolint.analysis.syntax.import_statements import alias_name, imported_aliases, is_import
 from dynamolint.analysis.syntax.nodes import statements_of
 from dynamolint.analysis.syntax.places import Place
@@ -116,7 +117,9 @@ class Editor:
         raised = _built_in_exception(exception)
         if raised and (raised is StopIteration or not issubclass(raised, Exception)):
             return True  # Python itself catches these
-        for kind, is_read in (one for scopes in self._near() for one in _catchers(scopes)):
+        on_the_way = {frame.function.node for frame in self._frames() if frame.function}
+        catchers = (one for scopes in self._near() for one in _catchers(scopes, on_the_way))
+        for kind, is_read in catchers:
             for name in filter(None, map(dotted_name, walk(kind))):
                 caught = _built_in_exception(name)
                 if caught in (Exception, BaseException) and not is_read:
@@ -301,9 +304,27 @@ def _built_in_exception(name: str | None) -> type[BaseException] | None:
     return found if isinstance(found, type) and issubclass(found, BaseException) else None
 
 
-def _catchers(scopes: Scopes) -> Iterator[tuple[cst.CSTNode, bool]]:
+def _is_aside(handler: cst.ExceptHandler, scopes: Scopes, on_the_way: set[FunctionNode]) -> bool:
+    """Whether it is in another method, which tries imported functions without its object."""
+    method, attempt = scopes.scope(handler), scopes.parent(handler)
+    if not isinstance(method, cst.FunctionDef) or not isinstance(attempt, cst.Try):
+        return False
+    if method in on_the_way or not isinstance(scopes.scope(method.name), cst.ClassDef):
+        return False
+    names = {one.name.value for one in on_the_way if isinstance(one, cst.FunctionDef)}
+    calls = [part for part in walk(attempt.body) if isinstance(part, cst.Call)]
+    callees = [scopes.qualified(call.func) for call in calls]
+    given = {
+        (dotted_name(one.value) or "").partition(".")[0] for call in calls for one in call.args
+    }
+    is_imported = all(name and name.rpartition(".")[2] not in names for name in callees)
+    return is_imported and "self" not in given
+
+
+def _catchers(scopes: Scopes, on_the_way: set[FunctionNode]) -> Iterator[tuple[cst.CSTNode, bool]]:
     """Yield each expression that names what to catch, and whether the exception is looked at."""
-    yield from ((one.type, one.name is not None) for one in scopes.handlers if one.type)
+    handlers = (one for one in scopes.handlers if not _is_aside(one, scopes, on_the_way))
+    yield from ((one.type, one.name is not None) for one in handlers if one.type)
     for word in _CATCHING:
         for use in (*scopes.variables[word], *scopes.attributes[word]):
             yield from ((one.value, False) for one in getattr(scopes.parent(use), "args", ()))

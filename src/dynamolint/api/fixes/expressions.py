@@ -16,8 +16,6 @@ from dynamolint.project.trees import dotted_name, walk
 
 ORDERINGS = (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)
 COMPARISONS = (*ORDERINGS, cst.Equal, cst.NotEqual)
-# A Python number is exact or a double. In a tensor of these it may overflow or round.
-NARROW_DTYPES = ("half", "float16", "bfloat16", "uint8", "int8", "int16")
 
 _LOOKING = frozenset(
     f"builtins.{name}"

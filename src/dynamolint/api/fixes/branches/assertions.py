@@ -30,7 +30,7 @@ def assert_in_graph(statement: cst.CSTNode, expressions: Expressions) -> Rewrite
     """Rewrite an `assert`, or an `if` that only raises, on tensors."""
     require(isinstance(statement, cst.If | cst.Assert))
     assert isinstance(statement, cst.If | cst.Assert)
-    editor, conditions = expressions.editor, Conditions(expressions)
+    editor, conditions = expressions.editor, Conditions(expressions, converts=True)
     message, raising = _failure(statement, expressions)
     is_assert = isinstance(statement, cst.Assert)
     fails = conditions.read(statement.test, is_negated=is_assert)

@@ -1,4 +1,4 @@
-"""Finding the test that a fault is part of, and the first fix that suits it."""
+"""The first fix that suits the test that a fault is part of."""
 
 from __future__ import annotations
 
@@ -14,16 +14,7 @@ from dynamolint.api.fixes.branches.choices import choose_in_graph
 from dynamolint.api.fixes.branches.shortcuts import drop_guard, skip_report
 from dynamolint.api.fixes.editor import CannotFixError, Editor
 from dynamolint.api.fixes.expressions import Expressions
-
-
-def decided_by(node: cst.CSTNode, context: Context) -> cst.CSTNode | None:
-    """Return the `if`, `while`, `assert` or conditional expression whose test holds a node."""
-    holder = context.parent(node)
-    while holder is not None and not isinstance(holder, cst.Lambda | cst.BaseSuite):
-        if isinstance(holder, cst.If | cst.While | cst.Assert | cst.IfExp) and holder.test is node:
-            return holder
-        node, holder = holder, context.parent(holder)
-    return None
+from dynamolint.api.usage import decided_by
 
 
 def without_branch(context: Context, editor: Editor) -> Rewrite:

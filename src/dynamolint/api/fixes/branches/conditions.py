@@ -11,11 +11,15 @@ import libcst as cst
 from dynamolint.analysis.domain.joins import number_kind, surely
 from dynamolint.analysis.domain.tensors import Array
 from dynamolint.api.fixes.editor import CannotFixError, require
-from dynamolint.api.fixes.expressions import COMPARISONS, NARROW_DTYPES, ORDERINGS, Expressions
+from dynamolint.api.fixes.expressions import COMPARISONS, ORDERINGS, Expressions
 from dynamolint.project.trees import dotted_name, walk
 
 # `any` and `all` of these give a byte, and no truth value.
 _BYTES = ("uint8", "ByteTensor", "byte")
+# A Python number is exact or a double. In a tensor of these it may overflow or round.
+_NARROW_INTEGERS = ("uint8", "int8", "int16")
+_NARROW_FLOATS = ("half", "float16", "bfloat16")
+_EXACT_IN_ANY_FLOAT = 256
 _SIGNS = dict(zip(COMPARISONS, ("<", "<=", ">", ">=", "==", "!="), strict=True))
 # These raise for no values of their operands, and not for an empty tensor either.
 _ALWAYS_DEFINED = frozenset(
@@ -70,7 +74,9 @@ Condition = Plain | OfData | Joined
 class Conditions:
     """Reads one test, and notes which of its parts then no longer leave the graph."""
 
-    def __init__(self, expressions: Expressions) -> None:
+    def __init__(self, expressions: Expressions, *, converts: bool = False) -> None:
+        """If it `converts`, a test may also be a Python or NumPy truth value for some callers."""
+        self._converts = converts
         self._expressions, self._editor = expressions, expressions.editor
         self.cured: list[cst.CSTNode] = []
         self.changes: dict[str, None] = {}
@@ -113,7 +119,13 @@ class Conditions:
             return OfData(text, text, (node,))
         if not self._expressions.is_tensor(node):
             return None
-        known = editor.tensor(node)
+        try:
+            known = editor.tensor(node)
+        except CannotFixError:
+            verb = getattr(self._expressions.operation(node), "verb", None)
+            require(self._converts and (isinstance(node, cst.Comparison) or verb in ("any", "all")))
+            text = f"{editor.module('torch')}.as_tensor({text})"
+            return OfData(text, text, (node,))
         return OfData(
             text,
             editor.operand(node),
@@ -140,7 +152,7 @@ class Conditions:
         editor, read = self._editor, self._read_from(node)
         if read is not None:
             tensor, verb = read
-            require(not editor.caller_uses(*NARROW_DTYPES))
+            require(not editor.caller_uses(*_NARROW_INTEGERS))
             self.cured.append(node)
             self.changes["compares in the tensor's dtype"] = None
             cast = {"int": ".long()", "bool": ".bool()"}.get(verb, "")
@@ -164,6 +176,10 @@ class Conditions:
             return None
         require(not any(map(self._expressions.has_effect, sides[1:-1])))
         is_ordered = all(isinstance(one, ORDERINGS) for one in operators)
+        if any(map(self._read_from, sides)):
+            numbers = (one for one in sides if not self._read_from(one))
+            are_counts = all(self._is_count(one) for one in numbers)
+            require(are_counts or not self._editor.caller_uses(*_NARROW_FLOATS))
         written = [self._side(one, is_ordered=is_ordered) for one in sides]
         found: Condition | None = None
         for sign, nodes, pair in zip(operators, pairwise(sides), pairwise(written), strict=True):
@@ -174,6 +190,11 @@ class Conditions:
                 link = OfData(text, f"({text})", nodes, is_scalar=all(scalars), is_boolean=True)
             found = Joined(found, link, needs_both=True) if found else link
         return found
+
+    def _is_count(self, node: cst.CSTNode) -> bool:
+        if isinstance(node, cst.Integer):
+            return node.evaluated_value <= _EXACT_IN_ANY_FLOAT
+        return number_kind(self._expressions.value(node)) == "int"
 
     def _membership(self, node: cst.Comparison, is_negated: bool) -> OfData | None:
         holder = node.comparisons[0].comparator
