@@ -151,7 +151,7 @@ function findingBody(finding) {
     ...finding.notes.map((note) => ["Note", prose(note)]),
     ["Route", route.length && element("ol.route", route)],
     ["Rule", [`${rule.name}:`, prose(rule.summary)]],
-    ["More", commands.map((name) => element("code", `dynamolint ${name} ${finding.code}`))],
+    ["More", commands.map((name) => element("code.command", `dynamolint ${name} ${finding.code}`))],
   ].filter(([, value]) => value);
   return element(
     "div.body",
@@ -186,6 +186,13 @@ function findingList(ids, steps, pathAbove) {
 
 // Steps
 
+/** Says what a step is about, since its title may only say "it". */
+function subject(ids) {
+  const { message, where } = plan.findings[ids[0]];
+  const more = ids.length > 1 ? ` and ${number(ids.length - 1)} more` : "";
+  return element("span.detail", prose(message), place(`(${where}${more})`));
+}
+
 function stepItem([step, position]) {
   const found = matching(step.findings);
   const summary = [
@@ -195,6 +202,7 @@ function stepItem([step, position]) {
       "span.grow",
       prose(step.title),
       step.isAutomatic && element("span.tag.good", "--apply writes it"),
+      step.kind !== "option" && found.length && subject(found),
       step.detail && element("span.detail", step.kind === "option" && "Cost:", prose(step.detail)),
     ),
     step.findings.length && element("span.cures", `cures ${counted(step.findings.length, "finding")}`),
@@ -388,7 +396,7 @@ function drawOverview() {
   const steps = [...plan.sites, plan.elsewhere].flatMap((part) => part.steps);
   const automatic = steps.filter((step) => step.isAutomatic);
   const cured = countOf(automatic.flatMap((step) => step.findings));
-  const gain = `it cures ${counted(cured, "finding")}`;
+  const gain = `it cures ${number(cured)} of ${counted(countOf(listed), "finding")}`;
   const link = element("a", `${counted(plan.unchecked.length, "part")} of the code`);
   link.href = "#limits";
   const rows = [
