@@ -187,6 +187,8 @@ def test_wheel_works_outside_the_checkout(workspace, tmp_path_factory):
     }
     written = {path.relative_to(RULES) for path in RULES.glob("*/**/*.*") if path.suffix != ".pyc"}
     assert written <= shipped
+    page = {path.suffix for path in site.glob("dynamolint/output/page/page.*")}
+    assert page == {".html", ".css", ".js"}
 
 
 @pytest.mark.parametrize(
