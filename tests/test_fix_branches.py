@@ -90,9 +90,9 @@ CHOICES = [
     "short = torch.ones(2)\nlong = short / 4\nreturn x[:, None] * (long if x.sum() > 2 else short)",
 ]
 GUARDS = [
-    "y, bad = x * 2, x < 0\nif bad.any():\n    y[bad] = float('-inf')\nreturn y",
+    "y = x * 2\nbad = x < 0\nif bad.any():\n    y[bad] = float('-inf')\nreturn y",
     "y = x * 2\nif (y == 0).sum() != 0:\n    y[y == 0] = 1\nreturn y",
-    "y, bad = x * 2, x < 0\nif strict and torch.any(bad):\n    y.masked_fill_(bad, 0.0)\nreturn y",
+    "y = x * 2\nbad = x < 0\nif strict and torch.any(bad):\n    y.masked_fill_(bad, 0.0)\nreturn y",
     "bad = x < 0\nif bad.any().item():\n    x = x.masked_fill(bad, -limit)\nreturn x * 2",
 ]
 REPORTS = [
@@ -129,10 +129,15 @@ UNFIXABLE = [
     "x = x.long()\nif x.any():\n    x = x.sigmoid()\nreturn x",
     "one, two = torch.ones(2), torch.ones(1)\nreturn one if x.any() else two",
     "one, two = torch.ones(2), torch.ones(2).double()\nreturn one if x.any() else two",
-    "rows = (x > 0).long()\nif rows.any():\n    x[rows] = 0\nreturn x",
-    "bad = x < 0\nif bad.any():\n    x[bad] = torch.rand(())\nreturn x",
-    "bad = x < 0\nif bad.any():\n    x[~bad] = 0\nreturn x",
-    "bad = x < 0\nif bad.all():\n    x[bad] = 0\nreturn x",
+    "x = x + 1\nrows = (x > 0).long()\nif rows.any():\n    x[rows] = 0\nreturn x",
+    "x = x + 1\nbad = x < 0\nif bad.any():\n    x[bad] = torch.rand(())\nreturn x",
+    "x = x + 1\nbad = x < 0\nif bad.any():\n    x[~bad] = 0\nreturn x",
+    "x = x + 1\nbad = x < 0\nif bad.all():\n    x[bad] = 0\nreturn x",
+    *(
+        f"{before}\nbad = y.isnan()\nif bad.any():\n    y[bad] = 0\nreturn y"
+        for before in ("y = x", "y = x.softmax(0)", "y = x + 1\nsquare = y * y")
+    ),
+    "most = 1\nif x.max() > most: most = 2; x = x * most\nreturn x",
     "if x.any():\n    warn_and_count('odd')\nreturn x",
     "if torch.rand(()) < 0.5:\n    warnings.warn('odd')\nreturn x",
     "if x.any():\n    count = 1\n    warnings.warn('odd')\nreturn x * count",

@@ -21,7 +21,6 @@ _COUNTERPARTS = {
     "array_equal": "eq",
     "interp": "searchsorted` and `torch.lerp",
     "lexsort": "argsort` with `stable=True",
-    "nanpercentile": "nanquantile",
     "piecewise": "where",
     "putmask": "where",
     "select": "where",
@@ -29,7 +28,7 @@ _COUNTERPARTS = {
     "apply_along_axis": "vmap",
 }
 # torch has these under the same name, and compiles them.
-_NAMESAKES = ("isin", "nanmean", "nanmedian", "nansum", "nanquantile", "frexp", "unravel_index")
+_NAMESAKES = ("isin", "nanmean", "nanmedian", "nansum", "frexp", "unravel_index")
 
 
 def _help(what: str) -> str:

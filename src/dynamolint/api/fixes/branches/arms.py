@@ -77,10 +77,14 @@ class Arms:
         assert isinstance(name, cst.Name)
         # Both arms now run, and so must not read what the other one sets.
         reads = self._editor.scopes.reads(name)
-        arm = self._editor.parent(self._editor.parent(statement))
+        arm = self._block_of(statement)
         inside = (read for read in reads if self._editor.scopes.is_inside(read, self._branch))
         require(all(self._editor.scopes.is_inside(read, arm) for read in inside))
         self._numbers[name.value] = number
+
+    def _block_of(self, node: cst.CSTNode) -> cst.CSTNode | None:
+        holders = self._editor.scopes.ancestors(node)
+        return next((one for one in holders if isinstance(one, cst.BaseSuite)), None)
 
     def read(self, node: cst.CSTNode) -> Arm:
         """Return what an expression is, or give up the fix."""
@@ -136,11 +140,7 @@ class Arms:
         if arm.is_whole or not arm.tensors:
             return None
         # It is computed again, so the mode of autograd and all that it reads must be as they were.
-        blocks = (
-            next(up for up in scopes.ancestors(one) if isinstance(up, cst.BaseSuite))
-            for one in (statement, self._branch)
-        )
-        require(len(set(map(id, blocks))) == 1)
+        require(self._block_of(statement) is self._block_of(self._branch))
         for read in self._expressions.variables_in(statement.value):
             require(
                 not any(

@@ -126,5 +126,5 @@ def check_symbol(statement: cst.CSTNode, expressions: Expressions) -> Rewrite:
     line = f"{editor.module('torch')}._check({holds}, lambda: {message})"
     changes = {statement: editor.statements(statement, [line])}
     return editor.rewrite(
-        f"use `torch._check`, which {_RAISES}", changes, is_safe=False, since="2.7"
+        f"use `torch._check`, which {_RAISES}", changes, is_safe=False, since="2.10"
     )

@@ -20,6 +20,7 @@ _BYTES = ("uint8", "ByteTensor", "byte")
 _NARROW_INTEGERS = ("uint8", "int8", "int16")
 _NARROW_FLOATS = ("half", "float16", "bfloat16")
 _EXACT_IN_ANY_FLOAT = 256
+_MIRRORED = str.maketrans("<>", "><")
 _SIGNS = dict(zip(COMPARISONS, ("<", "<=", ">", ">=", "==", "!="), strict=True))
 # These raise for no values of their operands, and not for an empty tensor either.
 _ALWAYS_DEFINED = frozenset(
@@ -183,7 +184,10 @@ class Conditions:
         written = [self._side(one, is_ordered=is_ordered) for one in sides]
         found: Condition | None = None
         for sign, nodes, pair in zip(operators, pairwise(sides), pairwise(written), strict=True):
-            text = f"{pair[0][0]} {_SIGNS[type(sign)]} {pair[1][0]}"
+            (left, left_is_scalar), (right, _), symbol = *pair, _SIGNS[type(sign)]
+            text = f"{left} {symbol} {right}"
+            if left_is_scalar is None:  # early releases trace a number only on the right
+                text = f"{right} {symbol.translate(_MIRRORED)} {left}"
             scalars = [is_scalar for _, is_scalar in pair if is_scalar is not None]
             link: Condition = Plain(text, f"not ({text})")
             if scalars:
@@ -201,7 +205,7 @@ class Conditions:
         if not self._expressions.is_tensor(holder):
             return None
         self._editor.tensor(holder)
-        sides = " == ".join(map(self._editor.operand, (node.left, holder)))
+        sides = " == ".join(map(self._editor.operand, (holder, node.left)))
         return replace(_reduced(f"({sides}).any()", node), is_negated=is_negated)
 
     def _called(self, node: cst.CSTNode) -> Condition | None:

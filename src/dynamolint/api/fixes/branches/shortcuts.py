@@ -14,6 +14,15 @@ from dynamolint.api.fixes.editor import CannotFixError, require
 from dynamolint.api.fixes.expressions import Expressions
 from dynamolint.project.trees import dotted_name
 
+_NOT_KEEPING_THE_RESULT = frozenset(
+    {"clone", "cat", "stack", "matmul", "bmm", "linear", "sum", "mean", "gather", "masked_fill"}
+    | {"zeros", "ones", "full", "zeros_like", "ones_like", "full_like", "new_zeros", "new_ones"}
+)
+_LOOKING = frozenset(
+    {"shape", "size", "dim", "dtype", "device", "isnan", "isinf", "isfinite"}
+    | {"eq", "ne", "lt", "le", "gt", "ge"}
+)
+
 
 def skip_report(statement: cst.CSTNode, expressions: Expressions) -> Rewrite:
     """Keep compiled code out of an `if` that only prints, logs or warns."""
@@ -52,7 +61,7 @@ def drop_guard(statement: cst.CSTNode, expressions: Expressions) -> Rewrite:
     require(editor.scopes.is_inside(mask, node))  # a fault within the mask would stay
     require(not expressions.has_effect(mask) and editor.tensor(mask).dtypes <= {"bool", None})
     body = list(statements_of(statement.body))
-    require(all(_Masked(mask, expressions).is_void(one) for one in body))
+    require(all(_Masked(mask, statement, expressions).is_void(one) for one in body))
     lines = [editor.text(one) for one in body]
     if first is None:
         text = editor.statements(statement, lines)
@@ -82,7 +91,8 @@ def _mask_tested(test: cst.CSTNode, expressions: Expressions) -> cst.CSTNode:
 class _Masked:
     """Tells the statements that do nothing under an empty mask."""
 
-    def __init__(self, mask: cst.CSTNode, expressions: Expressions) -> None:
+    def __init__(self, mask: cst.CSTNode, branch: cst.If, expressions: Expressions) -> None:
+        self._branch = branch
         self._mask, self._expressions, self._editor = mask, expressions, expressions.editor
 
     def _is_mask(self, node: cst.CSTNode) -> bool:
@@ -94,15 +104,55 @@ class _Masked:
                 cst.Assign(targets=[cst.AssignTarget(cst.Subscript() as target)])
                 | cst.AugAssign(target=cst.Subscript() as target)
             ):
-                return self._is_selection(target) and self._fits_selection(statement.value)
+                is_void = self._is_selection(target) and self._fits_selection(statement.value)
+                return is_void and self._is_writable(target.value)
             case cst.Assign(targets=[cst.AssignTarget(cst.Name() as name)]):
                 filled = self._filled(statement.value, "masked_fill")
                 return dotted_name(filled) == name.value and not self._editor.needs_identity(
                     statement.value
                 )
             case cst.Expr():
-                return self._filled(statement.value, "masked_fill_") is not None
+                filled = self._filled(statement.value, "masked_fill_")
+                return filled is not None and self._is_writable(filled)
         return False
+
+    def _is_writable(self, name: cst.CSTNode) -> bool:
+        """Even a write of nothing fails the backward pass of an operator that kept the tensor."""
+        scopes = self._editor.scopes
+        if not isinstance(name, cst.Name) or not (targets := scopes.reaching(name)):
+            return False
+        made = [scopes.binder(one) for one in targets]
+        values = [one.value if isinstance(one, cst.Assign) else None for one in made]
+        earlier = (
+            read
+            for target in targets
+            for read in scopes.reads(target)
+            if any(target is one for one in scopes.reaching(read))
+            if not scopes.is_inside(read, self._branch)
+            if scopes.is_before(read, name) or self._is_in_loop_without(target)
+        )
+        return all(map(self._is_not_kept, values)) and all(map(self._only_looks, earlier))
+
+    def _is_in_loop_without(self, target: cst.Name) -> bool:
+        scopes = self._editor.scopes
+        loops = (up for up in scopes.ancestors(self._branch) if isinstance(up, cst.For | cst.While))
+        return any(not scopes.is_inside(target, loop) for loop in loops)
+
+    def _is_not_kept(self, value: cst.CSTNode | None) -> bool:
+        """Whether it is a new tensor, which the operator that made it does not need again."""
+        if isinstance(value, cst.BinaryOperation):
+            return not isinstance(value.operator, cst.Power | cst.Divide) or isinstance(
+                value.right, cst.BaseNumber
+            )
+        operation = self._expressions.operation(value) if value else None
+        return operation is not None and operation.verb in _NOT_KEEPING_THE_RESULT
+
+    def _only_looks(self, read: cst.Name) -> bool:
+        holder = self._editor.parent(read)
+        verb = holder.attr.value if isinstance(holder, cst.Attribute) else None
+        if isinstance(holder, cst.Arg):
+            verb = getattr(self._expressions.operation(self._editor.parent(holder)), "verb", None)
+        return verb in _LOOKING or isinstance(holder, cst.Comparison | cst.ComparisonTarget)
 
     def _filled(self, node: cst.CSTNode, verb: str) -> cst.CSTNode | None:
         operation = self._expressions.operation(node)
