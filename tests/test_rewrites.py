@@ -161,6 +161,21 @@ UNFIXED = [
         "self.seen = self.seen.to(x.device)\nreturn self.shift(x)",
         more="    def shift(self, x):\n        return x + self.seen\n",
     ),
+    step("return nn.LayerNorm(3)(x).sum()", use=f"{PLAIN_USE}.backward()"),
+    step("y = copy.deepcopy(x)\nreturn y * y.gain"),
+    step("x.requires_grad = False\nreturn x * 2", use=f"{PLAIN_USE}.numpy()"),
+    net(
+        "return self.cell(x, torch.zeros(2, 3, requires_grad=True))",
+        more="    def freeze(self):\n        self.cell.requires_grad_(False)\n",
+    ),
+    around(
+        "torch.func.jvp(torch.compile(nn.LayerNorm(1)), (torch.ones(1),), (torch.ones(1),))", ""
+    ),
+    around("torch.func.jacfwd(torch.compile(lambda x: x**2 / 3))(torch.ones(3))", ""),
+    around("torch.func.hessian(torch.compile(lambda x: (x + 1).mul_(2).sum()))(torch.ones(3))", ""),
+    around(
+        "torch.func.jacrev(torch.compile(nn.TransformerEncoderLayer(2, 1)))(torch.ones(1, 2))", ""
+    ),
     around("torch.func.vjp(field, torch.ones(3))"),
     around(
         "torch.autograd.grad(torch.func.grad(field)(w), w, create_graph=True)", FIELD + "\nw = 1"

@@ -60,7 +60,8 @@ def _needs_no_gradient(node: cst.CSTNode, context: Context, editor: Editor) -> b
         case cst.Element():
             return _needs_no_gradient(editor.parent(holder), context, editor)
         case cst.Arg():
-            return _is_recurrent(getattr(editor.parent(holder), "func", None), context)
+            callee = getattr(editor.parent(holder), "func", None)
+            return _is_recurrent(callee, context) and not _may_freeze(context)
         case cst.Assign(targets=[cst.AssignTarget(target=cst.Name() as name)]):
             is_local = isinstance(scopes.scope(name), cst.FunctionDef)
             later = [read for read in scopes.reads(name) if name in scopes.reaching(read)]
@@ -80,6 +81,21 @@ def _is_recurrent(callee: cst.CSTNode | None, context: Context) -> bool:
             layer = context.attribute(found, name) if isinstance(found, values.Instance) else None
             return isinstance(layer, values.Instance) and layer.cls.name in _RECURRENT
     return False
+
+
+def _may_freeze(context: Context) -> bool:
+    return any(
+        any(map(scopes.binder, scopes.attributes["requires_grad"]))
+        or any(
+            getattr(scopes.parent(use), "args", ()) for use in scopes.attributes["requires_grad_"]
+        )
+        for scopes in context.project_scopes(".requires_grad")
+    )
+
+
+def _is_true(node: cst.CSTNode) -> bool:
+    """Clearing the flag allows `.numpy()` and writing in place, so that is never needless."""
+    return dotted_name(node) == "True"
 
 
 def _is_plain(node: cst.CSTNode) -> bool:
@@ -103,7 +119,7 @@ def without_call(context: Context, editor: Editor) -> Rewrite:
     assert isinstance(call, cst.Call)
     assert isinstance(call.func, cst.Attribute)
     tensor, statement = call.func.value, editor.parent(call)
-    require(all(map(_is_plain, call.args)))
+    require(all(_is_true(one.value) for one in call.args))
     require(not options_of(context.value(tensor), values.Instance))
     made_by = editor.scopes.qualified(getattr(tensor, "func", call))
     is_new = made_by in ("torch.zeros", "torch.ones", "torch.randn", "torch.rand")
@@ -119,6 +135,7 @@ def without_assignment(context: Context, editor: Editor) -> Rewrite:
     require(isinstance(statement, cst.Assign) and len(statement.targets) == 1)
     assert isinstance(statement, cst.Assign)
     require(statement.targets[0].target is context.node and _is_plain(statement))
+    require(_is_true(statement.value))
     require(_never_differentiates(context))
     return remove_statement(Site(context.site.source, statement), _TITLE)
 

@@ -18,6 +18,10 @@ def without_weights(context: Context, editor: Editor) -> Rewrite:
     require(call.args and not any(one.star for one in call.args))
     require(sum(not one.keyword for one in call.args) <= 2 and _is_only_called(call, editor))
     require("elementwise_affine" not in (dotted_name(one.keyword) for one in call.args))
+    # In a plain function its weights may be all that lets `backward()` run.
+    scopes = editor.scopes
+    is_in_class = any(isinstance(up, cst.ClassDef) for up in scopes.ancestors(call))
+    require(is_in_class or not editor.project_uses("backward"))
     last = call.args[-1]
     title = "build it without weights, which are new on each call and so are never trained"
     text = f"{editor.text(last)}, elementwise_affine=False"

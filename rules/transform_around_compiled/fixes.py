@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from dynamolint.api import Editor, Rewrite, constant_of, dotted_name, require, values
+from dynamolint.api import Editor, Rewrite, constant_of, dotted_name, require, values, walk
 
 _TRACEABLE = ("vmap", "grad", "grad_and_value", "jacrev", "jacfwd", "hessian")
 # Dynamo leaves the function eager as it stands. Once it is really compiled, these raise.
@@ -13,6 +13,14 @@ _DIFFERENTIATING_AGAIN = (
     "forward_ad",
     "hvp",
     "vhp",
+)
+# Compiled forward mode raises or goes wrong on much else, such as norms, views and powers.
+_FORWARD_MODE = ("jvp", "jacfwd", "hessian")
+_SMOOTH = ("sin", "cos", "exp", "tanh", "sum")
+# The backward of fused attention cannot be batched in a graph.
+_ATTENDING = (
+    *("scaled_dot_product_attention", "MultiheadAttention", "Transformer"),
+    *("TransformerEncoderLayer", "TransformerDecoderLayer", "transformers", "diffusers", "timm"),
 )
 _TITLE = "compile the transformed function, which then allows one backward pass and no double one"
 
@@ -27,6 +35,9 @@ def compile_outside(
     require(not editor.caller_uses(*_DIFFERENTIATING_AGAIN) and _count_passes(editor) <= 1)
     # Dynamo turns NumPy's random numbers into torch's, which `vmap` refuses to draw.
     require(not (editor.caller_uses("numpy") and editor.caller_uses("random")))
+    require(not editor.project_uses(*_ATTENDING))
+    if any(one.name in _FORWARD_MODE for one in under):
+        require(len(under) == 1 and under[0].function is wrapper and _is_smooth(wrapper.target))
     if under[0].name == "jvp":
         text = _with_lambda(outer, _compiling(wrapper, editor), editor)
     elif outer.args[0].value is inner:
@@ -36,6 +47,21 @@ def compile_outside(
         text = _compiling(wrapper, editor).replace("...", editor.text(outer), 1)
     require(under[0].name in (*_TRACEABLE, "jvp"))
     return editor.rewrite(_TITLE, {outer: text}, is_safe=False, since="2.7")
+
+
+def _is_smooth(function: values.Value) -> bool:
+    """Whether it only adds, multiplies and applies a few elementwise methods."""
+    if not isinstance(function, values.Function):
+        return False
+    for part in walk(function.node.body):
+        match part:
+            case cst.Call(func=cst.Attribute(attr=cst.Name(value=verb))) if verb in _SMOOTH:
+                continue
+            case cst.BinaryOperation(operator=cst.Add() | cst.Subtract() | cst.Multiply()):
+                continue
+            case cst.Call() | cst.BinaryOperation() | cst.Subscript() | cst.AugAssign():
+                return False
+    return True
 
 
 def _swapped(outer: cst.Call, inner: cst.CSTNode, editor: Editor) -> str:
