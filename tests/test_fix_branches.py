@@ -59,6 +59,7 @@ CHECKS = [
     ),
     "if x.dim() > 1:\n    x = x[0]\nelif (x < 0).any():" + RAISE,
     "if (x < 0).any():  # why\n    # how\n    text = f'bad {x}'\n    raise ValueError(text)\nreturn x * 2",
+    "odd = np.array(x.shape) % 2 > 0\nif odd.any():\n    where = np.where(odd)[0].tolist()" + RAISE,
     "assert torch.equal(x, other), (\n    'one '\n    'two'\n)\nreturn x * 2",
     "assert x.dim() == 1 and (x > 0).all(), f'bad {x}'\nreturn x * 2",
     "assert not strict or x.sum().item() > 0\nreturn x * 2",
@@ -109,6 +110,9 @@ SELECTIONS = [
     "rows, labels = x.nan_to_num(0, 0, 0)[None, :, None] * torch.ones(4).cumsum(0), other.long()[None]\n"
     "keep = labels != 2\nreturn F.nll_loss(rows[keep], labels[keep], reduction='sum')",
     "return x[other.argmax()] * 2",
+    "return x[None, None].sum(torch.arange(1, len(x.shape) + 1).tolist())",
+    "return x.reshape(torch.tensor(x.shape).prod().item(), 1)",
+    "return x.reshape(int(torch.prod(torch.tensor(x.shape))), 1)",
 ]
 UNFIXABLE = [
     "if x.any() and x.max() > 5:" + RAISE,

@@ -42,6 +42,7 @@ CASES = [
     ("x = x / x.sum().item()", "detach `x.sum()`", "size"),
     ("self.last = x.sum().item()", "after the compiled call", "capture"),
     ("parts = x.split(index.tolist())\nfor part in parts:\n    pass", "of `index`", "loop"),
+    ("axes = torch.arange(2, x.dim()).tolist()", "`list(range(...))`", "capture"),
     ("pad = math.ceil(5 / self.hop)", "convert `self.hop`", "in place of NumPy"),
     ("x = x[: index.max()]", "with `index.max()`", "fixed bound"),
     ("x = x.new_zeros(self.width)", "`self.width` as a Python int", "capture"),

@@ -2,7 +2,20 @@ from functools import partial
 
 import libcst as cst
 
-from dynamolint.api import Context, Editor, Rewrite, events, require, surely, values, without_branch
+from dynamolint.api import (
+    CannotFixError,
+    Context,
+    Editor,
+    Rewrite,
+    events,
+    library_name,
+    number_kind,
+    require,
+    surely,
+    usage,
+    values,
+    without_branch,
+)
 
 _ARITHMETIC = (cst.Add, cst.Subtract, cst.Multiply, cst.Divide)
 _CONVERSIONS = {"item": "", "float": ".float()", "int": ".long()", "bool": ".bool()"} | {
@@ -16,8 +29,52 @@ _WIDE_DTYPES = ("double", "float64")
 
 def keep_tensor(call: events.LibraryCall, context: Context, editor: Editor) -> Rewrite:
     return editor.first_of(
-        partial(without_branch, context), partial(_compute_with_tensor, call, context)
+        partial(_with_plain_numbers, context),
+        partial(without_branch, context),
+        partial(_compute_with_tensor, call, context),
     )
+
+
+def plain_form(context: Context) -> tuple[str, list[cst.BaseExpression]] | None:
+    """Return `range` or `prod`, and its arguments, for a tensor that is made only to be read."""
+    node = context.node
+    verb = usage.verb_of(node)
+    made = usage.subject_of(node, is_method=verb != "int")
+    is_product = verb in ("item", "int") and usage.verb_of(made) == "prod"
+    if is_product and isinstance(made, cst.Call):
+        is_function = library_name(context.value(made.func)) == "torch.prod"
+        made = (
+            usage.subject_of(made, is_method=not is_function)
+            if len(made.args) == is_function
+            else None
+        )
+    if not isinstance(made, cst.Call) or any(one.keyword or one.star for one in made.args):
+        return None
+    name, given = library_name(context.value(made.func)), [one.value for one in made.args]
+    if name == "torch.arange" and verb == "tolist":
+        is_plain = all(number_kind(context.value(one)) == "int" for one in given)
+        return ("range", given) if is_plain else None
+    return ("prod", given) if is_product and name == "torch.tensor" and len(given) == 1 else None
+
+
+def _with_plain_numbers(context: Context, editor: Editor) -> Rewrite:
+    form = plain_form(context)
+    if form is None:
+        raise CannotFixError
+    verb, given = form
+    written = ", ".join(map(editor.text, given))
+    if verb == "prod":
+        require(editor.kinds(given[0]) == {"shape"})
+        title = "use `math.prod`, which gives an int also for a shape without dimensions"
+        return editor.rewrite(
+            title, {context.node: f"{editor.module('math')}.prod({written})"}, is_safe=False
+        )
+    # The length of something, or its `ndim`, is a number whose kind is not followed.
+    require(all(editor.kinds(one) <= {"int", "number"} for one in given))
+    scopes = editor.scopes
+    require(not any(map(scopes.binder, (*scopes.variables["list"], *scopes.variables["range"]))))
+    title = "count with `range`, which is empty where `arange` would raise"
+    return editor.rewrite(title, {context.node: f"list(range({written}))"}, is_safe=False)
 
 
 def _value_of(operand: cst.CSTNode, context: Context) -> values.Value:

@@ -11,6 +11,8 @@ from dynamolint.api import (
     walk,
 )
 
+from .fixes import plain_form
+
 _KEEPING = ("append", "extend", "update", "log", "add_scalar")
 _SIZING = ("max", "amax")
 
@@ -25,6 +27,8 @@ def for_number(call: events.LibraryCall, context: Context) -> str:
     node, tensor = context.node, _tensor(call, context)
     target = usage.target_of(node, context)
     name = usage.named(target if isinstance(target, cst.Name) else None, context, "the number")
+    if plain_form(context):
+        return "multiply the numbers with `math.prod`, which needs no tensor"
     if branch := usage.decided_by(node, context):
         return help_for_branch(branch, context)
     is_needed = usage.is_looped_over(node, context) or usage.branch_on(node, context) is not None
@@ -57,6 +61,8 @@ def _is_beside_tensor(node: cst.CSTNode, context: Context) -> bool:
 def for_list(call: events.LibraryCall, context: Context, *, is_float: bool) -> str:
     node, tensor = context.node, _tensor(call, context)
     is_for_split = "split" in usage.verb_of(usage.call_around(node, context))
+    if plain_form(context):
+        return "count with `list(range(...))`, which needs no tensor"
     if usage.is_looped_over(node, context) and not is_for_split:
         return (
             f"replace the loop over {tensor} by operators on all of it, "
@@ -75,6 +81,8 @@ def for_numpy(call: events.LibraryCall, context: Context) -> str:
     for part in parts:
         if isinstance(part, cst.Attribute) and surely(context.value(part), values.Array):
             return f"convert `{context.code(part)}` with `int()` or `float()` where it is set"
+    if call.verb == "tolist":
+        return f"compute {_tensor(call, context)} outside the compiled call"
     if any("random" in (dotted_name(part) or "").split(".") for part in parts):
         return (
             "draw it with `torch.rand` and keep it a tensor, or draw it outside the compiled call"

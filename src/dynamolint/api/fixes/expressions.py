@@ -24,6 +24,7 @@ _LOOKING = frozenset(
 _READING = frozenset({"item", "tolist", "size", "cpu", "format"})
 _DRAWING = ("rand", "normal", "bernoulli", "multinomial", "poisson", "dropout", "gumbel", "rrelu")
 # These change an argument, though their names do not end in an underscore.
+_WRITING_ARRAYS = ("put", "copyto", "fill_diagonal")
 _CHANGING = ("backward", "retain_grad", "register", "resize", "batch_norm", "instance_norm")
 
 
@@ -117,8 +118,11 @@ class Expressions:
             return False
         if name in _LOOKING or name.startswith("math."):
             return True
+        if name in table.TRACEABLE_NUMPY:
+            return not any(word in name for word in (*_DRAWING, *_WRITING_ARRAYS))
         if isinstance(call.func, cst.Attribute) and call.func.attr.value in _READING:
-            return self.is_tensor(call.func.value) or isinstance(call.func.value, cst.BaseString)
+            owner, verb = call.func.value, call.func.attr.value
+            return verb == "tolist" or self.is_tensor(owner) or isinstance(owner, cst.BaseString)
         operation = self.operation(call)
         return operation is not None and not (
             operation.verb.endswith("_")
