@@ -26,6 +26,7 @@ from dynamolint.analysis.domain.values import (
 )
 from dynamolint.analysis.interpreter import import_effects, modules
 from dynamolint.analysis.syntax import registrations
+from dynamolint.analysis.syntax.dict_writes import may_add_to
 from dynamolint.project.root import is_test
 
 _HOLDERS = frozenset({Table, Class, Instance, Function})
@@ -160,20 +161,39 @@ def _ways_to(run: Run, table: Table) -> set[str]:
     """Return the globals that hold a dict, and those beside them that may add to it."""
     words: set[str] = set()
     for module in run.imports.modules.values():
-        holders = {name for name, value in _globals(module) if _holds(value, table)}
-        if holders and module.source is not None:
-            syntax = module.source.syntax
-            plain = {name for name, value in _globals(module) if value is table}
-            for statement in syntax.top_level.statements * 2:  # a user may come before its helper
-                node = statement.node
-                is_way = statement.binds and syntax.uses(node, holders)
-                if is_way and (
-                    syntax.uses(node, holders - plain)
-                    or not registrations.only_reads(syntax, node, plain)
-                ):
-                    holders.update(statement.binds)
-            words |= holders
+        held = {name: value for name, value in _globals(module) if _holds(value, table)}
+        if not held or module.source is None:
+            continue
+        # What is only a dict, or a class's dict, is changed under that very name.
+        plain = {name for name, value in held.items() if type(value) is Table}
+        holders = held.keys() - plain
+        for name, value in held.items():
+            if type(value) is Class and (fields := _plain_fields(value, table)):
+                holders.remove(name)
+                plain |= fields
+        syntax = module.source.syntax
+        for statement in syntax.top_level.statements * 2:  # a user may come before its helper
+            node = statement.node
+            if statement.binds and not holders.issuperset(statement.binds):
+                is_way = syntax.uses(node, plain) and may_add_to(syntax, node, plain)
+                holders.update(statement.binds if is_way or syntax.uses(node, holders) else ())
+        words |= holders | plain
     return words
+
+
+def _plain_fields(cls: Class, table: Table) -> set[str]:
+    """Return the attributes that hold a dict, unless the class or a base may add to it."""
+    fields = {name: value for name, value in cls.attributes.items() if _holds(value, table)}
+    sites = [one.definition for one in cls.ancestors if one.definition]
+    is_plain = all(type(value) is Table for value in fields.values()) and not any(
+        getattr(site.node, "keywords", ())
+        or (
+            site.source.syntax.uses(site.node, fields)
+            and may_add_to(site.source.syntax, site.node, fields)
+        )
+        for site in sites
+    )
+    return set(fields) if is_plain else set()
 
 
 def _holds(value: Value | None, table: Table, depth: int = policy.REGISTRY_DEPTH) -> bool:

@@ -33,7 +33,11 @@ def walk_unit(frame: Frame, root: Root) -> None:
     if root.name == MODULE_BODY:
         module.is_main = True
         # Loading has run these ahead of their turn.
-        run.switches = {n: s for n, s in run.switches.items() if s.site.source is not frame.source}
+        run.switches = {
+            name: switch
+            for name, switch in run.switches.items()
+            if switch.site.source is not frame.source or name in dict(root.flags)
+        }
         within_budget(run, partial(statements.run_suite, frame, frame.source.syntax.tree))
         names = [
             statement.binds[0]

@@ -15,7 +15,6 @@ from dynamolint.analysis.syntax.nodes import assigned_targets
 from dynamolint.analysis.syntax.sources import Source, Sources
 from dynamolint.analysis.syntax.top_level import TopStatement
 from dynamolint.analysis.syntax.trees import Syntax
-from dynamolint.project.trees import walk
 
 REGISTER = "register"
 """As a word, it stands for every name that begins so, since projects wrap their decorators."""
@@ -26,8 +25,6 @@ _AT_IMPORT = re.compile(
 )
 _NEW_DICT = re.compile(r"^(\w+)(?::[^=\n]*)? = (?:\{|[\w.]*[dD]ict\()", re.MULTILINE)
 _RENAMED = re.compile(r"\b(\w+) as ")
-_READING = ("get", "keys", "values", "items")
-_HANDING_ON = (cst.Assign, cst.Call, cst.Return, cst.Comparison, cst.IfExp)
 _TEXTS_KEPT = 32_768  # searches go through all files in turn, so a smaller cache would never hit
 
 
@@ -93,24 +90,6 @@ def imported_by(sources: Sources, starts: Iterable[Source]) -> Iterator[Source]:
             if path not in seen and sources.is_own(path):
                 seen.add(path)
                 pending.append(path)
-
-
-def only_reads(syntax: Syntax, statement: cst.CSTNode, names: Collection[str]) -> bool:
-    """Whether all that a statement does with some dicts is to look into them."""
-    parents = syntax.parents(statement)
-
-    def is_read(use: cst.CSTNode) -> bool:
-        match holder := parents.get(id(use)):
-            case cst.Attribute():
-                return holder.attr is not use and holder.attr.value in _READING
-            case cst.Subscript():  # an item that is only handed on was not made by looking
-                return isinstance(parents.get(id(holder)), _HANDING_ON)
-            case cst.ComparisonTarget() | cst.For() | cst.CompFor():
-                return True
-        return False
-
-    uses = (one for one in walk(statement) if type(one) is cst.Name and one.value in names)
-    return all(map(is_read, uses))
 
 
 def has_hidden_imports(source: Source) -> bool:

@@ -155,7 +155,7 @@ class SiteText:
         for module in option.modules:
             if name := self._name_of(module, statement):
                 spelling[module] = name
-            elif self._scopes.variables[module]:
+            elif any(map(self._is_variable, self._scopes.variables[module])):
                 return []
             else:
                 lines.append(f"import {module}")
@@ -164,6 +164,11 @@ class SiteText:
         line, indent = self._line_above_comments(statement), self._indent(statement)
         text = "".join(f"{indent}{one}\n" for one in (*lines, *option.statements(spelling)))
         return [Edit(line=line, column=1, end_line=line, end_column=1, text=text)]
+
+    def _is_variable(self, name: cst.Name) -> bool:
+        """The module of a `from` import is none."""
+        is_imported = any(isinstance(up, cst.ImportFrom) for up in self._scopes.ancestors(name))
+        return not is_imported or self._scopes.binder(name) is not None
 
     def _is_rebound(self, additions: Mapping[str, Sequence[str]]) -> bool:
         """Whether the file has its own `print`, say."""
