@@ -23,6 +23,7 @@ from packages import HOME, installed
 from dynamolint.confirm.recording import record
 
 LIBRARIES = tomllib.loads(Path(__file__).with_name("fixes_models.toml").read_text("utf-8"))
+ENVIRONMENT = dict(os.environ)
 RUNNER = Path(__file__).with_name("fixes_runs.py")
 SCRIPT = """\
 import torch
@@ -116,7 +117,7 @@ def plan(folder: Path, *flags: str) -> dict[str, Any]:
     """Return the site of each script."""
     command = [sys.executable, "-m", "dynamolint", "plan", "--format", "json", *flags]
     command += ["--torch-version", torch.__version__]
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, check=True)
     return {Path(site["path"]).stem: site for site in json.loads(done.stdout)["sites"]}
 
 

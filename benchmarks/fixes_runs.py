@@ -4,6 +4,7 @@ A script leaves its `model` and its `result`. What it computes goes to a file in
 """
 
 import importlib
+import logging
 import os
 import sys
 import traceback
@@ -46,6 +47,7 @@ def run_in_fork(script: str, results: Path, *, is_eager: bool) -> None:
 def main() -> None:
     library, results, *scripts = sys.argv[1:]
     warnings.simplefilter("ignore")
+    logging.getLogger("torch._dynamo.variables.tensor").setLevel(logging.ERROR)
     sys.path.insert(0, "")
     importlib.import_module(library)
     importlib.import_module("torch._functorch.aot_autograd")

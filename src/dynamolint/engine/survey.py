@@ -90,6 +90,8 @@ class Surveyor:
         self._last: Survey | None = None
         self.flags: tuple[tuple[str, bool], ...] = ()
         """Config flags that every root takes to be set."""
+        self.guesses_lost_models = True
+        """Modules are assumed for a site that is not resolved, which gives only notes."""
 
     def preview(self, project: Project, path: Path, line: int) -> Survey | None:
         """Walk only the smallest root that reached the function around an edited line last time."""
@@ -159,6 +161,7 @@ class Surveyor:
             assumed = []
             if wanted == "auto" and survey.visits:
                 lost = [site for site in survey.open_sites() if site.unresolved]
+                lost = lost if self.guesses_lost_models else []
                 assumed = stand_ins.assumed_for(lost, plan.assumed, project.root)
             elif wanted == "auto" and not stand_ins.is_compiled_around(project):
                 survey.scope, assumed = "modules", plan.assumed

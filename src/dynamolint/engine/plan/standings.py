@@ -59,7 +59,7 @@ class Analyst:
     def _analyse(self, flags: Flags) -> Analysis:
         checks, surveys = [ProjectCheck(project) for project in self._projects], []
         for project, surveyor in zip(self._projects, self._surveyors, strict=True):
-            surveyor.flags = flags
+            surveyor.flags, surveyor.guesses_lost_models = flags, False
             surveys.append(surveyor.survey(project, self._progress))
         hand_over(self._projects, surveys)
         standings: dict[Line, Standing] = defaultdict(Standing)
