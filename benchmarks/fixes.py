@@ -24,6 +24,8 @@ from dynamolint.confirm.recording import record
 
 LIBRARIES = tomllib.loads(Path(__file__).with_name("fixes_models.toml").read_text("utf-8"))
 ENVIRONMENT = dict(os.environ)
+NO_OPERATORS = "SkipFrame: No ops traced"
+"""The rest of a function after a break may have nothing to compile, which is no second break."""
 RUNNER = Path(__file__).with_name("fixes_runs.py")
 SCRIPT = """\
 import torch
@@ -94,7 +96,8 @@ def run(library: str, packages: Path, folder: Path, scripts: list[str]) -> dict[
         recording = record(command, steps=None, backend=None) if scripts else None
         saved = {script: torch.load(Path(results, f"{script}.pt")) for script in scripts}
     breaks: dict[str, dict[str, str]] = defaultdict(dict)
-    for event in recording.of("break", "skip") if recording else ():
+    events = recording.of("break", "skip") if recording else ()
+    for event in (one for one in events if not one.reason.startswith(NO_OPERATORS)):
         for path, line in [at for at in event.stack if "/torch/" not in at[0]][-1:]:
             script = next(Path(at).stem for at, _ in event.site if Path(at).stem in scripts)
             breaks[script].setdefault(f"{Path(path).name}:{line}", event.reason)

@@ -63,6 +63,8 @@ RECURSION = 8
 """Calls of one function that may be under way around another."""
 DATA_RECURSION = 1
 """The same for one that descends into data, whose result would grow several times at each level."""
+FEW_CLASSES = 3
+"""Where any of more classes may be built, none is built again as a part of itself."""
 MODULE_REPEATS = 4
 """Times that one call reaches one module with no function between, as its own hook or stage."""
 UNROLLED = 12

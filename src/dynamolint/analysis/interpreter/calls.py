@@ -29,6 +29,7 @@ from dynamolint.analysis.interpreter import (
     attributes,
     classes,
     containers,
+    cuts,
     doubts,
     expressions,
     invocation,
@@ -117,8 +118,11 @@ def _call_any(frame: Frame, node: cst.CSTNode, callee: Either, arguments: Argume
     ]
     results: list[Value] = []
     for option, choice in zip(options, doubts.choices(node, callee, options), strict=True):
+        marks = cuts.marks_of_choice(option, options)
+        if cuts.is_recursion(frame, marks):
+            continue
         frame.blocks += choice
-        with frame.run.timeline.perhaps():
+        with frame.run.timeline.perhaps(), cuts.UnderWay(frame.run, marks):
             results.append(call(frame, node, option, arguments))
         del frame.blocks[len(frame.blocks) - len(choice) :]
     return join_all(results)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import libcst as cst
 
@@ -49,6 +49,12 @@ def marks_of(function: Function, arguments: Arguments) -> dict[Hashable, int]:
     if not any(map(is_callable, first.options)) and not options_of(first, Instance):
         marks[function] = policy.DATA_RECURSION
     return marks
+
+
+def marks_of_choice(option: Value, options: Sequence[Value]) -> dict[Hashable, int]:
+    """Return the same for one of many classes, where a container may seem to hold itself."""
+    is_open = type(option) is Class and len(options) > policy.FEW_CLASSES
+    return {(marks_of_choice, option): 0} if is_open else {}
 
 
 def is_recursion(frame: Frame, marks: Mapping[Hashable, int]) -> bool:
