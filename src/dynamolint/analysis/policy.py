@@ -42,6 +42,8 @@ CALLERS_OF_A_SITE = 24
 """The callers above one compile site that become roots. A base class has hundreds."""
 CALLERS_OF_A_CROWD = 3
 """Those that are taken from a step of that climb which has too many. The rest are much alike."""
+CALLERS_OF_AN_OPERATOR = 2
+"""Steps of that climb from a control-flow operator, around which no site is known."""
 REGISTRY_DEPTH = 3
 """Levels of objects and dicts below a global in which a registry's own dict is looked for."""
 REGISTRY_IMPORTS = 100

@@ -91,7 +91,9 @@ def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]
     """
     sources, root = run.sources, run.sources.project.root
     loaded = [module.source for module in run.imports.modules.values() if module.source]
-    for source in loaded if words else ():
+    # What only one file names, no other can have set up.
+    is_shared = len({path for word in words for path in sources.files_with(word)}) > 1
+    for source in loaded if is_shared else ():
         import_effects.change_imported(run, modules.load(run, source.path))
     done: set[str] = set()
     # A subclass of a class that registers its subclasses leads to more of them.
@@ -186,12 +188,7 @@ def _plain_fields(cls: Class, table: Table) -> set[str]:
     fields = {name: value for name, value in cls.attributes.items() if _holds(value, table)}
     sites = [one.definition for one in cls.ancestors if one.definition]
     is_plain = all(type(value) is Table for value in fields.values()) and not any(
-        getattr(site.node, "keywords", ())
-        or (
-            site.source.syntax.uses(site.node, fields)
-            and may_add_to(site.source.syntax, site.node, fields)
-        )
-        for site in sites
+        registrations.may_register_in(site, fields) for site in sites
     )
     return set(fields) if is_plain else set()
 

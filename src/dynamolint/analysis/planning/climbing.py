@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
@@ -10,8 +11,10 @@ from pathlib import Path
 from dynamolint.analysis import policy
 from dynamolint.analysis.planning.callers import Callers, Global
 from dynamolint.analysis.planning.plans import Root
+from dynamolint.analysis.syntax.control_flow import SELF_CONTAINED
 from dynamolint.analysis.syntax.indexes import OWN, Index, Unit, Use
 from dynamolint.analysis.syntax.outlines import MODULE_BODY, OTHER_COMPILERS
+from dynamolint.analysis.syntax.root_words import is_framework, root_words
 from dynamolint.project.project import Project
 from dynamolint.project.root import is_test
 
@@ -24,6 +27,7 @@ class Climb:
     ) -> None:
         self._callers = callers
         self._index_of = index_of
+        self._root_folder = project.root
         self._compile_words = project.compile_words
         self._is_test = cache(lambda path: is_test(path, project.root))
         self._words: dict[Global, set[str]] = defaultdict(set)
@@ -81,9 +85,11 @@ class Climb:
 
     def _add_seeds(self, path: Path) -> None:
         index = self._index_of(path)
+        # A framework's words stand in for its source, which here leads to its own `compile`.
+        needless = root_words() if self._is_of_framework(path) else frozenset()
         for name, unit in index.units.items():
-            if unit.words:
-                self._words[path, name].update(unit.words)
+            if words := set(unit.words) - needless:
+                self._words[path, name].update(words)
         # Other files may import `compile` from this one, under the name that it has here.
         for use in index.imports:
             is_alias = use.members in self._compile_words and use.spelling != use.members
@@ -91,13 +97,20 @@ class Climb:
                 for user, spellings in self._callers.of((path, use.spelling)).items():
                     self._words[user] |= spellings
 
+    def _is_of_framework(self, path: Path) -> bool:
+        homes = (self._root_folder, self._root_folder / "src")
+        packages = (up for up in path.parents if up.parent in homes and is_framework(up.name))
+        return any((package / "__init__.py").is_file() for package in packages)
+
     def _climb(self, seed: Global, words: set[str]) -> dict[Global, set[str]]:
         """Return the callers of a unit, and theirs, for as long as they are few."""
         reached, frontier = {seed: set(words)}, [seed]
         # Each caller of a project's own wrapper is a compile site in its own right.
         unit = self._unit(seed)
         is_wrapper = unit.calls_compile and not unit.is_class and seed[1] != MODULE_BODY
-        while frontier:
+        # An operator that compiles its own body needs callers only for its arguments.
+        steps = policy.CALLERS_OF_AN_OPERATOR if words <= SELF_CONTAINED else math.inf
+        while frontier and (steps := steps - 1) >= 0:
             found: dict[Global, set[str]] = defaultdict(set)
             for callee in frontier:
                 for user, spellings in self._users(callee, reached[callee]).items():

@@ -19,7 +19,9 @@ _HINT = re.compile(
     r"\.cond\(|while_loop|_higher_order_ops|control_flow|flex_attention"
     r"|from torch import [^\n]*\bcond\b"
 )
-VERBS = frozenset({"cond", "while_loop", "scan", "associative_scan", "map", "flex_attention"})
+SELF_CONTAINED = frozenset({"cond", "while_loop", "scan", "associative_scan", "map"})
+"""These do the same whether or not their caller is compiled."""
+VERBS = SELF_CONTAINED | {"flex_attention"}
 
 
 def is_operator(name: str) -> bool:

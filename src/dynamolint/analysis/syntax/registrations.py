@@ -11,8 +11,9 @@ import libcst as cst
 
 from dynamolint.analysis.syntax import locating
 from dynamolint.analysis.syntax.changers import is_for_scripts
-from dynamolint.analysis.syntax.nodes import assigned_targets
-from dynamolint.analysis.syntax.sources import Source, Sources
+from dynamolint.analysis.syntax.dict_writes import may_add_to
+from dynamolint.analysis.syntax.nodes import assigned_targets, statements_of
+from dynamolint.analysis.syntax.sources import Site, Source, Sources
 from dynamolint.analysis.syntax.top_level import TopStatement
 from dynamolint.analysis.syntax.trees import Syntax
 
@@ -90,6 +91,19 @@ def imported_by(sources: Sources, starts: Iterable[Source]) -> Iterator[Source]:
             if path not in seen and sources.is_own(path):
                 seen.add(path)
                 pending.append(path)
+
+
+def may_register_in(cls: Site, fields: Collection[str]) -> bool:
+    """Whether a class may add to one of its dicts without an instance, as when it is subclassed."""
+    syntax, node = cls.source.syntax, cls.node
+    if not isinstance(node, cst.ClassDef) or node.keywords:
+        return True
+    methods = (one for one in statements_of(node.body) if isinstance(one, cst.FunctionDef))
+    return any(
+        syntax.uses(method, fields) and may_add_to(syntax, method, fields)
+        for method in methods
+        if [one.name.value for one in method.params.params[:1]] != ["self"]
+    )
 
 
 def has_hidden_imports(source: Source) -> bool:

@@ -13,8 +13,18 @@ _WORD_OR_COMMENT = re.compile(r"#.*|(\w+)")
 
 
 @cache
+def _declarations() -> dict[str, str]:
+    """Return each file's `ROOT_WORDS`, as written. To import the files would import LibCST."""
+    texts = {path.stem: path.read_text("utf-8") for path in FRAMEWORKS.glob("*.py")}
+    return {name: "\n".join(_DECLARATION.findall(text)) for name, text in texts.items()}
+
+
+@cache
 def root_words() -> frozenset[str]:
-    """Return the words in each framework's `ROOT_WORDS`. To import them would import LibCST."""
-    texts = (path.read_text("utf-8") for path in FRAMEWORKS.glob("*.py"))
-    listed = "\n".join(found for text in texts for found in _DECLARATION.findall(text))
-    return frozenset(filter(None, _WORD_OR_COMMENT.findall(listed)))
+    """Return the words of all frameworks."""
+    return frozenset(filter(None, _WORD_OR_COMMENT.findall("\n".join(_declarations().values()))))
+
+
+def is_framework(package: str) -> bool:
+    """Whether the top-level package of this name is one of those that have such words."""
+    return bool(_declarations().get(package))
