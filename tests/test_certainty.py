@@ -297,3 +297,29 @@ def test_the_mode_of_a_module_counts(workspace, body, use, expected):
 )
 def test_a_fallback_for_a_name_that_torch_may_lack_is_unlikely(test, expected, workspace):
     assert check(workspace, f"if {test}: print(x)")[0] == expected
+
+
+@pytest.mark.parametrize(
+    "test",
+    ["x.is_sparse", "x.layout == torch.sparse_csc", "x.layout != torch.strided", "is_sparse(x)"],
+)
+def test_a_tensor_is_usually_dense(workspace, test):
+    workspace.write(
+        "a.py",
+        f"""\
+        import torch
+
+        def is_sparse(x):
+            if x.layout in (torch.sparse_coo, torch.sparse_csr):
+                return True
+            return False
+
+        @torch.compile
+        def step(x: torch.Tensor):
+            if {test}:
+                return x.nonzero()
+            return x.item()
+        """,
+    )
+    found = workspace.json("--torch-version", "2.13")["findings"]
+    assert [(one["line"], one["severity"]) for one in found] == [(11, "note"), (12, "warning")]

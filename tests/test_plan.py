@@ -25,6 +25,7 @@ import torch
 from torch import nn
 
 class Block(nn.Module):
+    def __init__(self): super().__init__(); self.layer = nn.ReLU()
     def forward(self, x):
         return x + 1
 
@@ -137,6 +138,12 @@ def test_no_flag_that_harms_another_site(plan, workspace):
     assert not first["steps"][0]["automatic"]
 
 
+def test_no_capture_is_written_where_its_effect_cannot_be_followed(plan):
+    text = "import other\nlayer = other.Layer()\n" + program("return layer(x.nonzero())")
+    (site,) = plan("--apply", a=text)["sites"]
+    assert (SHAPES in site["steps"][0]["title"], site["steps"][0]["automatic"]) == (True, False)
+
+
 def test_no_option_on_a_release_where_it_was_seen_to_fail(plan):
     (site,) = plan(a=SCALED + "torch.compile(scaled)(torch.ones(2))\n", release=">=2.7")["sites"]
     assert steps(site) == [("edit", ["DYN202:4"])]
@@ -146,7 +153,7 @@ def test_no_option_on_a_release_where_it_was_seen_to_fail(plan):
 def test_a_break_that_only_moves_is_not_cured(plan):
     body = "y = x[: x.argmax().item()]\nwhile x.sum().item() > 1:\n    x = x / 2\nreturn y"
     (site,) = plan(a=program(body))["sites"]
-    assert steps(site) == [("option", ["DYN202:5"]), ("edit", ["DYN201:6"])]
+    assert steps(site) == [("option", ["DYN202:5"]), ("edit", ["DYN202:6"])]
 
 
 def test_options_then_fixes_then_edits_by_harm(plan):
@@ -186,7 +193,7 @@ def test_a_switch_and_the_blocks_are_offered_but_never_written(plan, workspace):
 def test_blocks_are_no_cure_for_a_fault_inside_them(plan):
     model = NET.replace("return x + 1", "return open('b')").replace("debug=True", "debug=False")
     (site,) = plan(a=model + "torch.compile(Net())(torch.ones(1))\n")["sites"]
-    assert steps(site) == [("edit", ["DYN302:6"])]
+    assert steps(site) == [("edit", ["DYN302:7"])]
 
 
 def test_dynamic(plan, workspace):

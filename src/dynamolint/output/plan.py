@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from dynamolint.engine.plan.model import VERDICTS, Plan, Remedy, SitePlan
 from dynamolint.engine.report import Finding, is_in_library
@@ -75,12 +76,21 @@ def _step(number: int, step: Remedy, paint: Painter) -> Iterator[str]:
     by_hand = " (by hand)" * (step.kind == "option" and not step.is_automatic)
     yield f"{number:3}. {paint(f'{step.kind:7}', 'bold')} {paint(step.title)}{by_hand}"
     places = list(dict.fromkeys(map(_place, step.cures)))
-    listed = ", ".join(places[:_PLACES])
+    listed = _without_repeats(places[:_PLACES])
     listed += f" and {len(places) - _PLACES} more" * (len(places) > _PLACES)
     cause = f": {step.cures[0].message}" if step.kind == "edit" and len(places) == 1 else ""
     yield paint(f"{_INDENT}cures {listed}{cause}", "dim")
     if step.detail:
         yield paint(f"{_INDENT}{'cost: ' * (step.kind == 'option')}{step.detail}", "dim")
+
+
+def _without_repeats(places: Sequence[str]) -> str:
+    """Return `DYN202 at a.py:3, :7` for two places in one file."""
+    shown = list(places[:1])
+    for before, place in pairwise(places):
+        start = before.rpartition(":")[0]
+        shown.append(place.removeprefix(start) if place.rpartition(":")[0] == start else place)
+    return ", ".join(shown)
 
 
 def _place(finding: Finding) -> str:

@@ -141,6 +141,7 @@ class Frame:
         "run",
         "scope",
         "source",
+        "unlikely_results",
         "unpassed",
         "values",
         "yield_switches",
@@ -176,6 +177,7 @@ class Frame:
         self.unpassed: frozenset[str] = frozenset()  # the parameters that only `*` or `**` may fill
         self.is_caller_unseen = False  # the walk itself calls from here, in place of unseen code
         self.results: list[Value] = []
+        self.unlikely_results: tuple[int, ...] = ()  # their positions among the results
         self.yields: list[Value] = []
         self.yield_switches: Switches | None = None
         # In a library, the variables at each `break`, and the block that it stood in.

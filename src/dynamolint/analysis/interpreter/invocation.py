@@ -7,13 +7,14 @@ from functools import partial
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Frame, Region
-from dynamolint.analysis.domain.joins import join_all
+from dynamolint.analysis.domain.joins import join_all, usual_of, usually
 from dynamolint.analysis.domain.summaries import summarised
 from dynamolint.analysis.domain.values import (
     CACHED_BY,
     NONE,
     UNKNOWN,
     Arguments,
+    Constant,
     Data,
     Function,
     Scope,
@@ -74,6 +75,16 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     return summarised(frame, node, function, arguments, walk, setting)
 
 
+def _joined_results(frame: Frame) -> Value:
+    """A predicate that says yes only under an unlikely test usually says no."""
+    result = join_all(frame.results)
+    if not frame.unlikely_results:
+        return result
+    likely = [one for i, one in enumerate(frame.results) if i not in frame.unlikely_results]
+    usual = usual_of(join_all(likely))
+    return usually(result, usual) if type(usual) is Constant else result
+
+
 def _walk_body(
     caller: Frame, node: cst.CSTNode, function: Function, arguments: Arguments, distance: int
 ) -> Value:
@@ -103,7 +114,7 @@ def _walk_body(
         run.switches = switches
         yielded = join_all(frame.yields)
         return Series(run.timeline.tick(), "list", [], yielded, held, is_generator=True)
-    result = join_all(frame.results)
+    result = _joined_results(frame)
     if result is NONE and frame.facts.is_stub:
         result = UNKNOWN
     result = type_hints.refined(frame, result, function.node.returns)

@@ -74,6 +74,8 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
 }
 _MARKERS = ("inspect.Parameter.empty", "dataclasses.MISSING")
 BITWISE = frozenset({"BitAnd", "BitOr", "BitXor"})
+_AFFIRMING = dict.fromkeys(("Equal", "Is", "In"), True)
+_AFFIRMING |= dict.fromkeys(("NotEqual", "IsNot", "NotIn"), False)
 
 
 def binary(
@@ -209,6 +211,10 @@ def _with_default(
 ) -> Value:
     """Let the result of a comparison remember what the defaults of its sides make of it."""
     left, right = map(usual_of, sides) if type(result) is not Constant else (None, None)
+    if type(sides[0]) is Either and type(left) is External and name in _AFFIRMING:
+        listed = right.items if type(right) is Series and right.rest is None else [right]
+        if all(type(one) is External for one in listed):
+            return usually(BOOL, Constant((left in listed) is _AFFIRMING[name]))
     is_plain = type(left) is Constant and (type(right) is Constant or type(right) is Series)
     if left is None or right is None or not (is_plain or name in ("Is", "IsNot")):
         return result

@@ -212,6 +212,8 @@ def _run_expression(frame: Frame, node: cst.Expr) -> bool:
 
 def _run_return(frame: Frame, node: cst.Return) -> bool:
     frame.results.append(expressions.evaluate(frame, node.value) if node.value else NONE)
+    if any(block.doubt is Doubt.UNLIKELY for block in frame.blocks):
+        frame.unlikely_results += (len(frame.results) - 1,)
     return False
 
 

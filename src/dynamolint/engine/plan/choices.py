@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from dynamolint.engine.plan.drafts import Draft
 from dynamolint.engine.plan.model import Remedy
-from dynamolint.engine.plan.options import OPTIONS, Option
+from dynamolint.engine.plan.options import OPTIONS
 from dynamolint.engine.plan.search import Offers, Search, offer_of, step_of
 from dynamolint.engine.plan.standings import Line, Standing
 from dynamolint.engine.plan.switches import Switch, switches_of, ways_to_set
@@ -35,10 +34,10 @@ def add_choices(search: Search) -> None:
 
 
 def _add_flags(search: Search) -> None:
-    """These are for a notebook, an entry point, a library of models or a file not named."""
+    """These are for where a flag cannot be written, as in a notebook or a library of models."""
     base = search.draft
     for option in (option for option in OPTIONS if option.flags):
-        sites = [site for site in search.candidates(option) if _is_unwritten(search, site, option)]
+        sites = [site for site in search.candidates(option) if not search.offer_at(site, option)]
         after = base.then(flags=tuple(option.flags.items())) if sites else None
         cured = search.cured_by(after) if after else {}
         brought = {fault.site for fault in search.brought_by(after)} if after else set()
@@ -48,11 +47,6 @@ def _add_flags(search: Search) -> None:
                 search.decline(site, option.title, after)
             elif any(id(finding) not in offered for finding in cured.get(site, ())):
                 search.record(site, step_of(option, cured[site]))
-
-
-def _is_unwritten(search: Search, site: Line, option: Option) -> bool:
-    text = search.text_of(site) if Path(site.path) in search.writable else None
-    return text is None or not text.edits_for(option)
 
 
 def _trials(search: Search, offers: Offers) -> Iterator[tuple[Line, tuple[Finding, ...], Draft]]:
@@ -67,9 +61,9 @@ def _trials(search: Search, offers: Offers) -> Iterator[tuple[Line, tuple[Findin
 
 def _add_fullgraph(search: Search) -> None:
     """It turns every break that is left into a crash, and so must leave none, not even a note."""
-    offers = {}
+    offers, capturing = {}, [option for option in OPTIONS if option.captures]
     for site, faults in search.left().items():
-        is_hopeful = all(finding.code.startswith("DYN2") for finding in faults.values())
+        is_hopeful = all(any(o.forms_of(one) for o in capturing) for one in faults.values())
         text = search.text_of(site) if is_hopeful else None
         if text and (edits := text.passing("fullgraph", "True")):
             offers[site] = offer_of(text, _FULLGRAPH, edits)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
-from dynamolint.analysis.domain.observations import SKIPS_FRAME
+from dynamolint.analysis.domain.observations import SKIPS_FRAME, Hop
 from dynamolint.engine.plan.model import Remedy
 from dynamolint.engine.plan.standings import Standing
 from dynamolint.engine.plan.verdicts import verdict_of
@@ -15,6 +15,8 @@ _UNCOMPILABLE = frozenset(
     {"opaque-call", "recurrent-layer", "scripted-module", "sparse-input", "tensor-storage"}
     | {"opaque-tensor-subclass", "unsupported-numpy-call", "untraceable-torch-call"}
 )
+_SMALL_PART = 4
+"""A function to exclude leads to at most one in so many of a site's functions."""
 
 
 class _Harm(IntEnum):
@@ -76,6 +78,7 @@ def _excludable(findings: Sequence[Finding], standing: Standing) -> Iterator[tup
     inner = {callee.name for caller, callee in calls if caller}
     inner -= {callee.name for caller, callee in calls if not caller}
     holders = [(finding, _holder(finding.trace)) for finding in findings]
+    inner = {name for name in inner & {name for _, name in holders} if _is_small(name, calls)}
     counts = Counter(holder for _, holder in holders)
     for finding, holder in holders:
         is_banned = any(note.startswith("a graph break raises") for note in finding.notes)
@@ -84,6 +87,17 @@ def _excludable(findings: Sequence[Finding], standing: Standing) -> Iterator[tup
         )
         if holder in inner and pays and not is_banned and "lambda" not in holder:
             yield id(finding), holder
+
+
+def _is_small(function: str, calls: Sequence[tuple[Hop | None, Hop]]) -> bool:
+    """Whether excluding it leaves most of the model compiled."""
+    callees = defaultdict(set)
+    for caller, callee in calls:
+        callees[caller and caller.name].add(callee.name)
+    below = [function]
+    for name in below:
+        below += callees[name].difference(below)
+    return len(below) <= max(1, len({callee.name for _, callee in calls}) // _SMALL_PART)
 
 
 def _holder(trace: Sequence[Step]) -> str:

@@ -47,6 +47,11 @@ class Option:
         return lines
 
     @property
+    def captures(self) -> bool:
+        """Whether it makes symbols of what the data decides, on which later code may guard."""
+        return _SCALARS in self.flags or _SHAPES in self.flags
+
+    @property
     def modules(self) -> list[str]:
         added = (name for functions in self.additions.values() for name in functions)
         names = (*self.flags, *self.additions, *added)

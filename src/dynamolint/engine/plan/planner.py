@@ -64,13 +64,7 @@ class Planner:
         left = search.left()
 
         def steps_at(site: Line) -> tuple[Remedy, ...]:
-            # What an option has only moved within its statement is told as it will then be.
-            findings = [
-                replace(now, line=fault.finding.line)
-                if now.code != fault.finding.code
-                else fault.finding
-                for fault, now in left[site].items()
-            ]
+            findings = [_as_it_will_be(fault.finding, now) for fault, now in left[site].items()]
             steps = [*search.steps[site], *edits_for(findings, standings[site])]
             return tuple(sorted(steps, key=lambda s: (not s.is_automatic, _KINDS.index(s.kind))))
 
@@ -125,3 +119,10 @@ class Planner:
                 calls=tuple((a and step_of(a), step_of(b)) for a, b in calls),
             )
         )
+
+
+def _as_it_will_be(first: Finding, now: Finding) -> Finding:
+    """A break that an option moves within its statement keeps its place, and gets the new help."""
+    if now.code == first.code:
+        return first
+    return replace(first, help=now.help)

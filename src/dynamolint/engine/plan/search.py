@@ -108,11 +108,18 @@ class Search:
         """Offer a flag once in each function, since it may cure the later sites there too."""
         offers: dict[object, tuple[Line, Offer]] = {}
         for site in sorted(set(self.candidates(option)) - tried):
-            text = self.text_of(site) if Path(site.path) in self.writable else None
-            if text and (edits := text.edits_for(option)):
+            if (offer := self.offer_at(site, option)) and (text := self.text_of(site)):
                 home = site if option.argument else (site.path, id(text.function))
-                offers.setdefault(home, (site, offer_of(text, option.title, edits)))
+                offers.setdefault(home, (site, offer))
         return dict(offers.values())
+
+    def offer_at(self, site: Line, option: Option) -> Offer | None:
+        """A captured size may crash in code that was not read, so a person has to try that."""
+        standing = self.draft.standing(site)
+        is_blind = option.captures and standing and standing.unchecked
+        text = self.text_of(site) if Path(site.path) in self.writable and not is_blind else None
+        edits = text.edits_for(option) if text else []
+        return offer_of(text, option.title, edits) if text and edits else None
 
     def harmless(self, offers: Offers, *, with_fixes: bool = False) -> tuple[Offers, Draft | None]:
         """Return the offers that each cure a fault and together bring none, with their draft."""

@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 from dynamolint.analysis.domain.events import LibraryCall
+from dynamolint.analysis.domain.joins import join_all, usually
 from dynamolint.analysis.domain.kinds import library_name
 from dynamolint.analysis.domain.tensor_facts import LAYOUT
 from dynamolint.analysis.domain.tensors import Tensor
-from dynamolint.analysis.domain.values import NONE, UNKNOWN, External
+from dynamolint.analysis.domain.values import BOOL, FALSE, NONE, UNKNOWN, External, Value
 
 _KEEPING = frozenset(
     {"to", "cuda", "cpu", "float", "double", "half", "bfloat16", "type_as", "coalesce", "clone"}
     | {"detach", "t", "transpose", "requires_grad_", "pin_memory", "Parameter", "Buffer"}
 )
+_STRIDED = External("torch.strided")
+_OTHERS = [External(f"torch.{name}") for name in ("sparse_coo", "sparse_csr", "jagged")]
+_ANY_LAYOUT = usually(join_all([_STRIDED, *_OTHERS]), _STRIDED)
+
+
+def layout_attribute(tensor: Tensor, name: str) -> Value | None:
+    """Return what such an attribute holds. A tensor is usually dense, unless seen not to be."""
+    if LAYOUT.of(tensor):
+        return None
+    if name in ("is_sparse", "is_sparse_csr", "is_nested"):
+        return usually(BOOL, FALSE)
+    return _ANY_LAYOUT if name == "layout" else None
 
 
 def layout_of(call: LibraryCall) -> str | None:

@@ -96,13 +96,14 @@ def repeated_blocks(module: Value) -> Iterator[tuple[str, str]]:
 
 
 def _class_of_blocks(holder: Instance) -> str | None:
+    """A single layer is too little to be worth compiling on its own."""
     held = containers.contents_of(holder)
     if not isinstance(held, Series) or (held.rest is None and len(held.items) < 2):
         return None
     blocks = [one for part in (*held.items, held.rest) if part for one in part.options]
     owners = {type(one) is Instance and defining_class(one.cls, "forward") for one in blocks}
     owner = owners.pop() if len(owners) == 1 else None
-    return owner.name if owner else None
+    return owner.name if owner and all(map(_children, blocks)) else None
 
 
 def _members(call: Call, *, is_deep: bool) -> _Named:

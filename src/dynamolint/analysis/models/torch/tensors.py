@@ -59,7 +59,7 @@ from dynamolint.analysis.domain.values import (
 from dynamolint.analysis.models.registry import Call, models
 from dynamolint.analysis.models.torch import arrays, shaping, size_uses
 from dynamolint.analysis.models.torch.devices import device_of_result, named_device
-from dynamolint.analysis.models.torch.layouts import layout_of
+from dynamolint.analysis.models.torch.layouts import layout_attribute, layout_of
 from dynamolint.analysis.models.torch.tables import tensors as table
 from dynamolint.project.probes import probed_rows
 
@@ -111,6 +111,8 @@ def attribute(frame: Frame, tensor: Tensor, name: str) -> Value:
         return Method(tensor, name)
     if name == "dtype":
         return frame.unknown(name=name)
+    if described := layout_attribute(tensor, name):
+        return described
     probed = probed_rows().get(f"torch.Tensor.{name}")
     if name.startswith("register_") or (probed and probed.topic != "attribute"):
         return Method(tensor, name)
