@@ -144,10 +144,38 @@ def test_no_capture_is_written_where_its_effect_cannot_be_followed(plan):
     assert (SHAPES in site["steps"][0]["title"], site["steps"][0]["automatic"]) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("result", "is_offered"),
+    [("rows.squeeze()", False), ("rows.cumsum(0)", False), ("rows.cumsum(1)", True), ("x.nonzero().squeeze()", True)],
+)  # fmt: skip
+def test_no_capture_whose_backward_may_crash(plan, result, is_offered):
+    (site,) = plan(a=program(f"rows = x[x > 0]\nreturn {result}"))["sites"]
+    assert (site["steps"][0]["kind"] == "option", not site["declined"]) == (is_offered, is_offered)
+
+
+@pytest.mark.parametrize(
+    ("layer", "mode", "verdict"),
+    [("GRU", "enable_grad", "whole"), ("LSTM", "no_grad", "whole"), ("LSTM", "enable_grad", "breaks")],
+)  # fmt: skip
+def test_allow_rnn_only_where_it_works(plan, layer, mode, verdict):
+    text = f"""\
+    import torch
+    class Net(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layer = torch.nn.{layer}(2, 2)
+        def forward(self, x):
+            return self.layer(x)[0]
+    with torch.{mode}():
+        torch.compile(Net())(torch.ones(3, 2))
+    """
+    assert plan("--apply", a=text)["sites"][0]["verdict"] == verdict
+
+
 def test_no_option_on_a_release_where_it_was_seen_to_fail(plan):
     (site,) = plan(a=SCALED + "torch.compile(scaled)(torch.ones(2))\n", release=">=2.7")["sites"]
     assert steps(site) == [("edit", ["DYN202:4"])]
-    assert "does not work on torch 2.7" in site["declined"][0]["reason"]
+    assert "not known to work on torch 2.7" in site["declined"][0]["reason"]
 
 
 def test_a_break_that_only_moves_is_not_cured(plan):

@@ -6,6 +6,7 @@ from dynamolint.api import (
     Context,
     Rule,
     Slice,
+    constant_of,
     events,
     facts,
     sizes,
@@ -135,3 +136,20 @@ def check_operator(call: events.LibraryCall, context: Context) -> None:
     # These only compare it with a bound, so any check of that kind may do.
     if not sizes.is_checked(size, context):
         _report_count(size, f"`{place[1]}` of `{call.verb}`", context)
+
+
+@rule.traced(*(f"torch.{on}{verb}" for on in ("", "Tensor.") for verb in ("squeeze", "cumsum")))
+def check_backward(call: events.LibraryCall, context: Context) -> None:
+    """The backward pass of these asks whether the size is 1, which only a gradient needs."""
+    tensor = call.receiver or call.argument(0, "input")
+    if type(tensor) is not values.Tensor or tensor.dtype in ("int", "bool"):
+        return
+    known = sizes.sizes_of(tensor)
+    dim = call.arguments.get(int(call.receiver is None), "dim")
+    number = constant_of(dim)
+    met = known.notable if dim is None else [known.at(number if type(number) is int else None)]
+    if context.has_gradients and any(_is_symbol(size, context) for size in met):
+        context.leave_unchecked(
+            f"`{call.verb}` meets a size from the data, and crashes if it needs a gradient",
+            help="leave that dimension alone, or do this outside the compiled code",
+        )

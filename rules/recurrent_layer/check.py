@@ -11,17 +11,27 @@ def _layer(context: Context) -> str:
     return context.code(context.node.func if isinstance(context.node, cst.Call) else None)
 
 
+def _needs_more(base: str, context: Context) -> bool:
+    return base == "torch.nn.LSTM" and context.has_gradients
+
+
 def _check(layer: values.Value, context: Context) -> None:
     for one in layer.options:
         for base in one.cls.external_bases if type(one) is values.Instance else ():
             if base in _RECURRENT and not context.flag("allow_rnn"):
                 name = base.removeprefix("torch.")
+                allow = "set `torch._dynamo.config.allow_rnn = True`"
+                cure = f"loop over an `{name}Cell`" if _needs_more(base, context) else allow
                 context.report(
                     context.node,
                     f"Dynamo does not trace `{name}`, or even look at one",
-                    help="set `torch._dynamo.config.allow_rnn = True`, "
-                    f"or call `{_layer(context)}` outside the compiled code",
+                    help=f"{cure}, or call `{_layer(context)}` outside the compiled code",
                     witness="lstm",
+                )
+            elif _needs_more(base, context) and isinstance(context.node, cst.Call):
+                context.leave_unchecked(
+                    "under `allow_rnn`, an `nn.LSTM` that needs gradients crashes on a CPU",
+                    help="try it on your device, or loop over an `nn.LSTMCell`",
                 )
 
 
@@ -33,5 +43,7 @@ def check_attribute(load: events.AttributeLoad, context: Context) -> None:
 
 @rule.traced()
 def check_call(call: events.ModuleCall, context: Context) -> None:
-    if not (type(context.node) is cst.Call and type(context.node.func) is cst.Attribute):
+    if not (
+        type(context.node) is cst.Call and type(context.node.func) is cst.Attribute
+    ) or context.flag("allow_rnn"):
         _check(call.module, context)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import libcst as cst
 
+from dynamolint.analysis.domain import gaps
 from dynamolint.analysis.domain.bodies import Body
 from dynamolint.analysis.domain.frames import Block, Frame, Region
 from dynamolint.analysis.domain.joins import constant_of, options_of, truth
@@ -297,6 +298,15 @@ class Context:
         for outer, _ in frames_outward(self._frame, self.node):
             enclosing = (block for block in reversed(outer.blocks) if block.encloses)
             yield from ((block, outer.site(block.node)) for block in enclosing)
+
+    def leave_unchecked(self, reason: str, *, help: str) -> None:
+        """List the present node as unchecked, where the source cannot show whether it will fail."""
+        gaps.note(self._frame, self.node, "hazard", f"{reason}\n{help}")
+
+    @property
+    def has_gradients(self) -> bool:
+        """Whether gradients may be on."""
+        return switches.has_gradients(self._frame)
 
     def report(
         self,

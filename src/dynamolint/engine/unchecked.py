@@ -78,6 +78,9 @@ def _of_gaps(gaps: list[Gap], project: Project) -> tuple[str, str]:
     called = ", ".join(names[:_NAMES_SHOWN]) or "the compiled object"
     called += f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
     match gap.cause:
+        case "hazard":
+            reason, _, help = gap.subject.partition("\n")
+            return reason, help
         case "unread":
             return (
                 f"compiled code calls a module from {called}, whose source was not read",
@@ -112,7 +115,7 @@ def _cause_of(gap: Gap) -> object:
     """The parts of one class are mostly unknown together, as its constructor's arguments are."""
     if gap.cause == "unread":
         return gap.cause, gap.subject.partition(".")[0]
-    if not gap.subject or gap.cause == "inside":
+    if not gap.subject or gap.cause in ("inside", "hazard"):
         return gap.cause, gap.place
     return gap.cause, gap.place.path, gap.owner if gap.cause == "unknown" else gap.subject
 

@@ -128,7 +128,9 @@ class SiteVisit(NamedTuple):
     """The dotted name of each list of repeated blocks in its target, with a class of those."""
 
 
-GapCause = Literal["unread", "unknown", "inside", "choices", "depth", "distant", "repeated"]
+GapCause = Literal[
+    "unread", "unknown", "inside", "choices", "depth", "distant", "repeated", "hazard"
+]
 
 
 class Gap(NamedTuple):
@@ -137,7 +139,10 @@ class Gap(NamedTuple):
     place: Place
     cause: GapCause
     subject: str
-    """What is called: its expression, or the dotted name of what is unread or distant."""
+    """What is called: its expression, or the dotted name of what is unread or distant.
+
+    Of a hazard, it is a rule's reason and its help, on a line each.
+    """
     site: Place
     is_guess: bool
     """This root saw no call of the compiled object, so another may know its arguments."""

@@ -40,7 +40,7 @@ def _add_flags(search: Search) -> None:
         sites = [site for site in search.candidates(option) if not search.offer_at(site, option)]
         after = base.then(flags=tuple(option.flags.items())) if sites else None
         cured = search.cured_by(after) if after else {}
-        brought = {fault.site for fault in search.brought_by(after)} if after else set()
+        brought = search.objections(after) if after else {}
         for site in sites:
             offered = {id(one) for step in search.steps[site] for one in step.cures}
             if site in brought:
@@ -53,7 +53,7 @@ def _trials(search: Search, offers: Offers) -> Iterator[tuple[Line, tuple[Findin
     """Yield each site whose own offer cures a fault there, and brings none."""
     after = search.draft.then(offers.values()) if offers else None
     if after is not None:
-        cured, harmed = search.cured_by(after), {one.site for one in search.brought_by(after)}
+        cured, harmed = search.cured_by(after), search.objections(after)
         for site in offers:
             if site in cured and site not in harmed and site in after.sites:
                 yield site, cured[site], after

@@ -30,7 +30,7 @@ class Option:
     argument: tuple[str, str, str] | None = None
     """A keyword of `torch.compile`, its old value and its new one."""
     variation: tuple[str, str] = ("", "")
-    """A text of its witnesses and another, where the rule itself knows that the first stays."""
+    """A text of its witnesses and another, where the rule knows that it fails for the first."""
     is_last_resort: bool = False
     """A fix does the same for one statement alone."""
 
@@ -131,18 +131,13 @@ OPTIONS = (
         },
         cost="the GPU still waits for each such number, and CUDA graphs cannot hold that",
     ),
-    Option(
-        name="capture-both",
-        flags={_SHAPES: True, _SCALARS: True},
-        witnesses=_OF_SHAPES,
-        cost=_SHAPES_COST,
-    ),
     _reordering("print", "print"),
     _reordering("warnings.warn", "warning"),
     Option(
         name="allow-rnn",
         flags={f"{_DYNAMO}.allow_rnn": True},
         witnesses={"recurrent-layer": ("lstm",)},
+        variation=("nn.LSTM", "nn.GRU"),
         cost="the layer may be unrolled, and so be compiled anew for each length of sequence",
     ),
     Option(

@@ -90,7 +90,7 @@ class Search:
             failing = option.fails_on([faults[fault] for fault in meant], releases)
             if failing and not option.is_last_resort:
                 named = describe_releases(sorted(map(Release.parse, failing)))
-                self.declined[site][option.title] = f"it does not work on torch {named}", meant
+                self.declined[site][option.title] = f"it is not known to work on torch {named}", meant
             sites += [site] * (bool(meant) and not failing)
         return sites
 
@@ -124,12 +124,12 @@ class Search:
     def harmless(self, offers: Offers, *, with_fixes: bool = False) -> tuple[Offers, Draft | None]:
         """Return the offers that each cure a fault and together bring none, with their draft."""
         after = self._with(offers, with_fixes) if offers else None
-        brought = self.brought_by(after) if after else []
+        brought = self.objections(after) if after else {}
         if after and not brought:
             useful = {site: offers[site] for site in offers.keys() & self.cured_by(after).keys()}
             is_done = len(useful) == len(offers)
             return (offers, after) if is_done else self.harmless(useful, with_fixes=with_fixes)
-        blamed = {fault.site for fault in brought} & offers.keys()
+        blamed = brought.keys() & offers.keys()
         if len(offers) <= 1 or blamed:
             for site in blamed or offers:
                 self.decline(site, offers[site].fix.title, after)
@@ -140,7 +140,7 @@ class Search:
         for site in offers:
             more = {**kept[0], site: offers[site]}
             after = self._with(more, with_fixes)
-            if after and not self.brought_by(after) and site in self.cured_by(after):
+            if after and not self.objections(after) and site in self.cured_by(after):
                 kept = more, after
             else:
                 self.decline(site, offers[site].fix.title, after)
@@ -155,12 +155,25 @@ class Search:
         return after.then(accepted) if after and accepted else after
 
     def decline(self, site: Line, title: str, after: Draft | None) -> None:
-        brought = sorted(self.brought_by(after), key=lambda one: one.site != site) if after else []
+        objections = self.objections(after) if after else {}
         cured = [one for one in self.left()[site] if after and one not in after.faults]
-        if brought:
-            new = brought[0].finding
-            reason = f"it would bring {new.code} at {new.path}:{new.line}: {new.message}"
+        if objections:
+            reason = objections.get(site) or next(iter(objections.values()))
             self.declined[site][title] = reason, cured
+
+    def objections(self, after: Draft) -> dict[Line, str]:
+        """Return the sites that a draft has made worse, each with one of the reasons."""
+        found = {}
+        for site in self.draft.sites:
+            old, new = self.draft.standing(site), after.standing(site)
+            known = {item.reason for item in old.unchecked} if old else set()
+            for item in new.unchecked if new else ():
+                if item.reason not in known:
+                    found[site] = f"it is a risk in {item.path}: {item.reason}"
+        for fault in reversed(self.brought_by(after)):
+            one = fault.finding
+            found[fault.site] = f"it would bring {one.code} at {one.path}:{one.line}: {one.message}"
+        return found
 
     def brought_by(self, after: Draft) -> list[Fault]:
         return [fault for fault in after.faults if fault not in self.draft.faults]
