@@ -111,6 +111,11 @@ def head_of(annotation: cst.BaseExpression) -> str:
     return (dotted_name(head) or "").rpartition(".")[2]
 
 
-def is_torch_definition(value: Value) -> bool:
+def is_taken_as_recent(name: str) -> bool:
+    """Whether a dotted name is in the package that is assumed to be of a recent release."""
+    return name.partition(".")[0] == "torch"
+
+
+def is_stock_definition(value: Value) -> bool:
     """Whether it is a function, a class or a module of torch, by its name, and so no setting."""
     return type(value) is External and _DEFINITION.fullmatch(value.name) is not None

@@ -9,7 +9,7 @@ import libcst as cst
 from dynamolint.analysis.domain.events import FailingImport
 from dynamolint.analysis.domain.frames import Block, Doubt, Frame
 from dynamolint.analysis.domain.joins import is_unknown
-from dynamolint.analysis.domain.kinds import library_name
+from dynamolint.analysis.domain.kinds import is_taken_as_recent, library_name
 from dynamolint.analysis.domain.values import UNKNOWN, Constant, External, Function
 from dynamolint.analysis.interpreter import statements
 from dynamolint.analysis.syntax import locating
@@ -75,7 +75,7 @@ def _suppose_failure(frame: Frame, node: cst.CSTNode) -> None:
 
 def is_spared(frame: Frame, node: Try, handler: Handler) -> bool | None:
     """Whether a handler waits in vain, or None if the walked body asks the environment nothing."""
-    if _only_fetches_from_torch(frame, node):
+    if _only_fetches_recent_names(frame, node):
         return True  # its handlers are for older releases
     if frame.run.sources.project.environment is None:
         return None
@@ -106,19 +106,19 @@ def is_spared(frame: Frame, node: Try, handler: Handler) -> bool | None:
     )
 
 
-def _only_fetches_from_torch(frame: Frame, node: Try) -> bool:
-    """Whether a `try` imports or reads names of torch, and besides only sets constants."""
-    packages = set()
+def _only_fetches_recent_names(frame: Frame, node: Try) -> bool:
+    """Whether a `try` only imports or reads names that a recent release has, and sets constants."""
+    fetched: list[str] = []
     for statement in statements_of(node.body):
         if is_import(statement) and (names := imported_names(statement)):
-            packages |= {name.partition(".")[0] for name in names.values()}
+            fetched += names.values()
         elif isinstance(statement, cst.Assign | cst.Expr) and dotted_name(statement.value):
             value = frame.values.get(id(statement.value), UNKNOWN)
             if type(value) is not Constant:
-                packages.add((library_name(value) or "").partition(".")[0])
+                fetched.append(library_name(value) or "")
         else:
             return False
-    return packages == {"torch"}
+    return bool(fetched) and all(map(is_taken_as_recent, fetched))
 
 
 def _is_there(frame: Frame, module: External) -> bool:

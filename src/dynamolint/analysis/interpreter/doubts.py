@@ -8,7 +8,7 @@ import libcst as cst
 
 from dynamolint.analysis.domain.frames import Block, Doubt, Frame
 from dynamolint.analysis.domain.joins import agreed, constant_of, truth, usual_of, usually
-from dynamolint.analysis.domain.kinds import is_torch_definition, underlying
+from dynamolint.analysis.domain.kinds import is_stock_definition, underlying
 from dynamolint.analysis.domain.values import (
     MAY_NEVER_HOLD,
     OPT_IN,
@@ -71,7 +71,7 @@ def expected(frame: Frame, node: cst.CSTNode) -> bool | None:
         return decisive if decisive in sides else agreed(sides)
     value = frame.values.get(id(node), UNKNOWN)
     if usual := usual_of(value):
-        return is_torch_definition(usual) or truth(usual)
+        return is_stock_definition(usual) or truth(usual)
     # In eager code a flag chooses what the program does, as `--train` and `--resume` do.
     return None if frame.entry is None else _with_flag_off(frame, node)
 
