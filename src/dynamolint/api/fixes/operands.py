@@ -12,6 +12,7 @@ from itertools import product
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.domain.tensors import Dtype
 from dynamolint.analysis.models.torch.tables import tensors as table
 from dynamolint.analysis.syntax.sources import Site, Source, Sources
@@ -55,6 +56,8 @@ class Operands:
 
     def _remembered(self, node: cst.CSTNode, find: Callable[[], Iterable[Form]]) -> Forms:
         if id(node) not in self._visited:
+            if len(self._visited) >= policy.ASSIGNMENTS_OF_AN_OPERAND:
+                return frozenset([UNKNOWN])
             self._visited.add(id(node))
             self._known[id(node)] = frozenset(find()) | self._known.get(id(node), frozenset())
         return self._known.get(id(node), frozenset())
