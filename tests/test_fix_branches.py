@@ -59,7 +59,8 @@ CHECKS = [
     ),
     "if x.dim() > 1:\n    x = x[0]\nelif (x < 0).any():" + RAISE,
     "if (x < 0).any():  # why\n    # how\n    text = f'bad {x}'\n    raise ValueError(text)\nreturn x * 2",
-    "odd = np.array(x.shape) % 2 > 0\nif odd.any():\n    where = np.where(odd)[0].tolist()" + RAISE,
+    "even = np.array(x.shape) % 2 < 1\nif even.any():\n    where = np.where(even)[0].tolist()"
+    + RAISE,
     "assert torch.equal(x, other), (\n    'one '\n    'two'\n)\nreturn x * 2",
     "assert x.dim() == 1 and (x > 0).all(), f'bad {x}'\nreturn x * 2",
     "assert not strict or x.sum().item() > 0\nreturn x * 2",

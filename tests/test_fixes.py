@@ -43,7 +43,7 @@ UNFIXABLE = [
     "return [x.max().item()]",
     "assert x.max().item() in (5, 6)",
     "return x.max().item() < 9",
-    "return x[x[0] > 0].sum()",
+    "return x[x[0] > 0].sum(0)",
     "y = x; print(y)",
     "torch = None\n    print(x)",
     "print(x)\n    import torch",
