@@ -323,3 +323,25 @@ def test_a_tensor_is_usually_dense(workspace, test):
     )
     found = workspace.json("--torch-version", "2.13")["findings"]
     assert [(one["line"], one["severity"]) for one in found] == [(11, "note"), (12, "warning")]
+
+
+def test_an_update_of_what_is_there_is_no_lazy_set_up(workspace):
+    workspace.write(
+        "a.py",
+        """\
+        import torch
+
+        class Loss(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.weight = torch.ones(2)
+
+            def forward(self, x):
+                if self.weight is not None and x.shape[0] != 1:
+                    self.weight = self.weight.to(x)
+                    return self.weight.min().item()
+
+        torch.compile(Loss())(torch.ones(2))
+        """,
+    )
+    assert [one["severity"] for one in workspace.json()["findings"]] == ["warning"]

@@ -124,6 +124,7 @@ def test_no_option_that_brings_a_guard_on_data(plan):
     body = "rows = x.nonzero()\nif rows.shape[0] == 0:\n    open('f')\nreturn rows"
     (site,) = plan(a=program(body))["sites"]
     assert {kind for kind, _ in steps(site)} == {"edit"}
+    assert not any("capture_" in step["title"] for step in site["steps"])
     assert "DYN207 at a.py:6" in site["declined"][0]["reason"]
 
 

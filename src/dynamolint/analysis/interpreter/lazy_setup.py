@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Doubt, Frame
@@ -18,7 +20,9 @@ from dynamolint.analysis.domain.values import (
     force,
 )
 from dynamolint.analysis.interpreter import containers, doubts, modules
+from dynamolint.analysis.syntax.branches import needed_parts
 from dynamolint.analysis.syntax.guards import effects_of, guarded_by
+from dynamolint.project.trees import dotted_name, walk
 
 
 def doubts_of(frame: Frame, node: cst.If) -> dict[bool, Doubt] | None:
@@ -33,10 +37,26 @@ def doubts_of(frame: Frame, node: cst.If) -> dict[bool, Doubt] | None:
     guarded = guarded_by(facts, node)
     for side, effects in guarded.arms.items():
         stored = effects.stored.union(*(_set_by(instance, name) for name in effects.methods))
-        if not guarded.tested.isdisjoint(stored):
+        if not guarded.tested.isdisjoint(stored - _present(node.test, side)):
             held = [_held(frame, instance, name) for name in sorted(stored)]
             return {side: _doubt_of_filling(frame, node, side, held), not side: Doubt.CERTAIN}
     return None
+
+
+def _present(test: cst.CSTNode, side: bool) -> set[str]:
+    """Return the names that an arm runs only if they are not None. It updates these, at most."""
+    found = set()
+    for part, outcome in needed_parts(test, side):
+        match part:
+            case cst.Comparison(
+                comparisons=[
+                    cst.ComparisonTarget(operator=operator, comparator=cst.Name(value="None"))
+                ]
+            ) if isinstance(operator, cst.IsNot if outcome else cst.Is):
+                found.add((dotted_name(part.left) or "").rpartition(".")[2])
+    # `cache is not None and cache.shape[0] < n` still guards a refill.
+    uses = Counter(one.value for one in walk(test) if type(one) is cst.Name)
+    return {name for name in found if uses[name] == 1}
 
 
 def _set_by(instance: Instance | None, name: str) -> frozenset[str]:

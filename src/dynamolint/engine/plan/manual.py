@@ -1,5 +1,6 @@
 """The edits that are left for a person, the most harmful first."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
@@ -15,6 +16,8 @@ _UNCOMPILABLE = frozenset(
     {"opaque-call", "recurrent-layer", "scripted-module", "sparse-input", "tensor-storage"}
     | {"opaque-tensor-subclass", "unsupported-numpy-call", "untraceable-torch-call"}
 )
+_FLAG = re.compile(r"torch\._dynamo\.config\.\w+")
+_OR = re.compile(r"[,;] or ")
 _SMALL_PART = 4
 """A function to exclude leads to at most one in so many of a site's functions."""
 
@@ -34,12 +37,15 @@ _WORDS = {
 }
 
 
-def edits_for(findings: Sequence[Finding], standing: Standing) -> list[Remedy]:
-    """Return one step for the findings of each rule that have the same help."""
+def edits_for(findings: Sequence[Finding], standing: Standing, declined: str = "") -> list[Remedy]:
+    """Return one step for the findings of each rule that have the same help.
+
+    `declined` has the titles of the options that are not offered, which no help may then advise.
+    """
     blocks = {cls for visit in standing.visits for _, cls in visit.blocks}
     groups: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda one: _harm_of(one, blocks)[0]):
-        groups[finding.code, finding.help].append(finding)
+        groups[finding.code, _without(declined, finding.help)].append(finding)
     excludable = dict(_excludable(findings, standing))
     steps = []
     for (_, help), group in groups.items():
@@ -50,6 +56,13 @@ def edits_for(findings: Sequence[Finding], standing: Standing) -> list[Remedy]:
         step = Remedy(kind="edit", title=help, cures=tuple(group), detail=detail)
         steps.append(((harm, group[0].certainty != "certain", -len(group)), step))
     return [step for _, step in sorted(steps, key=lambda pair: pair[0])]
+
+
+def _without(declined: str, help: str) -> str:
+    def is_declined(advice: str) -> bool:
+        return any(flag in declined for flag in _FLAG.findall(advice))
+
+    return ", or ".join(one for one in _OR.split(help) if not is_declined(one)) or help
 
 
 def _harm_of(finding: Finding, blocks: set[str]) -> tuple[_Harm, str]:

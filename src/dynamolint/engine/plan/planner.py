@@ -65,7 +65,10 @@ class Planner:
 
         def steps_at(site: Line) -> tuple[Remedy, ...]:
             findings = [_as_it_will_be(fault.finding, now) for fault, now in left[site].items()]
-            steps = [*search.steps[site], *edits_for(findings, standings[site])]
+            steps = [
+                *search.steps[site],
+                *edits_for(findings, standings[site], " ".join(search.declined[site])),
+            ]
             return tuple(sorted(steps, key=lambda s: (not s.is_automatic, _KINDS.index(s.kind))))
 
         def plan_at(site: Line) -> SitePlan:

@@ -90,7 +90,10 @@ class Search:
             failing = option.fails_on([faults[fault] for fault in meant], releases)
             if failing and not option.is_last_resort:
                 named = describe_releases(sorted(map(Release.parse, failing)))
-                self.declined[site][option.title] = f"it is not known to work on torch {named}", meant
+                self.declined[site][option.title] = (
+                    f"it is not known to work on torch {named}",
+                    meant,
+                )
             sites += [site] * (bool(meant) and not failing)
         return sites
 

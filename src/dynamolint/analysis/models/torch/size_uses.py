@@ -22,6 +22,7 @@ from dynamolint.analysis.domain.tensors import Tensor
 from dynamolint.analysis.domain.values import INT, SHAPE, SHAPE_INT, Constant, Scalar, Series, Value
 from dynamolint.analysis.models.registry import Call
 from dynamolint.analysis.models.torch import shaping
+from dynamolint.analysis.models.torch.tables.tensors import REDUCTIONS
 
 _WIDE_RANGE = 8
 _KEEPING_CONTENT = frozenset({"max", "min", "sum", "to", "cpu", "cuda", "long", "int"})
@@ -93,6 +94,18 @@ def use_bounds(call: Call) -> None:
     for bound in call.arguments.positional:
         if type(bound) is Scalar and (size := SIZE.of(bound)):
             use(call.frame, call.node, size, "the bound of a `range`")
+
+
+def use_dimensions(call: Call) -> None:
+    """An operator must know which dimensions it works on."""
+    keywords = call.arguments.keywords
+    given = keywords.get("dim") or keywords.get("axis")
+    if given is None and call.verb in REDUCTIONS:
+        given = shaping.argument(call, 1)
+    for one in given.options if given else ():
+        for number in (*one.items, one.rest) if type(one) is Series else (one,):
+            if (size := size_of(number)).is_from_data:
+                use(call.frame, call.node, size, f"the dimension of `{call.verb}`")
 
 
 def use_parts(call: Call) -> None:

@@ -145,6 +145,7 @@ def operate(call: Call) -> Value | None:
     if returns == "other":
         return UNKNOWN
     result = shaping.with_sizes(call.frame, _result_tensor(call), shaping.of_result(call))
+    size_uses.use_dimensions(call)
     if returns == "tensors":
         size_uses.use_parts(call)
     if returns == "tensors" or (returns == "mixed" and _gives_several(call)):
