@@ -1,3 +1,5 @@
+from functools import partial
+
 from dynamolint.api import (
     Context,
     Rule,
@@ -10,6 +12,7 @@ from dynamolint.api import (
     values,
 )
 
+from .fixes import visit_every_row
 from .help import for_one_hot, for_repeats, for_selection
 
 rule = Rule()
@@ -22,7 +25,8 @@ _CTC_HELP = "compute this loss outside the compiled call"
 def _report(call: events.LibraryCall, witness: str, help: str, context: Context) -> None:
     if witness in _NEVER_CAPTURED or not context.flag("capture_dynamic_output_shape_ops"):
         message = f"the shape of the result of `{call.verb}` depends on the data"
-        context.report(context.node, message, help=help, witness=witness)
+        fix = partial(visit_every_row, context.node) if witness == "selection" else None
+        context.report(context.node, message, help=help, witness=witness, fix=fix)
 
 
 @rule.traced(*(f"torch.{owner}{verb}" for owner in ("", "Tensor.") for verb in _SELECTIONS))
