@@ -173,6 +173,16 @@ def test_allow_rnn_only_where_it_works(plan, layer, mode, verdict):
     assert plan("--apply", a=text)["sites"][0]["verdict"] == verdict
 
 
+@pytest.mark.parametrize(
+    ("name", "before"),
+    [("test_a", ""), ("a", f"import torch\n{SHAPES.replace('True', 'False')}\n")],
+)
+def test_no_flag_is_written_into_a_test_or_over_a_choice(plan, workspace, name, before):
+    text = before + program("return x.nonzero()")
+    plan("--apply", **{name: text})
+    assert (workspace.root / f"{name}.py").read_text() == text
+
+
 def test_no_option_on_a_release_where_it_was_seen_to_fail(plan):
     (site,) = plan(a=SCALED + "torch.compile(scaled)(torch.ones(2))\n", release=">=2.7")["sites"]
     assert steps(site) == [("edit", ["DYN202:4"])]

@@ -14,13 +14,14 @@ from dynamolint.engine.plan.drafts import Draft, Fault
 from dynamolint.engine.plan.model import Remedy
 from dynamolint.engine.plan.options import OPTIONS, Option
 from dynamolint.engine.plan.site_edits import SiteText, is_editable
-from dynamolint.engine.plan.standings import Line
+from dynamolint.engine.plan.standings import Line, Standing
 from dynamolint.engine.report import Edit, Finding, Fix
 from dynamolint.engine.trials import Offer, without_overlaps
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.parsing import parse
 from dynamolint.project.project import absolute
 from dynamolint.project.releases import Release, describe_releases
+from dynamolint.project.root import is_test
 
 Offers = Mapping[Line, Offer]
 
@@ -117,12 +118,20 @@ class Search:
         return dict(offers.values())
 
     def offer_at(self, site: Line, option: Option) -> Offer | None:
-        """A captured size may crash in code that was not read, so a person has to try that."""
-        standing = self.draft.standing(site)
-        is_blind = option.captures and standing and standing.unchecked
-        text = self.text_of(site) if Path(site.path) in self.writable and not is_blind else None
+        """Return None where a person has to write the option."""
+        is_free = Path(site.path) in self.writable and not self._needs_a_person(site, option)
+        text = self.text_of(site) if is_free else None
         edits = text.edits_for(option) if text else []
         return offer_of(text, option.title, edits) if text and edits else None
+
+    def _needs_a_person(self, site: Line, option: Option) -> bool:
+        standing = self.draft.standing(site) or Standing()
+        # A captured size may crash in code that was not read.
+        is_blind = option.captures and bool(standing.unchecked)
+        chosen = {name for visit in standing.visits for name, _ in visit.settings}
+        # A flag would outlast its test, and change those that run after it.
+        leaks = not option.argument and is_test(Path(site.path), self.draft.projects[0].root)
+        return is_blind or leaks or not chosen.isdisjoint(option.flags)
 
     def harmless(self, offers: Offers, *, with_fixes: bool = False) -> tuple[Offers, Draft | None]:
         """Return the offers that each cure a fault and together bring none, with their draft."""
