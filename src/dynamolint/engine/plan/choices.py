@@ -46,7 +46,7 @@ def _add_flags(search: Search) -> None:
             if site in brought:
                 search.decline(site, option.title, after)
             elif any(id(finding) not in offered for finding in cured.get(site, ())):
-                search.record(site, step_of(option, cured[site]))
+                search.record(site, step_of(option, cured[site], search.reservation(site, option)))
 
 
 def _trials(search: Search, offers: Offers) -> Iterator[tuple[Line, tuple[Finding, ...], Draft]]:

@@ -30,9 +30,10 @@ def offer_of(site: SiteText, title: str, edits: Iterable[Edit]) -> Offer:
     return Offer(site.path, Fix(title=title, safe=False, edits=tuple(edits)))
 
 
-def step_of(option: Option, cured: tuple[Finding, ...]) -> Remedy:
-    reach = "" if option.argument else "; it holds for all that the process compiles after it"
-    return Remedy(kind="option", title=option.title, cures=cured, detail=option.cost + reach)
+def step_of(option: Option, cured: tuple[Finding, ...], reservation: str = "") -> Remedy:
+    reach = "" if option.argument else "it holds for the whole process"
+    detail = "; ".join(filter(None, (option.cost, reach, reservation)))
+    return Remedy(kind="option", title=option.title, cures=cured, detail=detail)
 
 
 @dataclass
@@ -119,19 +120,20 @@ class Search:
 
     def offer_at(self, site: Line, option: Option) -> Offer | None:
         """Return None where a person has to write the option."""
-        is_free = Path(site.path) in self.writable and not self._needs_a_person(site, option)
+        is_free = Path(site.path) in self.writable and not self.reservation(site, option)
         text = self.text_of(site) if is_free else None
         edits = text.edits_for(option) if text else []
         return offer_of(text, option.title, edits) if text and edits else None
 
-    def _needs_a_person(self, site: Line, option: Option) -> bool:
+    def reservation(self, site: Line, option: Option) -> str:
+        """Return why an option that could be written at a site is left to a person, if it is."""
         standing = self.draft.standing(site) or Standing()
-        # A captured size may crash in code that was not read.
-        is_blind = option.captures and bool(standing.unchecked)
-        chosen = {name for visit in standing.visits for name, _ in visit.settings}
-        # A flag would outlast its test, and change those that run after it.
-        leaks = not option.argument and is_test(Path(site.path), self.draft.projects[0].root)
-        return is_blind or leaks or not chosen.isdisjoint(option.flags)
+        if any(name in option.flags for visit in standing.visits for name, _ in visit.settings):
+            return "the program sets it otherwise"
+        if option.captures and standing.unchecked:
+            return "it may crash in the parts that were not checked"
+        is_in_test = standing.visits and is_test(Path(site.path), self.draft.projects[0].root)
+        return "it would outlast this test" if is_in_test and not option.argument else ""
 
     def harmless(self, offers: Offers, *, with_fixes: bool = False) -> tuple[Offers, Draft | None]:
         """Return the offers that each cure a fault and together bring none, with their draft."""
