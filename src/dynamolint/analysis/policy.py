@@ -118,5 +118,5 @@ PYTHON_CONFIGS = 24
 
 VIEW_STEPS = 12
 """Variables and views through which an argument is followed to its buffer. They may be a circle."""
-ASSIGNMENTS_OF_AN_OPERAND = 100
+ASSIGNMENTS_OF_AN_OPERAND, FUNCTIONS_OF_AN_OPERAND = 100, 8
 """Those through which a fix traces a value. What lies beyond is unseen, and makes it unsafe."""

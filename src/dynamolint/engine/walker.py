@@ -113,7 +113,7 @@ class Walker:
         finally:
             sources.configs.broken = {}
             sources.read, sources.searched, sources.imports.newly_listed = set(), {}, []
-            sources.skimmed = {}
+            sources.skimmed, sources.answers = {}, {}
             for recorder in self._recorders:
                 recorder.memory, recorder.marks, recorder.seen = {}, {}, {}
             gc.collect(0)  # the values of a walk do have cycles

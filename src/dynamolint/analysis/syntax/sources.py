@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import libcst as cst
 
@@ -67,6 +68,8 @@ class Sources:
         """For each module that was imported with a star, the files whose exports were read."""
         self.configs = Configs(project, lambda path: self.read.add(path))
         self.searched: dict[str, int] = {}
+        self.answers: dict[Hashable, Any] = {}
+        """The results of searches of the project. Like `read`, they are kept for one root."""
         self._holders: dict[str, list[Path]] = {}
         self.imports = resolver_for(project)
         self.unreadable: dict[Path, UnreadableSourceError] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import libcst as cst
@@ -49,7 +50,11 @@ class Callers:
 
 def callers_of(sources: Sources, function: Site) -> Callers:
     """Search the project for the calls of a function."""
-    return _Search(sources, function).found
+    key = callers_of, function.node
+    if key not in sources.answers:
+        sources.answers[key] = _Search(sources, function).found
+    found: Callers = sources.answers[key]
+    return found
 
 
 def argument_for(caller: Caller, position: int | None, name: str) -> cst.Arg | None:
@@ -102,13 +107,13 @@ class _Search:
     def _others(self, source: Source, name: str) -> Iterator[Source]:
         """Yield the other files that may use a name without defining one like it."""
         word, own = re.compile(rf"\b{name}\b"), re.compile(rf"^(def|class) {name}\b", re.MULTILINE)
-        texts = {path: self._sources.text(path) for path in self._sources.files_with(name)}
-        paths = [
+        using = (
             path
-            for path, text in texts.items()
-            if path != source.path and word.search(text)
-            if not own.search(text) or f".{name}" in text or f"{name} as " in text
-        ]
+            for path in self._sources.files_with(name)
+            if path != source.path and word.search(text := self._sources.text(path))
+            if f".{name}" in text or f"{name} as " in text or not own.search(text)
+        )
+        paths = list(islice(using, _MAX_FILES + 1))
         for path in paths if len(paths) <= _MAX_FILES else ():
             if other := self._sources.parsed(path):
                 yield other

@@ -17,7 +17,7 @@ from dynamolint.analysis.domain.tensors import Dtype
 from dynamolint.analysis.models.torch.tables import tensors as table
 from dynamolint.analysis.syntax.sources import Site, Source, Sources
 from dynamolint.api.fixes import forms
-from dynamolint.api.fixes.callers import argument_for, callers_of
+from dynamolint.api.fixes.callers import Callers, argument_for, callers_of
 from dynamolint.api.fixes.forms import INTEGER, OTHER, UNKNOWN, Doubt, Form
 from dynamolint.api.fixes.scopes import scopes_of
 from dynamolint.api.fixes.stores import given_to_field, put_into
@@ -25,6 +25,7 @@ from dynamolint.project.trees import children, dotted_name, walk
 
 Forms = frozenset[Form]
 
+_UNSEEN = Callers(are_all=False)
 _CONSTANTS = {"True": Form("number", "bool"), "False": Form("number", "bool"), "None": Form("none")}
 _NUMBER_TYPES: dict[str | None, Dtype] = {"bool": "bool", "int": "int", "float": "float"}
 _GIVING_NUMBERS = ("math.", "random.", "time.", "builtins.round", "builtins.isinstance")
@@ -41,6 +42,7 @@ class Operands:
         self._sources, self._walked_calls = sources, walked_calls
         self._known: dict[int, Forms] = {}
         self._visited: set[int] = set()
+        self._searched: set[cst.CSTNode] = set()
         self.names: set[tuple[Source, str]] = set()
         """The variables and attributes through which the values asked about have come."""
 
@@ -327,7 +329,10 @@ class Operands:
         hints = source.syntax.identifiers(parameter.annotation) if parameter.annotation else ()
         is_meant_for_tensors = "Tensor" in hints or _takes_batches(source, function)
         doubt = Doubt.ASSUMED if is_meant_for_tensors else Doubt.STRONG
-        callers = callers_of(self._sources, Site(source, function))
+        if len(self._searched) < policy.FUNCTIONS_OF_AN_OPERAND:
+            self._searched.add(function)
+        is_near = function in self._searched
+        callers = callers_of(self._sources, Site(source, function)) if is_near else _UNSEEN
         position = next((i for i, one in enumerate(facts.positional) if one is parameter), None)
         takes_default = not callers.are_all
         for caller in callers.calls:
