@@ -345,3 +345,32 @@ def test_an_update_of_what_is_there_is_no_lazy_set_up(workspace):
         """,
     )
     assert [one["severity"] for one in workspace.json()["findings"]] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("body", "mode", "severity"),
+    [
+        ("skip = torch.rand([]) < 0.1 if self.training else False; return x if skip else -x", "eval", "note"),
+        ("skip = torch.rand([]) < 0.1 if self.training else False; return x if skip else -x", "train", "warning"),
+        ("if self.kind == 'sparse' and len(x) < 9: self.kind, self.part = 'full', torch.nn.Linear(1, 1)", "eval", "warning"),
+    ],
+)  # fmt: skip
+def test_a_stored_test_and_a_change_of_mode(workspace, body, mode, severity):
+    workspace.write(
+        "a.py",
+        f"""\
+        import sys, torch
+
+        class Net(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.kind, self.part = sys.argv[1], torch.nn.ReLU()
+
+            def forward(self, x):
+                {body}
+
+        torch.compile(Net().{mode}())(torch.ones(2))
+        """.replace(": self.kind", ":\n                    self.kind"),
+    )
+    found = workspace.json("--torch-version", "2.13")["findings"]
+    assert [one["severity"] for one in found] == [severity]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import libcst as cst
 
 from dynamolint.analysis.domain.events import TruthTest
-from dynamolint.analysis.domain.frames import Block, Frame
+from dynamolint.analysis.domain.frames import Block, Doubt, Frame
 from dynamolint.analysis.domain.joins import (
     is_none,
     is_unknown,
@@ -56,7 +56,12 @@ def decide(
             right = decide(frame, node.right, statement)
         return right if left is not None or right is decisive else None
     value = special_methods.tested(frame, node, expressions.evaluate(frame, node))
+    # What is usually a constant is data only after an unlikely branch has assigned that.
+    is_rare = type(value) is Either and type(value.usual) is Constant
+    rarely = [Block(node, True, Doubt.UNLIKELY, encloses=False)] * is_rare
+    frame.blocks += rarely
     frame.emit(node, TruthTest, value, statement)
+    del frame.blocks[len(frame.blocks) - len(rarely) :]
     if type(node) is cst.Name and surely(frame.scope.variables.get(node.value), Data):
         frame.scope.variables[node.value] = join(value, BOOL)  # testing it again is no new cause
     return truth(value)

@@ -7,6 +7,7 @@ from collections import Counter
 import libcst as cst
 
 from dynamolint.analysis.domain.frames import Doubt, Frame
+from dynamolint.analysis.domain.joins import constant_of
 from dynamolint.analysis.domain.kinds import defining_class, underlying
 from dynamolint.analysis.domain.values import (
     BOOL,
@@ -71,9 +72,21 @@ def _doubt_of_filling(frame: Frame, node: cst.If, side: bool, held: list[Value |
     doubt = doubts.of_test(frame, node.test, side)
     if doubt is not Doubt.CONDITIONAL:
         return doubt
+    if _names_a_mode(frame, node.test, side):
+        return doubt
     if any(value is not None and any(map(_is_filled, value.options)) for value in held):
         return Doubt.UNLIKELY
     return Doubt.CERTAIN if doubts.expected(frame, node.test) is side else doubt
+
+
+def _names_a_mode(frame: Frame, test: cst.CSTNode, side: bool) -> bool:
+    """Whether an arm runs for one named state, as in `kind == "sparse"`. No cache has that."""
+    for part, outcome in needed_parts(test, side):
+        match part:
+            case cst.Comparison(comparisons=[link]) if isinstance(link.operator, cst.Equal):
+                if outcome and type(constant_of(frame.values.get(id(link.comparator)))) is str:
+                    return True
+    return False
 
 
 def _is_filled(value: Value) -> bool:

@@ -27,8 +27,10 @@ def walk_methods(frame: Frame, instance: Instance, words: frozenset[str]) -> Non
     run = frame.run
     for _ in ("those that compile", "those that use the result"):
         held = {name for name, value in instance.attributes.items() if _matters(value)}
-        chosen = _methods_leading_to(instance.cls, words | held)
-        for owner, node in chosen:
+        key, known = (instance.cls, words | held), run.sources.answers
+        if key not in known:  # a model has hundreds of instances of a few classes
+            known[key] = _methods_leading_to(*key)
+        for owner, node in known[key]:
             assert owner.definition is not None
             if (
                 owner.definition.source.path,

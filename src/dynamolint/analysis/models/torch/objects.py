@@ -178,6 +178,8 @@ def item(frame: Frame, node: cst.CSTNode, owner: Value, index: Value) -> Value |
             return At(frame, node).item(owner.target, index)
         case Array():
             return arrays.part_of(frame, owner, index)
+    if type(index) is Tensor and any(size.is_from_data for size in sizes_of(index).notable):
+        return _part_of(frame, node, new_tensor(frame), index)  # only an array takes a selection
     # Only an array takes several indices of which one is a slice.
     is_several = isinstance(index, Series) and any(isinstance(one, Slice) for one in index.items)
     return new_tensor(frame) if is_several else None
