@@ -21,6 +21,12 @@ class Change(NamedTuple):
         tail = _equal_lines(before[head:][::-1], after[head:][::-1])
         return cls(head + 1, len(before) - tail, len(after) - len(before))
 
+    def moved(self, line: int) -> int | None:
+        """Return where an old line is now, or None if it was replaced."""
+        if line < self.first:
+            return line
+        return line + self.shift if line > self.last else None
+
     def carried(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         for finding in findings:
             if finding.end_line < self.first:

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dynamolint.engine.checking import ProjectCheck
+from dynamolint.engine.plan.glance import SiteVerdict, verdicts_in_selected
 from dynamolint.engine.report import Finding
 from dynamolint.engine.survey import Surveyor
 from dynamolint.frontends.carrying import Change
+from dynamolint.frontends.opening import Opened, usable_environments
 from dynamolint.project.errors import UnreadableSourceError, UsageError
 from dynamolint.project.limits import with_deep_stack
 from dynamolint.project.parsing import check_syntax
-from dynamolint.project.project import Project, absolute, load_projects, read_environment
+from dynamolint.project.project import Project, absolute, read_environment
 from dynamolint.project.root import find_root
 from dynamolint.project.text import normalised
 
@@ -20,6 +22,8 @@ from dynamolint.project.text import normalised
 class Outcome:
     findings: dict[Path, list[Finding]] = field(default_factory=dict)
     """A file that is half typed is left out, so that its last findings stay as they are."""
+    sites: dict[Path, list[SiteVerdict]] = field(default_factory=dict)
+    """Those of a half-typed file have the lines of its last good text."""
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     is_provisional: bool = False
@@ -43,6 +47,13 @@ class Editing:
         self._shown: dict[Path, tuple[str, list[Finding]]] = {}
         self._half_typed: set[Path] = set()
         self._is_layout_stale = False
+        self._opened: dict[Path, Opened] = {}
+        self.environments: Mapping[Path, str] = {}
+        """The environment that the editor has selected for each folder."""
+
+    def opened(self, path: Path) -> Opened | None:
+        """Return the project of a file, as it was last checked."""
+        return self._opened.get(path)
 
     def is_whole(self, path: Path) -> bool:
         return path not in self._half_typed
@@ -90,30 +101,29 @@ class Editing:
             home = max((f for f in folders if path.is_relative_to(f)), default=path.parent)
             by_root.setdefault(find_root(path, home), set()).add(path)
         outcome = Outcome({path: [] for path in self._open - self._half_typed})
+        environments, outcome.problems = usable_environments(self.environments)
+        buffers, checked = dict(self._last_good), dict[Path, Opened]()
         for root, paths in by_root.items():
+            opened = Opened(root, frozenset(paths), buffers, environments)
+            checked.update(dict.fromkeys(paths, opened))
             try:
-                self._check_project(root, frozenset(paths), on_progress, outcome)
+                self._check_project(opened, on_progress, outcome)
             except UsageError as error:
                 outcome.problems.append(str(error))
         self._projects = {root: kept for root, kept in self._projects.items() if root in by_root}
+        self._opened = checked
         self._shown = {
             path: (self._last_good[path], found) for path, found in outcome.findings.items()
         }
         return outcome
 
     def _check_project(
-        self,
-        root: Path,
-        paths: frozenset[Path],
-        on_progress: Callable[[int, int], None],
-        outcome: Outcome,
+        self, opened: Opened, on_progress: Callable[[int, int], None], outcome: Outcome
     ) -> None:
-        buffers = dict(self._last_good)
-        opened, project, surveyor = self._projects.get(root, (None, None, None))
-        if project is None or surveyor is None or opened != paths:
-            present = sorted(path for path in paths if path in buffers or path.exists())
-            # One process: forking a server that has threads is not safe.
-            found = load_projects(present, {"jobs": 1}, buffers=buffers, fallback_root=root)
+        root, paths, buffers, _ = opened
+        earlier, project, surveyor = self._projects.get(root, (None, None, None))
+        if project is None or surveyor is None or earlier != paths:
+            found = opened.load()
             if not found:
                 return
             is_same = project is not None and project.settings == found[0].settings
@@ -124,7 +134,9 @@ class Editing:
             environment = project.environment
         project = replace(project, buffers=buffers, environment=environment)
         self._projects[root] = (paths, project, surveyor)
-        report = ProjectCheck(project).report(surveyor.survey(project, on_progress))
+        survey = surveyor.survey(project, on_progress)
+        report = ProjectCheck(project).report(survey)
+        outcome.sites |= verdicts_in_selected(project, survey)
         outcome.problems += [f"internal error in {failure}" for failure in report.failures]
         outcome.notices += report.notices
         for finding in report.findings:

@@ -7,9 +7,13 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from dynamolint.engine.catalog import all_rules
+from dynamolint.engine.plan.glance import SiteVerdict
 from dynamolint.engine.report import Edit, Finding, Step
 from dynamolint.engine.suppression import with_suppression
 from dynamolint.output.details import details, shortened, statement
+from dynamolint.output.terminal import counted
+
+PLAN_COMMAND = "dynamolint.plan"
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -58,6 +62,16 @@ def diagnostic(finding: Finding, view: View) -> types.Diagnostic:
         source="dynamolint",
         related_information=[related(step) for step in shortened(finding.trace) if step],
     )
+
+
+def lens(site: SiteVerdict, line: int, uri: str) -> types.CodeLens:
+    """`line` is where the site is now. The command names it by the line that was checked."""
+    counts = {"finding": site.findings, "unchecked part": site.unchecked}
+    listed = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+    title = f"torch.compile: {site.verdict}" + f" ({listed})" * bool(listed)
+    start = types.Position(line - 1, 0)
+    command = types.Command(title, command=PLAN_COMMAND, arguments=[uri, site.line])
+    return types.CodeLens(types.Range(start, start), command)
 
 
 def explanation(finding: Finding) -> str:

@@ -42,11 +42,11 @@ def plan(options: Namespace) -> int:
             raise UsageError(f"not applied: {'; '.join(refusals)}")
         print(f"applied {done}", file=sys.stderr)
     assert made is not None
-    publish(lambda paint: _render(made, options.format, projects[0], paint), options.output)
+    publish(lambda paint: render(made, options.format, projects[0], paint), options.output)
     return exit_status(made.report, has_failed=False)
 
 
-def _render(plan: Plan, format: str | None, project: Project, paint: Painter) -> Iterable[str]:
+def render(plan: Plan, format: str | None, project: Project, paint: Painter) -> Iterable[str]:
     if format == "json":
         return [json.dumps(plan.to_json(), indent=1)]
     if format == "html":

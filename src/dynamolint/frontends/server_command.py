@@ -3,7 +3,9 @@
 import asyncio
 import re
 from argparse import Namespace
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, cast
 
 from lsprotocol import types
@@ -11,24 +13,29 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from dynamolint import __version__
+from dynamolint.engine.plan.glance import SiteVerdict
 from dynamolint.engine.report import Finding, Step, file_of
 from dynamolint.frontends import lsp_messages
+from dynamolint.frontends.carrying import Change
 from dynamolint.frontends.editing import Editing, Outcome
 from dynamolint.frontends.lsp_connection import Connection
 from dynamolint.frontends.lsp_documents import LINE_END, DocumentProtocol
 from dynamolint.frontends.lsp_messages import View
+from dynamolint.frontends.plan_process import PlanRequest, planned
 from dynamolint.frontends.streams import OutputError
+from dynamolint.project.errors import UsageError
 from dynamolint.project.notebook_files import notebook_of_cells
 from dynamolint.project.project import absolute
+from dynamolint.project.text import normalised
 
 _WATCHED = (
     "**/*.{py,ipynb,toml,cfg,lock,txt,in,yml,yaml,json,sh,sbatch,slurm}",
     "**/Pipfile",
     "**/.gitignore",
 )
-_NOTEBOOKS = types.NotebookDocumentSyncOptions(
-    [types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")])]
-)
+# Cells of every kind, since they all count in a cell's number.
+_NOTEBOOKS = types.NotebookDocumentSyncOptions([types.NotebookDocumentFilterWithNotebook("*")])
+_PLAN_PAGE = "dynamolint/planPage"
 
 _Home = tuple[Path, int | None]
 """A file, and the number of a cell in it."""
@@ -55,6 +62,7 @@ class Server(LanguageServer):
         )
         self.editing = Editing()
         self.findings: dict[str, list[Finding]] = {}
+        self._sites: dict[str, list[SiteVerdict]] = {}
         self.exit_status = 0
         self._is_shut_down = False
         self._edits = 0
@@ -93,6 +101,38 @@ class Server(LanguageServer):
         findings = self.findings.get(uri)
         view = self.view(uri) if findings else None
         return [lsp_messages.diagnostic(finding, view) for finding in findings or () if view]
+
+    def lenses(self, uri: str) -> list[types.CodeLens]:
+        """Those of a half-typed file move with their lines."""
+        path, cell = self.homes().get(uri, (None, None))
+        opened = self.editing.opened(path) if path else None
+        if path is None or opened is None:
+            return []
+        text = normalised(self.workspace.get_text_document(uri).source)
+        change = Change.between(text if cell else opened.buffers.get(path, text), text)
+        lines = ((site, change.moved(site.line)) for site in self._sites.get(uri, ()))
+        return [lsp_messages.lens(site, line, uri) for site, line in lines if line]
+
+    async def plan(self, uri: str, line: int, *, is_html: bool) -> str | None:
+        """Return the plan of a site, or tell the user why there is none."""
+        await self.settled()
+        path, cell = self.homes().get(uri, (None, None))
+        opened = self.editing.opened(path) if path else None
+        try:
+            if path is None or opened is None:
+                raise UsageError("its file is not open")
+            return await planned(PlanRequest(opened, path, cell, line, is_html))
+        except UsageError as error:
+            self.tell(types.MessageType.Error, f"cannot make the plan: {error}")
+            return None
+
+    @cached_property
+    def plans_folder(self) -> TemporaryDirectory[str]:
+        """It is removed when the process ends."""
+        return TemporaryDirectory(prefix="dynamolint-")
+
+    def tell(self, kind: types.MessageType, message: str) -> None:
+        self.window_show_message(types.ShowMessageParams(kind, f"dynamolint: {message}"))
 
     def schedule(self) -> None:
         self._edits += 1
@@ -169,14 +209,13 @@ class Server(LanguageServer):
 
     def _publish(self, outcome: Outcome, homes: dict[str, _Home]) -> None:
         for problem in (new for new in outcome.problems if new not in self._problems):
-            self.window_show_message(
-                types.ShowMessageParams(types.MessageType.Error, f"dynamolint: {problem}")
-            )
+            self.tell(types.MessageType.Error, problem)
         # They come and go as the user types, so they get the log and no pop-up.
         for notice in (new for new in outcome.notices if new not in self._notices):
             self.window_log_message(types.LogMessageParams(types.MessageType.Info, notice))
         if not outcome.is_provisional:
             self._problems, self._notices = outcome.problems, outcome.notices
+            self._publish_sites(outcome, homes)
         fresh: dict[str, list[Finding]] = {uri: [] for uri in self.findings if uri not in homes}
         for uri, (path, cell) in homes.items():
             if path in outcome.findings:
@@ -195,6 +234,22 @@ class Server(LanguageServer):
         if self.is_pulled and is_changed and self.can_refresh:
             self.workspace_diagnostic_refresh(None)
 
+    def _publish_sites(self, outcome: Outcome, homes: dict[str, _Home]) -> None:
+        before = self._sites
+        self._sites = {
+            uri: sites
+            for uri, (path, cell) in homes.items()
+            if (sites := [site for site in outcome.sites.get(path, ()) if site.cell == cell])
+        }
+        wishes = self.client_capabilities.workspace
+        if (
+            self._sites != before
+            and wishes
+            and wishes.code_lens
+            and wishes.code_lens.refresh_support
+        ):
+            self.workspace_code_lens_refresh(None)
+
 
 def _on_edit(ls: Server, params: Any) -> None:
     ls.schedule()
@@ -203,6 +258,14 @@ def _on_edit(ls: Server, params: Any) -> None:
 def _on_layout_change(ls: Server, params: Any) -> None:
     ls.editing.reload()
     ls.schedule()
+
+
+def _on_initialize(ls: Server, params: types.InitializeParams) -> None:
+    match params.initialization_options:
+        case {"environments": dict(named)} if all(isinstance(one, str) for one in named.values()):
+            ls.editing.environments = {_path_of(uri): path for uri, path in named.items()}
+        case {"environments": _}:
+            ls.tell(types.MessageType.Error, "`environments` must map folders' URIs to paths")
 
 
 def _on_initialized(ls: Server, params: Any) -> None:
@@ -248,6 +311,32 @@ async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[type
     return [action for finding in found for action in lsp_messages.actions(finding, ls.view(uri))]
 
 
+async def _code_lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+    await ls.settled()
+    return ls.lenses(params.text_document.uri)
+
+
+async def _plan_page(ls: Server, params: Any) -> str | None:
+    return await ls.plan(params.uri, params.line, is_html=True)
+
+
+async def _show_plan(ls: Server, uri: str, line: int) -> None:
+    """Text in a file is what every editor can show, in a terminal or over SSH too."""
+    text = await ls.plan(uri, line, is_html=False)
+    if text is None:
+        return
+    # A new name each time, as an editor would keep showing a file that it has open.
+    folder = Path(ls.plans_folder.name)
+    file = folder / f"plan-{len(list(folder.iterdir())) + 1}.txt"
+    file.write_text(text, "utf-8")
+    wishes = ls.client_capabilities.window
+    if wishes and wishes.show_document and wishes.show_document.support:
+        asked = types.ShowDocumentParams(file.as_uri(), take_focus=True)
+        if (await ls.window_show_document_async(asked)).success:
+            return
+    ls.tell(types.MessageType.Info, f"the plan is in {file}")
+
+
 def server(options: Namespace) -> int:
     running = Server()
     # pygls marks each handler with its method, so every method needs a function of its own.
@@ -264,12 +353,16 @@ def server(options: Namespace) -> int:
         types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
     ):
         running.feature(method)(lambda ls, params: _on_layout_change(ls, params))
+    running.feature(types.INITIALIZE)(_on_initialize)
     running.feature(types.INITIALIZED)(_on_initialized)
     pulling = types.DiagnosticOptions(inter_file_dependencies=True, workspace_diagnostics=False)
     running.feature(types.TEXT_DOCUMENT_DIAGNOSTIC, pulling)(_pull)
     running.feature(types.TEXT_DOCUMENT_HOVER)(_hover)
     fixing = types.CodeActionOptions([types.CodeActionKind.QuickFix])
     running.feature(types.TEXT_DOCUMENT_CODE_ACTION, fixing)(_code_actions)
+    running.feature(types.TEXT_DOCUMENT_CODE_LENS)(_code_lenses)
+    running.command(lsp_messages.PLAN_COMMAND)(_show_plan)
+    running.feature(_PLAN_PAGE)(_plan_page)
     running.feature(types.SHUTDOWN)(lambda ls, params: ls.note_shutdown())
     running.feature(types.EXIT)(lambda ls, params: ls.note_exit())
     connection = Connection()

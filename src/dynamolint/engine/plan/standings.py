@@ -1,7 +1,7 @@
 """What an analysis says of each compile site on its own, where a check merges them all."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -67,13 +67,25 @@ class Analyst:
         all_homes = {line: sites for found in homes for line, sites in found.items()}
         for check, survey in zip(checks, surveys, strict=True):
             for site, part in _by_site(survey, all_homes).items():
-                standing = standings[site]
-                standing.visits += part.visits
-                shown, suppressed = check.findings_of(part)
-                standing.findings += shown
-                standing.suppressed += suppressed
-                standing.unchecked += check.gaps_of(part) if site != NO_SITE else ()
+                _add(standings[site], site, part, check)
         return Analysis(report_of(checks, surveys), dict(standings))
+
+
+def standings_in(modules: Set[Path], check: ProjectCheck, survey: Survey) -> dict[Line, Standing]:
+    """Return the standing of each site in some modules, from a survey that is already made."""
+    standings: dict[Line, Standing] = defaultdict(Standing)
+    for site, part in _by_site(survey, _homes(survey)).items():
+        if Path(site.path) in modules:
+            _add(standings[site], site, part, check)
+    return dict(standings)
+
+
+def _add(standing: Standing, site: Line, part: Survey, check: ProjectCheck) -> None:
+    standing.visits += part.visits
+    shown, suppressed = check.findings_of(part)
+    standing.findings += shown
+    standing.suppressed += suppressed
+    standing.unchecked += check.gaps_of(part) if site != NO_SITE else ()
 
 
 def _homes(survey: Survey) -> dict[Line, list[Line]]:
