@@ -1,6 +1,7 @@
 """`dynamolint server`: the language server."""
 
 import asyncio
+import logging
 import re
 from argparse import Namespace
 from functools import cached_property
@@ -338,6 +339,8 @@ async def _show_plan(ls: Server, uri: str, line: int) -> None:
 
 
 def server(options: Namespace) -> int:
+    # It warns of each cancellation that comes after the answer, which editors log as an error.
+    logging.getLogger("pygls").setLevel(logging.ERROR)
     running = Server()
     # pygls marks each handler with its method, so every method needs a function of its own.
     for method in (types.TEXT_DOCUMENT_DID_CHANGE, types.NOTEBOOK_DOCUMENT_DID_CHANGE):
