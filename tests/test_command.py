@@ -24,7 +24,7 @@ def test_full_format_shows_the_line_the_chain_and_the_help(workspace):
         "     |         ^^^^^^^^^^^^^^",
         "  effect: graph break on torch 2.0-2.7",
         "  compiled at train.py:7 -> Captioner.forward (model.py:14) -> Pool.forward",
-        "  help: keep the value in a variable, or return it beside the tensor",
+        "  help: keep `lengths` in a variable, or return it beside the tensor",
         "  confirm: dynamolint confirm DYN101",
     ]
 
