@@ -13,18 +13,20 @@ _WORD_OR_COMMENT = re.compile(r"#.*|(\w+)")
 
 
 @cache
-def _declarations() -> dict[str, str]:
+def _declarations(folder: Path) -> dict[str, str]:
     """Return each file's `ROOT_WORDS`, as written. To import the files would import LibCST."""
-    texts = {path.stem: path.read_text("utf-8") for path in FRAMEWORKS.glob("*.py")}
+    texts = {path.stem: path.read_text("utf-8") for path in folder.glob("*.py")}
     return {name: "\n".join(_DECLARATION.findall(text)) for name, text in texts.items()}
 
 
 @cache
 def root_words() -> frozenset[str]:
     """Return the words of all frameworks."""
-    return frozenset(filter(None, _WORD_OR_COMMENT.findall("\n".join(_declarations().values()))))
+    return frozenset(
+        filter(None, _WORD_OR_COMMENT.findall("\n".join(_declarations(FRAMEWORKS).values())))
+    )
 
 
 def is_framework(package: str) -> bool:
     """Whether the top-level package of this name is one of those that have such words."""
-    return bool(_declarations().get(package))
+    return bool(_declarations(FRAMEWORKS).get(package))
