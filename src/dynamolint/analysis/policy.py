@@ -61,6 +61,8 @@ SUMMARIES_KEPT = 48
 """Summaries of calls whose arguments look alike. It changes no finding, and 0 ends all reuse."""
 WRAPPER_WALKS = 6
 """Walks of a decorator's wrapper in the `modules` scope, after which it is stepped over."""
+LIKE_WALKS = 3
+"""Walks there of another file's function with like arguments, whose results stand for more."""
 RECURSION = 8
 """Calls of one function that may be under way around another."""
 DATA_RECURSION = 1

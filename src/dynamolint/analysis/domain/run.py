@@ -116,6 +116,8 @@ class Calls:
     """For each function or receiver, when its calls that are under way began."""
     walks: Counter[Hashable] = field(default_factory=Counter)
     """How often each thing that has a limit has been walked."""
+    alike: dict[Hashable, list[Value]] = field(default_factory=dict)
+    """In the `modules` scope, the results of another file's function for like arguments."""
     spent: Counter[int] = field(default_factory=Counter)
     """The statements that the eager walks of each function have taken."""
     factories: set[int] = field(default_factory=set)

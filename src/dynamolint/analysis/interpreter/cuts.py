@@ -232,6 +232,34 @@ def within(
         budget.allowance = outer - (allowance - budget.allowance)
 
 
+def results_alike(frame: Frame, function: Function, arguments: Arguments) -> list[Value] | None:
+    """In the `modules` scope, return the list of what another file's function gave for such values.
+
+    Hundreds of models call the same helpers, with objects that differ in little but their state.
+    """
+    is_shared = frame.run.is_assuming and frame.entry and _is_inherited(frame, function)
+    if not is_shared or function.name.endswith(".__init__"):
+        return None
+    key = (function, tuple(arguments.keywords), *map(_likeness, arguments.values()))
+    return frame.run.calls.alike.setdefault(key, [])
+
+
+def _likeness(value: Value) -> Hashable:
+    def of(one: Value) -> Hashable:
+        match one:
+            case Instance():
+                return one.cls
+            case Opaque():
+                return Opaque
+            case Series():
+                return Series, *(type(part) for part in (*one.items, one.rest))
+            case Table():
+                return Table, *((name, type(part)) for name, part in one.entries.items())
+        return one.key()
+
+    return frozenset(map(of, value.options))
+
+
 def stepped_over(frame: Frame, function: Function) -> Value | None:
     """In the `modules` scope, return what another file's decorator wraps, if it has been seen."""
     signature = function.node.params

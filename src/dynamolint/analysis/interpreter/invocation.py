@@ -6,6 +6,7 @@ from functools import partial
 
 import libcst as cst
 
+from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Frame, Region
 from dynamolint.analysis.domain.joins import join_all, usual_of, usually
 from dynamolint.analysis.domain.summaries import summarised
@@ -57,6 +58,13 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     def walk() -> Value:
         if cuts.is_walked_too_often(frame, function, relevance):
             return cuts.unfollowed(frame, node, function, arguments)
+        alike = cuts.results_alike(frame, function, arguments)
+        if alike is not None:
+            if len(alike) >= policy.LIKE_WALKS:
+                return join_all(alike)
+            with cuts.UnderWay(run, marks), run.budget.free_of_charge():
+                alike.append(_walk_body(frame, node, function, arguments, distance))
+            return alike[-1]
         body = partial(_walk_body, frame, node, function, arguments, distance)
         if frame.entry is None:
             run.calls.entered.add((function.source.path, function.name))
