@@ -245,7 +245,7 @@ def results_alike(frame: Frame, function: Function, arguments: Arguments) -> lis
 
 
 def _likeness(value: Value) -> Hashable:
-    def of(one: Value) -> Hashable:
+    def of(one: Value) -> object:
         match one:
             case Instance():
                 return one.cls
