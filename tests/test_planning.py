@@ -107,3 +107,20 @@ def test_a_test_that_only_runs_a_command_is_left_to_its_script(project_of, scrip
     assert bool(walks["test_settings"].visits) == is_walked
     assert {one.place.line for one in walks["test_model"].sightings} >= {5}
     assert any(one.place.path.endswith("/train.py") for one in survey.sightings)
+
+
+def test_a_wrapper_that_names_only_itself_is_not_stepped_over(workspace):
+    workspace.write(
+        "marks.py",
+        """\
+        def counted(*functions):
+            def wrapper(*args, **kwargs):
+                wrapper.was_called = True
+                return functions[0](*args, **kwargs)
+            return wrapper
+        """,
+    )
+    model = "class Net{}(torch.nn.Module):\n    @counted\n    def forward(self, x): return x.item()\n"
+    models = "".join(map(model.format, range(10)))
+    workspace.write("models.py", f"import torch\nfrom marks import counted\n{models}")
+    assert len(workspace.json("--scope", "modules", "--select", "DYN202")["findings"]) == 10

@@ -266,9 +266,10 @@ def stepped_over(frame: Frame, function: Function) -> Value | None:
     is_forwarding = signature.star_kwarg is not None and isinstance(signature.star_arg, cst.Param)
     if not (is_forwarding and function.closure and _is_inherited(frame, function)):
         return None
-    held = functions.captured_by(function).values()
+    # A wrapper may name itself, as to keep a count on its own attribute.
+    held = (value for value in functions.captured_by(function).values() if value is not function)
     inner = [value for value in held if isinstance(value, Function | Wrapper)]
-    if len(inner) != 1:
+    if len(inner) != 1 or is_recursion(frame, {(stepped_over, function): policy.RECURSION}):
         return None
     frame.run.footprint.lose_track(function.closure.born)
     walks = frame.run.calls.walks

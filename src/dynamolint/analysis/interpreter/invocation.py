@@ -39,7 +39,8 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     if frame.entry is not None and not run.is_assuming:
         frame.entry.calls[frame.function, function] = None
     elif frame.entry is not None and (wrapped := cuts.stepped_over(frame, function)):
-        return calls.call(frame, node, wrapped, arguments)
+        with cuts.UnderWay(run, [(cuts.stepped_over, function)]):
+            return calls.call(frame, node, wrapped, arguments)
     if cuts.is_too_deep(frame, node):
         return UNKNOWN
     marks = cuts.marks_of(function, arguments)
