@@ -120,7 +120,9 @@ def test_a_wrapper_that_names_only_itself_is_not_stepped_over(workspace):
             return wrapper
         """,
     )
-    model = "class Net{}(torch.nn.Module):\n    @counted\n    def forward(self, x): return x.item()\n"
+    model = (
+        "class Net{}(torch.nn.Module):\n    @counted\n    def forward(self, x): return x.item()\n"
+    )
     models = "".join(map(model.format, range(10)))
     workspace.write("models.py", f"import torch\nfrom marks import counted\n{models}")
     assert len(workspace.json("--scope", "modules", "--select", "DYN202")["findings"]) == 10

@@ -186,7 +186,8 @@ def call_region(frame: Frame, node: cst.CSTNode, region: NestedRegion, given: Ar
 
 def _indices() -> list[Value]:
     """Return a batch, a head, a query and a key, as flex attention passes them."""
-    return [Tensor("int", is_scalar=True)] * 4
+    # They are batched, so that indexing with one reads no value.
+    return [Tensor("int")] * 4
 
 
 @models(_FLEX, "create_block_mask")
