@@ -195,8 +195,8 @@ def test_nothing_is_written_or_run(repo, tmp_path, monkeypatch):
 
 
 def test_odd_files_at_the_revision(repo):
-    kept = repo.write("../shared-ignores", "*.log\n")
-    links = {".gitignore": "../shared-ignores", "loop.py": "loop.py", "lost": "gone", "up": ".."}
+    kept = repo.write("../outer-ignores", "*.log\n")
+    links = {".gitignore": "../outer-ignores", "loop.py": "loop.py", "lost": "gone", "up": ".."}
     for name, target in links.items():
         (repo.root / name).symlink_to(target)
     odd = {'new\nline "[*].py': PLAIN_FAULT, "folder.py/a.py": PLAIN_FAULT}

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from dynamolint.engine.plan.model import VERDICTS, Plan, Remedy, SitePlan
 from dynamolint.engine.report import Finding, is_in_library
-from dynamolint.output.summary import other_notices, release_ranges, where
+from dynamolint.output.summary import other_notices, release_ranges, unchecked_line, where
 from dynamolint.output.terminal import Painter, counted
 
 _STEPS_OF_A_KIND, _PLACES, _UNCHECKED = 5, 3, 3
@@ -55,7 +55,7 @@ def _body(plan: SitePlan, paint: Painter) -> Iterator[str]:
     if plan.hidden:
         yield f"  hidden: {counted(plan.hidden, 'finding')}, suppressed or not asked about"
     for item in plan.unchecked[:_UNCHECKED]:
-        yield paint(f"  not checked: {where(item)}: {item.reason}; {item.help}")
+        yield paint(f"  {unchecked_line(item)}")
     if (more := len(plan.unchecked) - _UNCHECKED) > 0:
         yield f"  not checked: {more} more, {_ALL_OF_THEM}"
 
@@ -114,10 +114,9 @@ def _summary(plan: Plan, paint: Painter) -> Iterator[str]:
             f"`dynamolint plan --apply` cures {len(cured)} of {counted(len(faults), 'finding')}, "
             "and `--diff` shows how"
         )
-    at_sites = {item for site in plan.sites for item in site.unchecked}
-    places = {where(item) for item in at_sites}
+    places = {where(item) for site in plan.sites for item in site.unchecked}
     for item in (item for item in report.unchecked if where(item) not in places):
-        yield paint(f"not checked: {where(item)}: {item.reason}; {item.help}")
+        yield paint(unchecked_line(item))
     unread = (one for one in report.findings if one.severity == "error" and one.effect is None)
     yield from (paint(f"not checked: {where(one)}: {one.message}") for one in unread)
     if not plan.sites and report.scope == "compiled":

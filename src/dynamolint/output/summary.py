@@ -18,8 +18,12 @@ def release_ranges(releases: Iterable[str]) -> str:
     return describe_releases(sorted(map(Release.parse, releases)))
 
 
+def unchecked_line(item: Unchecked) -> str:
+    return f"not checked: {where(item)}: {item.reason}; {item.help}"
+
+
 def unchecked_lines(report: Report) -> list[str]:
-    return [f"not checked: {where(one)}: {one.reason}; {one.help}" for one in report.unchecked]
+    return list(map(unchecked_line, report.unchecked))
 
 
 def other_notices(report: Report) -> list[str]:

@@ -31,6 +31,14 @@ Span = cst.CSTNode | tuple[cst.CSTNode, cst.CSTNode]
 """A node, or the stretch from one node to another."""
 
 _ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.Integer, cst.Float)
+_CAPTURING = (
+    "redirect_stdout",
+    "redirect_stderr",
+    "catch_warnings",
+    "capsys",
+    "caplog",
+    "StringIO",
+)
 _CATCHING = ("suppress", "raises", "assertRaises", "assertRaisesRegex")
 
 
@@ -145,6 +153,10 @@ class Editor:
     def caller_uses(self, *words: str) -> bool:
         """Whether this file, or one that the call comes through, has one of these words."""
         return any(scopes.has(word) for scopes in self._near() for word in words)
+
+    def captures_messages(self) -> bool:
+        """Whether the program may read its own messages back, or raise them."""
+        return self.caller_uses(*_CAPTURING)
 
     def _near(self) -> set[Scopes]:
         return {scopes_of(frame.source.syntax) for frame in self._frames()}

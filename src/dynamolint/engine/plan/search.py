@@ -103,7 +103,7 @@ class Search:
         tried: set[Line] = set()
         while offers := self._next_offers(option, tried):
             tried.update(offers)
-            accepted, after = self.harmless(offers, with_fixes=True)
+            accepted, after = self.harmless(offers)
             if after is not None:
                 for site, cured in self.cured_by(after).items():
                     self.record(site, replace(step_of(option, cured), is_automatic=True))
@@ -135,36 +135,36 @@ class Search:
         is_in_test = standing.visits and is_test(Path(site.path), self.draft.projects[0].root)
         return "it would outlast this test" if is_in_test and not option.argument else ""
 
-    def harmless(self, offers: Offers, *, with_fixes: bool = False) -> tuple[Offers, Draft | None]:
+    def harmless(self, offers: Offers) -> tuple[Offers, Draft | None]:
         """Return the offers that each cure a fault and together bring none, with their draft."""
-        after = self._with(offers, with_fixes) if offers else None
+        after = self._with(offers) if offers else None
         brought = self.objections(after) if after else {}
         if after and not brought:
             useful = {site: offers[site] for site in offers.keys() & self.cured_by(after).keys()}
             is_done = len(useful) == len(offers)
-            return (offers, after) if is_done else self.harmless(useful, with_fixes=with_fixes)
+            return (offers, after) if is_done else self.harmless(useful)
         blamed = brought.keys() & offers.keys()
         if len(offers) <= 1 or blamed:
             for site in blamed or offers:
                 self.decline(site, offers[site].fix.title, after)
             rest = {site: offers[site] for site in offers if blamed and site not in blamed}
-            return self.harmless(rest, with_fixes=with_fixes) if rest else ({}, None)
+            return self.harmless(rest) if rest else ({}, None)
         # The harm is at a site that has no offer, so each offer is judged beside those before it.
         kept: tuple[Offers, Draft | None] = {}, None
         for site in offers:
             more = {**kept[0], site: offers[site]}
-            after = self._with(more, with_fixes)
+            after = self._with(more)
             if after and not self.objections(after) and site in self.cured_by(after):
                 kept = more, after
             else:
                 self.decline(site, offers[site].fix.title, after)
         return kept
 
-    def _with(self, offers: Offers, with_fixes: bool) -> Draft | None:
+    def _with(self, offers: Offers) -> Draft | None:
         """What an option brings is no objection if a fix takes it away again."""
         after = self.draft.then(offers.values())
         brought = [after.faults[fault] for fault in self.brought_by(after)] if after else []
-        fixes = self._fixes_for(after, brought) if after and with_fixes else []
+        fixes = self._fixes_for(after, brought) if after else []
         accepted = after.borne_out(fixes) if after and fixes else []
         return after.then(accepted) if after and accepted else after
 

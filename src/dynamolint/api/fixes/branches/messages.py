@@ -17,15 +17,6 @@ from dynamolint.project.trees import dotted_name, walk
 _PRINTING = ("builtins.print", "warnings.warn")
 _LEVELS = ("debug", "info", "warning", "warn", "error", "critical")
 _LOGGERS = ("logging", "loguru", "absl.logging")
-# The program reads its own messages back, or raises them.
-_CAPTURING = (
-    "redirect_stdout",
-    "redirect_stderr",
-    "catch_warnings",
-    "capsys",
-    "caplog",
-    "StringIO",
-)
 _DOING_MORE = (cst.Raise, cst.Assert, cst.Assign, cst.AugAssign, cst.AnnAssign, cst.Del, cst.For)
 
 
@@ -56,7 +47,7 @@ def _words_of(part: cst.CSTNode | None) -> Iterator[str]:
 def only_reports(statement: cst.CSTNode, expressions: Expressions) -> bool:
     """Whether a statement prints, logs or warns, and does nothing else."""
     call = statement.value if isinstance(statement, cst.Expr) else None
-    if not isinstance(call, cst.Call) or expressions.editor.caller_uses(*_CAPTURING):
+    if not isinstance(call, cst.Call) or expressions.editor.captures_messages():
         return False
     if any(
         given.star or dotted_name(given.keyword) == "file" or expressions.has_effect(given.value)
