@@ -38,6 +38,11 @@ def test_inductor_does_what_the_tables_say():
     assert disagreements(bench, resolve(["python-counter", "bypassed-cache"])) == []
 
 
+def test_a_witness_does_the_same_on_a_ci_service(monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    assert disagreements(open_bench(sys.executable, "cpu"), resolve(["DYN705"])) == []
+
+
 @pytest.mark.gpu
 def test_witnesses_on_a_gpu():
     assert disagreements(open_bench(sys.executable, "cuda"), RULES, jobs=None) == []
