@@ -22,7 +22,7 @@ from dynamolint.project.releases import Release
 # Importing torch takes most of a run's time, so several programs may share it, each in a fork.
 DRIVER = """\
 import gc, importlib, os, sys
-os.environ["OMP_NUM_THREADS"] = "1"
+os.environ.update(OMP_NUM_THREADS="1", CI="")  # as the tables were measured
 gc.disable()
 import torch._dynamo
 if len(sys.argv) == 2:
@@ -30,6 +30,7 @@ if len(sys.argv) == 2:
     sys.exit()
 with torch.no_grad():  # autograd's threads would not survive a fork
     torch.compile(torch.nn.Linear(1, 1), backend="aot_eager")(torch.ones(1))
+import torch._inductor.pattern_matcher  # as each graph with gradients would, for a second
 torch._dynamo.reset()
 for name in sys.argv[1:]:
     if not os.fork():

@@ -1,13 +1,18 @@
+import compileall
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
 from environments import Venv
 
+ROOT = Path(__file__).parent.parent
 PYTHON = os.environ.get("DYNAMOLINT_TEST_PYTHON", sys.executable)
 PLAIN_FAULT = """\
 import torch
@@ -17,6 +22,18 @@ import torch
 def step(x):
     return x * x.max().item()
 """
+
+
+def pytest_sessionstart(session):
+    """Under PYTHONDONTWRITEBYTECODE, each command of a test would compile all the source again."""
+    if not hasattr(session.config, "workerinput"):
+        for folder in ("src", "rules"):
+            compileall.compile_dir(ROOT / folder, rx=re.compile(r"\Wwitnesses\W"), quiet=1)
+
+
+def pytest_collection_modifyitems(items):
+    """A long test that comes last leaves the other workers idle."""
+    items.sort(key=lambda item: item.get_closest_marker("long") is None)
 
 
 class Workspace:
@@ -49,6 +66,16 @@ def confirm(workspace, *arguments, **options):
     )
     assert done.returncode in (0, 1), done.stderr
     return done, json.loads((workspace.root / "out.json").read_text())
+
+
+def copy_checkout(folder):
+    """Copy what an installer reads, so that its build leaves nothing in the checkout."""
+    built = shutil.ignore_patterns("*.egg-info", "__pycache__")
+    for name in ("src", "rules"):
+        shutil.copytree(ROOT / name, folder / name, ignore=built)
+    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
+        shutil.copy(ROOT / name, folder)
+    return folder
 
 
 def places(report):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from conftest import PLAIN_FAULT
+from conftest import PLAIN_FAULT, copy_checkout
 from dynamolint.frontends.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -122,13 +122,9 @@ def action(folder, arguments, **variables):
     )
 
 
+@pytest.mark.long
 def test_the_action_installs_and_annotates(repository, tmp_path):
-    source = tmp_path / "the action"
-    for name in ("src", "rules"):
-        ignored = shutil.ignore_patterns("*.egg-info", "__pycache__")
-        shutil.copytree(ROOT / name, source / name, ignore=ignored)
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, source)
+    source = copy_checkout(tmp_path / "the action")
     for name in ("venv", "pip"):
         (repository / f"ml/{name}.py").write_text("raise SystemExit('the project was run')\n")
     done = action(

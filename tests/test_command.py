@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import dynamolint
-from conftest import PLAIN_FAULT, places
+from conftest import PLAIN_FAULT, copy_checkout, places
 
 EXAMPLE = Path(__file__).parent.parent / "examples/captioner"
 RULES = EXAMPLE.parent.parent / "rules"
@@ -166,13 +166,7 @@ def test_checking_imports_neither_torch_nor_the_checked_code(workspace):
 
 
 def test_wheel_works_outside_the_checkout(workspace, tmp_path_factory):
-    source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
-    for name in ("src", "rules"):
-        shutil.copytree(
-            RULES.parent / name, source / name, ignore=shutil.ignore_patterns("*.egg-info")
-        )
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(RULES.parent / name, source)
+    source, site = copy_checkout(tmp_path_factory.mktemp("source")), tmp_path_factory.mktemp("site")
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source]
     subprocess.run(install, check=True, capture_output=True)
     shutil.copytree(EXAMPLE, workspace.root, dirs_exist_ok=True)

@@ -152,6 +152,7 @@ def test_a_signal_leaves_a_report_and_no_process(ending, workspace):
         assert child.status() == psutil.STATUS_ZOMBIE
 
 
+@pytest.mark.long
 def test_the_founding_rules_get_right_verdicts_as_a_users_programs():
     script = Path(__file__).parent.parent / "benchmarks/verdicts.py"
     rules = ["DYN1", "changing-value", "unreachable-handler", "wrapper-copy", "forward-mode-input"]

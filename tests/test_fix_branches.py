@@ -153,6 +153,23 @@ def program(body):
     return PROGRAM.format(textwrap.indent(body, "    "))
 
 
+def fix_all():
+    return main(["--fix", "--unsafe-fixes", "--torch-version", "2.13", "--jobs", "1"])
+
+
+def globals_of(text):
+    names = {"__name__": __name__}
+    exec(text, names)
+    return names
+
+
+def fixed(text, workspace):
+    """Return a program once it is fixed, and its globals."""
+    path = workspace.write("main.py", text)
+    assert fix_all() == 0
+    return path.read_text(), globals_of(path.read_text())
+
+
 def behaviour(step, numbers, *, strict):
     """Return the result, the gradient and the next random number, or None if it raises."""
     torch.manual_seed(len(str(numbers)))
@@ -173,13 +190,13 @@ def behaviour(step, numbers, *, strict):
 def test_a_fix_keeps_results_gradients_draws_and_failures_in_one_graph(bodies, workspace):
     paths = [workspace.write(f"case{n}.py", program(body)) for n, body in enumerate(bodies)]
     originals = [runpy.run_path(str(path))["step"] for path in paths]
-    main(["--fix", "--unsafe-fixes", "--torch-version", "2.13", "--jobs", "1"])
+    fix_all()
     assert [one.path for one in dynamolint.check(torch_version="2.13", jobs=1).findings] == []
     for path, body, original in zip(paths, bodies, originals, strict=True):
-        text, names = path.read_text(), {"__name__": __name__}
+        text = path.read_text()
         assert text != program(body)
         assert text.count("#") >= body.count("#")
-        exec(text, names)
+        names = globals_of(text)
         compiled = torch.compile(names["step"], backend="eager", fullgraph=True)
         runs = [(names["step"], one, strict) for one in INPUTS for strict in (True, False)]
         for step, numbers, strict in [*runs, *((compiled, one, True) for one in INPUTS[:3])]:
@@ -204,10 +221,7 @@ def test_a_check_in_a_helper_still_takes_what_its_other_callers_pass(workspace):
         "class Loader:\n    def load(self, path):\n"
         "        try:\n            return np.load(path)\n        except ValueError:\n            pass\n"
     )
-    path = workspace.write("main.py", text)
-    assert main(["--fix", "--unsafe-fixes", "--torch-version", "2.13", "--jobs", "1"]) == 0
-    names = {"__name__": __name__}
-    exec(path.read_text(), names)
+    _, names = fixed(text, workspace)
     assert names["eager"](1).tolist() == [1, 1]
     with pytest.raises(RuntimeError, match="negative"):
         names["eager"](-1)
@@ -219,19 +233,16 @@ def test_a_check_in_a_helper_still_takes_what_its_other_callers_pass(workspace):
 
 
 @pytest.mark.parametrize(
-    ("check", "fixed"),
+    ("check", "condition"),
     [
         ("if len(x[x > 0]) == 0:\n    raise ValueError('none')", "len(x[x > 0]) != 0"),
         ("most = x.long().max().item()\nif most < 1:\n    raise ValueError('none')", "most >= 1"),
     ],
 )
-def test_a_check_of_a_captured_number_becomes_torch_check(check, fixed, workspace):
+def test_a_check_of_a_captured_number_becomes_torch_check(check, condition, workspace):
     text = program(f"{check}\nreturn x * 2").replace("(step)", "(step, fullgraph=True)")
-    path = workspace.write("main.py", text)
-    assert main(["--fix", "--unsafe-fixes", "--torch-version", "2.13", "--jobs", "1"]) == 0
-    assert f"torch._check({fixed}, lambda: 'none')" in path.read_text()
-    names = {"__name__": __name__}
-    exec(path.read_text(), names)
+    text, names = fixed(text, workspace)
+    assert f"torch._check({condition}, lambda: 'none')" in text
     step = torch.compile(names["step"], backend="eager", fullgraph=True)
     assert step(torch.ones(2), None).tolist() == [2, 2]
     with pytest.raises(RuntimeError):
@@ -246,10 +257,7 @@ def test_a_stock_transformer_applies_its_mask_as_given(workspace):
         "    return net(\n        x, x, mask,\n        tgt_mask=mask,\n    )\n"
         "compiled = torch.compile(step, backend='eager', fullgraph=True)\n"
     )
-    path = workspace.write("main.py", text)
-    assert main(["--fix", "--unsafe-fixes", "--torch-version", "2.13", "--jobs", "1"]) == 0
-    names = {"__name__": __name__}
-    exec(path.read_text(), names)
+    _, names = fixed(text, workspace)
     x = torch.linspace(-1, 1, 12).reshape(3, 1, 4)
     for mask in (torch.full((3, 3), -inf).triu(1), torch.eye(3)):
         expected = names["net"](x, x, mask, tgt_mask=mask)

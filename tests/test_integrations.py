@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import dynamolint
-from conftest import PLAIN_FAULT
+from conftest import PLAIN_FAULT, copy_checkout
 
 ROOT = Path(__file__).parent.parent
 SPAWNING = "import multiprocessing as m, sys; from flake8.main.cli import main; m.set_start_method('spawn'); sys.exit(main())"
@@ -126,14 +126,9 @@ def test_text_from_the_code_stays_text(workspace):
     assert rows[0]["fingerprint"] != rows[1]["fingerprint"]
 
 
+@pytest.mark.long
 def test_pre_commit_hook(example, tmp_path_factory):
-    hook = tmp_path_factory.mktemp("hook")
-    for name in ("src", "rules"):
-        shutil.copytree(
-            ROOT / name, hook / name, ignore=shutil.ignore_patterns("*.egg-info", "__pycache__")
-        )
-    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
-        shutil.copy(ROOT / name, hook)
+    hook = copy_checkout(tmp_path_factory.mktemp("hook"))
     for folder in (hook, example.root):
         for words in (
             "init",

@@ -49,6 +49,7 @@ def files_with_warnings(report):
     return {one.trace[-1].path for one in report.findings if one.severity != "note"}
 
 
+@pytest.mark.long
 def test_the_verdicts_agree_with_a_run(project):
     program = project.write("main.py", RUNS).resolve()
     report = check()

@@ -66,6 +66,7 @@ def test_a_witness_that_differs_fails_the_run(workspace):
     assert "differs DYN511 gradient_penalty: clean, expected crash" in done.stdout
 
 
+@pytest.mark.long
 def test_a_hang_and_a_dead_process_are_results_only_if_they_recur(workspace):
     once = "if not (here / '{0}').exists(): (here / '{0}').touch(); {1}"
     programs = programs_that(
@@ -140,6 +141,7 @@ def test_a_killed_run_leaves_no_process_and_no_file(workspace):
     assert [path.name for path in scratch.iterdir()] == ["kept"]
 
 
+@pytest.mark.long
 def test_only_an_unfinished_run_is_resumed(workspace):
     folder = workspace.root / ".dynamolint_cache"
     bench, rules = open_bench(PYTHON, "cpu"), catalog.resolve(["DYN307"])

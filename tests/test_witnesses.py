@@ -12,13 +12,13 @@ from conftest import Workspace
 from dynamolint.confirm.witness_runner import DEFAULT_TIMEOUT, open_bench
 from dynamolint.confirm.witnesses import trials
 from dynamolint.engine.catalog import all_rules, measured_releases, resolve
-from dynamolint.engine.measurements import INDUCTOR_ON_CPU, TWIN_SUFFIX, needs_cuda
+from dynamolint.engine.measurements import INDUCTOR_ON_CPU, TWIN_SUFFIX, gpus_needed
 
 ROOT = Path(__file__).parent.parent
 RULES = [rule for rule in all_rules().values() if rule.programs]
 WITNESSES = [(rule, path) for rule in RULES for path in rule.witnesses]
 NAMES = [f"{rule.code}-{path.stem}" for rule, path in WITNESSES]
-SHARES = 4
+SHARES = 2
 
 
 def disagreements(bench, rules, jobs=1):
@@ -27,20 +27,18 @@ def disagreements(bench, rules, jobs=1):
     return [(t.rule.code, *t[1:]) for t in done if t.status not in ("agrees", "skipped")]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("share", range(SHARES))
-def test_witnesses_do_what_the_tables_say(share):
+def test_witnesses_do_what_the_tables_say(share, monkeypatch):
+    monkeypatch.setenv("CI", "true")  # which must not reach torch, where it changes DYN705
     assert disagreements(open_bench(sys.executable, "cpu"), RULES[share::SHARES]) == []
 
 
+@pytest.mark.long
 def test_inductor_does_what_the_tables_say():
     """These two show that its cache of graphs is on, and that its random numbers are eager's."""
     bench = open_bench(sys.executable, "cpu", "inductor")
     assert disagreements(bench, resolve(["python-counter", "bypassed-cache"])) == []
-
-
-def test_a_witness_does_the_same_on_a_ci_service(monkeypatch):
-    monkeypatch.setenv("CI", "true")
-    assert disagreements(open_bench(sys.executable, "cpu"), resolve(["DYN705"])) == []
 
 
 @pytest.mark.gpu
@@ -79,7 +77,7 @@ def test_rule_flags_the_witness_where_it_harms_and_never_the_twin(
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
 def test_tables_cover_the_present_witnesses_on_every_release(rule):
     for program in rule.programs:
-        if needs_cuda(program):
+        if gpus_needed(program):
             assert program.stem.removesuffix(TWIN_SUFFIX) in rule.measurements.reported
         else:
             assert all(rule.measurements.is_current(program, r) for r in measured_releases())

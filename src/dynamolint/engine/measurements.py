@@ -62,10 +62,6 @@ def gpus_needed(program: Path) -> int:
     return int(declared[1]) if declared else int(_NEEDS_CUDA in text)
 
 
-def needs_cuda(program: Path) -> bool:
-    return gpus_needed(program) > 0
-
-
 class Measurements:
     def __init__(self, folder: Path) -> None:
         self._folder = folder

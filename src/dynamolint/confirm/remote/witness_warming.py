@@ -21,6 +21,8 @@ _SLOW_QUESTIONS = (
     ("triton.compiler.compiler", "triton_key"),
     ("triton.runtime.cache", "triton_key"),
 )
+# A graph with gradients imports the first, which takes a second, and a guard on a size the other.
+_LATE_IMPORTS = ("torch._inductor.pattern_matcher", "sympy.tensor.tensor")
 
 
 def by_compiling(backend: str) -> None:
@@ -34,6 +36,7 @@ def by_compiling(backend: str) -> None:
         torch.optim.SGD(layer.parameters(), lr=0.1).step()
         failing = torch.compile(lambda x: x + 1 if x.sum() else x, fullgraph=True)  # noqa: DYN201
         failing(torch.zeros(2))  # reporting a break has lazy imports of its own
+    by_importing(_LATE_IMPORTS)
     torch._dynamo.reset()
     torch._dynamo.utils.counters.clear()
 
