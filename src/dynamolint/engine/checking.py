@@ -210,13 +210,12 @@ class ProjectCheck:
         for (place, target, fullgraph), calls in sites.items():
             # A site matters to a file that holds it or that it may reach.
             if not target or {place.path, *(callee.path for _, callee in calls)} & selected:
-                steps = ((a and grading.step_of(a), grading.step_of(b)) for a, b in calls)
                 yield CompileSite(
                     path=shown_path(place.path),
                     line=place.line,
                     target=target,
                     fullgraph=fullgraph,
-                    calls=tuple(steps),
+                    calls=grading.calls_of(calls),
                 )
 
     def _notices(self, survey: Survey) -> Iterator[str]:

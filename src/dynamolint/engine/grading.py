@@ -62,6 +62,11 @@ def step_of(hop: Hop) -> Step:
     return Step(path=shown_path(hop.path), line=hop.line, name=hop.name)
 
 
+def calls_of(calls: Iterable[tuple[Hop | None, Hop]]) -> tuple[tuple[Step | None, Step], ...]:
+    """Return each pair of a caller and a callee once, as steps."""
+    return tuple((a and step_of(a), step_of(b)) for a, b in dict.fromkeys(calls))
+
+
 @cache
 def _harm(
     rule: str, witness: str, release: Release, fullgraph: bool, inductor: bool

@@ -30,6 +30,12 @@ def edited_by(offers: Iterable[Offer], project: Project) -> dict[Path, Edited]:
     return {path: Edited(content_of(path, project), edits[path]) for path in edits}
 
 
+def contents_of(files: Mapping[Path, Edited]) -> dict[Path, bytes] | None:
+    """Return the new content of each file, or None if one would no longer be Python."""
+    contents = {path: data for path, file in files.items() if (data := file.data) is not None}
+    return contents if len(contents) == len(files) else None
+
+
 class _Fault(NamedTuple):
     """A finding, in terms that do not change when code near it is edited."""
 
@@ -54,8 +60,8 @@ class Trials:
     def _objections(self, offers: Sequence[Offer]) -> tuple[set[Offer], bool]:
         """Return the fixes in whose own text a finding is new or left, and if all is well."""
         files = edited_by(offers, self._projects[0])
-        contents = {path: data for path, file in files.items() if (data := file.data) is not None}
-        after = self._analyse(contents) if len(contents) == len(files) else None
+        contents = contents_of(files)
+        after = None if contents is None else self._analyse(contents)
         if after is None or len(after.failures) > len(self._before.failures):
             return set(), False
 

@@ -5,37 +5,23 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dynamolint.engine.checking import check_projects
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.report import Report
 from dynamolint.frontends.baseline_writing import write_baselines
+from dynamolint.frontends.command_steps import analyse, exit_status, open_projects, publish
 from dynamolint.output import concise, full, github, gitlab, sarif, statistics
 from dynamolint.output import entries as entries_tree
-from dynamolint.output.progress import ProgressBar
 from dynamolint.output.summary import all_notices, summary
 from dynamolint.output.terminal import Painter, counted, printable
 from dynamolint.project.errors import UsageError
-from dynamolint.project.project import Project, absolute, load_projects
+from dynamolint.project.project import Project, absolute
 
 if TYPE_CHECKING:
     from dynamolint.engine.new_since import NewSince
-
-_SETTING_FLAGS = (
-    "torch_version",
-    "environment",
-    "scope",
-    "select",
-    "ignore",
-    "format",
-    "fail_on",
-    "fail_on_unchecked",
-    "jobs",
-)
 
 
 def check(options: Namespace) -> int:
@@ -78,31 +64,6 @@ def entries(options: Namespace) -> int:
     else:
         publish(lambda paint: entries_tree.render(report, paint), options.output)
     return exit_status(report, has_failed=False)
-
-
-def open_projects(options: Namespace, **forced: object) -> list[Project]:
-    paths, buffers = options.paths or ["."], {}
-    if "-" in paths:
-        if sys.stdin is None:
-            raise UsageError("cannot read standard input: it is closed")
-        name = options.stdin_filename or "stdin.py"
-        buffers[absolute(name)] = sys.stdin.buffer.read()
-        paths = [name if path == "-" else path for path in paths]
-    overrides = {flag: getattr(options, flag, None) for flag in _SETTING_FLAGS} | forced
-    if named := options.environment:  # a flag's path starts at the working directory
-        overrides["environment"] = named if named.startswith("~") else str(absolute(named))
-    return load_projects(
-        paths,
-        overrides,
-        isolated=options.isolated,
-        uses_cache=not options.no_cache,
-        buffers=buffers,
-    )
-
-
-def analyse(projects: list[Project]) -> Report:
-    with closing(ProgressBar()) as progress:
-        return check_projects(projects, progress)
 
 
 def destination(options: Namespace, project: Project) -> str | Path | None:
@@ -163,22 +124,3 @@ def _fix(projects: list[Project], options: Namespace, since: NewSince | None) ->
         raise UsageError(f"not fixed: {'; '.join(refusals)}")
     print(f"applied {done}", file=sys.stderr)
     return _conclude(fixing.report, projects[0], options)
-
-
-def publish(lines: Callable[[Painter], Iterable[str]], output: str | Path | None) -> None:
-    if output is None or output == "-":
-        sys.stdout.writelines(f"{line}\n" for line in lines(Painter.for_stream(sys.stdout)))
-        sys.stdout.flush()
-        return
-    text = "".join(f"{line}\n" for line in lines(Painter(is_coloured=False)))
-    try:
-        Path(output).parent.mkdir(parents=True, exist_ok=True)
-        Path(output).write_text(text, "utf-8")
-    except OSError as error:
-        raise UsageError(f"cannot write {output}: {error.strerror}") from None
-
-
-def exit_status(report: Report, has_failed: bool) -> int:
-    for failure in report.failures:
-        print(f"dynamolint: internal error in {printable(failure)}", file=sys.stderr)
-    return 2 if report.failures else int(has_failed)

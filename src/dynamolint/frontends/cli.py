@@ -25,6 +25,12 @@ _COMMANDS = {
     "confirm": "run the rules' witnesses, or `-- COMMAND`, on real torch, or read a run's log",
     "server": "start the language server on standard input and output",
 }
+# A wrong format of these is refused with the settings, which suggest the nearest.
+_FORMATS_OF = {
+    "check": FORMATS,
+    "entries": ("full", "json"),
+    "confirm": ("full", "concise", "json"),
+}
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
@@ -41,7 +47,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _add_analysis_options(
-    parser: argparse.ArgumentParser, formats: Sequence[str], *, has_target: bool = True
+    parser: argparse.ArgumentParser,
+    formats: Sequence[str],
+    *,
+    has_target: bool = True,
+    checks_format: bool = True,
 ) -> None:
     add = parser.add_argument
     if has_target:
@@ -52,7 +62,7 @@ def _add_analysis_options(
     add("--scope", metavar="|".join(SCOPES), help="`modules` assumes that every module is compiled")
     add("--select", action="append", metavar="RULES", help="only these codes, prefixes or names")
     add("--ignore", action="append", metavar="RULES", help="not these codes, prefixes or names")
-    add("--format", metavar="|".join(formats), choices=None if formats is FORMATS else formats)
+    add("--format", metavar="|".join(formats), choices=formats if checks_format else None)
     add("--output", metavar="FILE", help="write the report there")
     add("--jobs", metavar="N", help="processes to use; one for each core by default")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
@@ -129,8 +139,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
             help="files and folders; - reads standard input",
         )
         add("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
-    if command in ("check", "entries", "confirm"):
-        _add_analysis_options(parser, FORMATS)
+    if command in _FORMATS_OF:
+        _add_analysis_options(parser, _FORMATS_OF[command], checks_format=False)
     if command in ("check", "upgrade"):
         add("--fail-on", metavar="|".join(FAIL_LEVELS), help="default: warning")
         add(

@@ -9,7 +9,7 @@ from pathlib import Path
 from dynamolint.confirm.matching import compare
 from dynamolint.confirm.recording import Recording, record
 from dynamolint.engine.checking import ProjectCheck
-from dynamolint.frontends.check_command import analyse, exit_status, open_projects, publish
+from dynamolint.frontends.command_steps import analyse, exit_status, open_projects, publish
 from dynamolint.frontends.confirm_witnesses import confirm_witnesses
 from dynamolint.output import confirmation
 from dynamolint.project.errors import UsageError, unknown_choice

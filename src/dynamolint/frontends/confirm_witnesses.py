@@ -8,7 +8,7 @@ from pathlib import Path
 from dynamolint.confirm import witnesses
 from dynamolint.confirm.witness_runner import DEFAULT_TIMEOUT, open_bench
 from dynamolint.engine import cache, catalog
-from dynamolint.frontends.check_command import publish
+from dynamolint.frontends.command_steps import publish
 from dynamolint.output.progress import ProgressLines
 from dynamolint.output.terminal import Painter
 from dynamolint.output.trials import trial_line, trial_summary, trials_as_json

@@ -9,7 +9,7 @@ from contextlib import closing
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.plan.model import Plan
 from dynamolint.engine.plan.planner import Planner
-from dynamolint.frontends.check_command import exit_status, open_projects, publish
+from dynamolint.frontends.command_steps import exit_status, open_projects, publish
 from dynamolint.output import diff
 from dynamolint.output import plan as plan_text
 from dynamolint.output.progress import ProgressBar

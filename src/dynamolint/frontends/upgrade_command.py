@@ -7,7 +7,7 @@ from contextlib import closing
 
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.upgrade import compare_releases
-from dynamolint.frontends.check_command import exit_status, open_projects, publish
+from dynamolint.frontends.command_steps import exit_status, open_projects, publish
 from dynamolint.output import upgrade as for_people
 from dynamolint.output.progress import ProgressBar
 from dynamolint.output.summary import all_notices

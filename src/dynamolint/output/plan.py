@@ -6,7 +6,13 @@ from itertools import pairwise
 
 from dynamolint.engine.plan.model import VERDICTS, Plan, Remedy, SitePlan
 from dynamolint.engine.report import Finding, is_in_library
-from dynamolint.output.summary import other_notices, release_ranges, unchecked_line, where
+from dynamolint.output.summary import (
+    NO_SITE_REACHES,
+    other_notices,
+    release_ranges,
+    unchecked_line,
+    where,
+)
 from dynamolint.output.terminal import Painter, counted
 
 _STEPS_OF_A_KIND, _PLACES, _UNCHECKED = 5, 3, 3
@@ -120,5 +126,5 @@ def _summary(plan: Plan, paint: Painter) -> Iterator[str]:
     unread = (one for one in report.findings if one.severity == "error" and one.effect is None)
     yield from (paint(f"not checked: {where(one)}: {one.message}") for one in unread)
     if not plan.sites and report.scope == "compiled":
-        yield "no compile site reaches these files, so nothing was checked; try --scope modules"
+        yield NO_SITE_REACHES
     yield from map(paint, other_notices(report))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dynamolint.engine.report import Finding, Report, Step, file_of, is_in_library
 from dynamolint.project.project import absolute
-from dynamolint.project.root import repository_of
+from dynamolint.project.repository import repository_of
 
 
 def from_repository_root(report: Report) -> Report:

@@ -7,6 +7,7 @@ from dynamolint.engine.report import SEVERITIES, CompileSite, Finding, Report, S
 from dynamolint.output.terminal import Painter, counted
 from dynamolint.project.releases import Release, describe_releases
 
+NO_SITE_REACHES = "no compile site reaches these files, so nothing was checked; try --scope modules"
 _MAX_UNCHECKED_LISTED = 8
 
 
@@ -80,5 +81,5 @@ def caveats(report: Report, paint: Painter) -> Iterator[str]:
     if (more := len(report.unchecked) - _MAX_UNCHECKED_LISTED) > 0:
         yield f"not checked: {more} more, which `--format json` lists"
     if not report.entries and report.scope == "compiled" and not report.findings:
-        yield "no compile site reaches these files, so nothing was checked; try --scope modules"
+        yield NO_SITE_REACHES
     yield from map(paint, other_notices(report))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.patterns import Pattern, parse_pattern, verdict
-from dynamolint.project.repository import Repository
+from dynamolint.project.repository import Repository, repository_of
 from dynamolint.project.text import MAX_BYTES, read_bytes
 
 _ANY_NEW_MODULE = "\1.py"
@@ -36,7 +36,7 @@ class Ignores(NamedTuple):
     def above(cls, top: Path, *, is_root: bool) -> Ignores:
         """Return what holds where a walk begins. Patterns that hide all of it do not count."""
         top = top.resolve()
-        root = next((at for at in (top, *top.parents) if os.path.lexists(at / ".git")), top)
+        root = repository_of(top) or top
         ignores, folder = cls.of_repository(root), root
         for name in top.relative_to(root).parts:
             ignores = ignores.with_gitignore(folder)

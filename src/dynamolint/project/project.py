@@ -12,6 +12,7 @@ from dynamolint.project.errors import UsageError, nearest
 from dynamolint.project.files import Listing, list_files
 from dynamolint.project.patterns import Patterns
 from dynamolint.project.releases import Release
+from dynamolint.project.repository import is_repository
 from dynamolint.project.root import find_root, outermost_root
 from dynamolint.project.settings import Settings, read_settings
 from dynamolint.project.text import decode, normalised, read_text
@@ -153,7 +154,7 @@ def _introduce_siblings(projects: Mapping[Path, Project]) -> None:
     holders = {inner: root for root, project in projects.items() for inner in project.nested}
     for root, project in projects.items():
         top = outermost_root(root)
-        top = top if os.path.lexists(top / ".git") else holders.get(top, top)
+        top = top if is_repository(top) else holders.get(top, top)
         project.siblings = sorted({*family(top), *family(root)} - {root})
         project.holders = [one for one in root.parents if one in (*project.siblings, *projects)]
 

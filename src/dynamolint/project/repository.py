@@ -13,6 +13,16 @@ _INERT_OPTIONS = ("--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath=
 _INERT_VARIABLES = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 
 
+def is_repository(folder: Path) -> bool:
+    """Whether a working tree begins here. In a worktree or a submodule, `.git` is a file."""
+    return os.path.lexists(folder / ".git")
+
+
+def repository_of(folder: Path) -> Path | None:
+    """Return the top of the nearest working tree that holds a folder."""
+    return next(filter(is_repository, (folder, *folder.parents)), None)
+
+
 class Repository:
     """A working tree. Without git's own folder, as in an unpacked archive, it tracks nothing."""
 

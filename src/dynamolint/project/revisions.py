@@ -8,8 +8,7 @@ from pathlib import Path
 
 from dynamolint.project.errors import UsageError
 from dynamolint.project.project import shown_path
-from dynamolint.project.repository import Repository, run_git
-from dynamolint.project.root import repository_of
+from dynamolint.project.repository import Repository, repository_of, run_git
 
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PLAIN_NAME = re.compile(r"[\w./+-]+")

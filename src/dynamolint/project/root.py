@@ -1,7 +1,8 @@
 """Where a project begins."""
 
-import os
 from pathlib import Path
+
+from dynamolint.project.repository import is_repository
 
 ROOT_MARKERS = frozenset({"pyproject.toml", "setup.cfg", "setup.py", ".git"})
 _TEST_FOLDERS = frozenset({"test", "tests", "testing", "unittests", "unit_tests"})
@@ -25,17 +26,12 @@ def is_project_root(folder: Path) -> bool:
     return not is_package(folder) if found == {"setup.py"} else bool(found)
 
 
-def repository_of(folder: Path) -> Path | None:
-    """In a worktree or a submodule, `.git` is a file."""
-    return next((f for f in (folder, *folder.parents) if os.path.lexists(f / ".git")), None)
-
-
 def outermost_root(root: Path) -> Path:
     """Return the root of the project that holds this one and all others of its repository."""
     for folder in (root, *root.parents):
         if is_project_root(folder):
             root = folder
-        if os.path.lexists(folder / ".git"):
+        if is_repository(folder):
             break
     return root
 

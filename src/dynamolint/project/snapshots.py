@@ -13,7 +13,7 @@ from dynamolint.project import data_files
 from dynamolint.project.environments.layout import names_in
 from dynamolint.project.errors import UsageError
 from dynamolint.project.project import shown_path
-from dynamolint.project.repository import run_git
+from dynamolint.project.repository import is_repository, run_git
 from dynamolint.project.revisions import commit_of
 from dynamolint.project.text import MAX_BYTES
 
@@ -115,7 +115,7 @@ class Snapshot:
         ignored = _listed(root, "ls-files", "-z", "-oi", "--exclude-standard", "--directory")
         self._ignored += [root / name for name in ignored if name[-1] == "/" or _is_read(name)]
         for entry in entries:
-            if entry.mode == _SUBMODULE and os.path.lexists(entry.path / ".git"):
+            if entry.mode == _SUBMODULE and is_repository(entry.path):
                 self._add_submodule(entry.path, entry.name)
 
     def _add_submodule(self, root: Path, commit: str) -> None:

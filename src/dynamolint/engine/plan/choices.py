@@ -8,7 +8,7 @@ from itertools import islice
 from dynamolint.engine.plan.drafts import Draft
 from dynamolint.engine.plan.model import Remedy
 from dynamolint.engine.plan.options import OPTIONS
-from dynamolint.engine.plan.search import Offers, Search, offer_of, step_of
+from dynamolint.engine.plan.search import Offers, Search, offer_of, remedy_of
 from dynamolint.engine.plan.standings import Line, Standing
 from dynamolint.engine.plan.switches import Switch, switches_of, ways_to_set
 from dynamolint.engine.plan.verdicts import verdict_at
@@ -46,7 +46,9 @@ def _add_flags(search: Search) -> None:
             if site in brought:
                 search.decline(site, option.title, after)
             elif any(id(finding) not in offered for finding in cured.get(site, ())):
-                search.record(site, step_of(option, cured[site], search.reservation(site, option)))
+                search.record(
+                    site, remedy_of(option, cured[site], search.reservation(site, option))
+                )
 
 
 def _trials(search: Search, offers: Offers) -> Iterator[tuple[Line, tuple[Finding, ...], Draft]]:
@@ -62,7 +64,7 @@ def _trials(search: Search, offers: Offers) -> Iterator[tuple[Line, tuple[Findin
 def _add_fullgraph(search: Search) -> None:
     """It turns every break that is left into a crash, and so must leave none, not even a note."""
     offers, capturing = {}, [option for option in OPTIONS if option.captures]
-    for site, faults in search.left().items():
+    for site, faults in search.left.items():
         is_hopeful = all(any(o.forms_of(one) for o in capturing) for one in faults.values())
         text = search.text_of(site) if is_hopeful else None
         if text and (edits := text.passing("fullgraph", "True")):
@@ -77,7 +79,7 @@ def _add_fullgraph(search: Search) -> None:
 
 def _add_blocks(search: Search) -> None:
     offers = {}
-    for site, faults in search.left().items():
+    for site, faults in search.left.items():
         standing, text = search.draft.standing(site), search.text_of(site)
         visits = standing.visits if standing else []
         # All the models that may get here must have the same lists.
@@ -103,7 +105,7 @@ def _add_blocks(search: Search) -> None:
 def _add_switches(search: Search) -> None:
     pending = {
         site: list(islice(_settings(search, site, list(faults.values())), _SWITCH_TRIALS))
-        for site, faults in search.left().items()
+        for site, faults in search.left.items()
     }
     done: set[tuple[Line, str]] = set()
     while any(pending.values()):

@@ -13,7 +13,7 @@ from dynamolint.engine.plan.model import VERDICTS
 from dynamolint.engine.plan.standings import NO_SITE, Analysis, Analyst, Flags, Line, Standing
 from dynamolint.engine.plan.verdicts import counting, verdict_of
 from dynamolint.engine.report import Finding, is_in_library
-from dynamolint.engine.trials import Offer, Trials, edited_by
+from dynamolint.engine.trials import Offer, Trials, contents_of, edited_by
 from dynamolint.project.project import Project, absolute
 
 _Files = Mapping[Path, Edited]
@@ -76,8 +76,7 @@ class Draft:
         """Return it with more changes, or None if the result cannot be analysed."""
         with self.opened():
             files = edited_by(offers, self.projects[0])
-        contents = {path: data for path, file in files.items() if (data := file.data) is not None}
-        if len(contents) < len(files):
+        if (contents := contents_of(files)) is None:
             return None
         draft = replace(self, contents={**(self.contents or {}), **contents})
         with draft.opened():

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from dynamolint.engine.checking import ProjectCheck
 from dynamolint.engine.fixing import Fixing, stamps_of
-from dynamolint.engine.grading import step_of
+from dynamolint.engine.grading import calls_of
 from dynamolint.engine.placing import Placer
 from dynamolint.engine.plan.choices import add_choices
 from dynamolint.engine.plan.drafts import Draft
@@ -61,10 +61,10 @@ class Planner:
 
     def _plan(self, first: Draft, search: Search) -> Plan:
         report, standings = first.analysis
-        left = search.left()
 
         def steps_at(site: Line) -> tuple[Remedy, ...]:
-            findings = [_as_it_will_be(fault.finding, now) for fault, now in left[site].items()]
+            left = search.left.get(site, {})
+            findings = [_as_it_will_be(fault.finding, now) for fault, now in left.items()]
             steps = [
                 *search.steps[site],
                 *edits_for(findings, standings[site], " ".join(search.declined[site])),
@@ -78,7 +78,7 @@ class Planner:
             taken = {step.title for step in search.steps[site]}
             declined: dict[str, Declined] = {}
             for title, (reason, faults) in search.declined[site].items():
-                if title not in taken and not left[site].keys().isdisjoint(faults):
+                if title not in taken and not search.left.get(site, {}).keys().isdisjoint(faults):
                     declined.setdefault(reason, Declined(title, reason))
             return SitePlan(
                 site=self._compile_site(standing),
@@ -110,7 +110,6 @@ class Planner:
 
     def _compile_site(self, standing: Standing) -> CompileSite:
         visits = standing.visits
-        calls = dict.fromkeys(call for visit in visits for call in visit.calls)
         path = absolute(visits[0].place.path)
         project = next((one for one in self._projects if path in one.modules), self._projects[0])
         return Placer(project).placed_site(
@@ -119,7 +118,7 @@ class Planner:
                 line=visits[0].place.line,
                 target=next(filter(None, (visit.target for visit in visits)), None),
                 fullgraph=any(visit.fullgraph for visit in visits),
-                calls=tuple((a and step_of(a), step_of(b)) for a, b in calls),
+                calls=calls_of(call for visit in visits for call in visit.calls),
             )
         )
 

@@ -30,7 +30,7 @@ def offer_of(site: SiteText, title: str, edits: Iterable[Edit]) -> Offer:
     return Offer(site.path, Fix(title=title, safe=False, edits=tuple(edits)))
 
 
-def step_of(option: Option, cured: tuple[Finding, ...], reservation: str = "") -> Remedy:
+def remedy_of(option: Option, cured: tuple[Finding, ...], reservation: str = "") -> Remedy:
     reach = "" if option.argument else "it holds for the whole process"
     detail = "; ".join(filter(None, (option.cost, reach, reservation)))
     return Remedy(kind="option", title=option.title, cures=cured, detail=detail)
@@ -49,9 +49,20 @@ class Search:
     )
     """By site and title, why an option is not offered, and the faults that it was tried for."""
     changes: int = 0
+    left: Mapping[Line, Mapping[Fault, Finding]] = field(init=False)
+    """By site, the faults that are still there and that were asked about."""
 
     def __post_init__(self) -> None:
         self._parsed = cache(lambda text: Syntax(*parse(text)))
+        self._go_on_with(self.draft)
+
+    def _go_on_with(self, draft: Draft, changes: int = 0) -> None:
+        left: dict[Line, dict[Fault, Finding]] = {}
+        for fault, finding in draft.faults.items():
+            if self.is_wanted(finding):
+                left.setdefault(fault.site, {})[fault] = finding
+        self.draft, self.left, self.changes = draft, left, self.changes + changes
+        self.text_of = cache(self._text_of)
 
     def syntax_of(self, path: Path) -> Syntax | None:
         with self.draft.opened():
@@ -60,19 +71,11 @@ class Search:
             except UnreadableSourceError:
                 return None
 
-    def text_of(self, site: Line) -> SiteText | None:
+    def _text_of(self, site: Line) -> SiteText | None:
         standing = self.draft.standing(site)
         visit = standing.visits[0] if standing and standing.visits else None
         syntax = self.syntax_of(Path(site.path)) if visit and is_editable(visit) else None
         return SiteText(syntax, visit) if syntax and visit else None
-
-    def left(self) -> dict[Line, dict[Fault, Finding]]:
-        """Return, by site, the faults that are still there and that were asked about."""
-        found: dict[Line, dict[Fault, Finding]] = defaultdict(dict)
-        for fault, finding in self.draft.faults.items():
-            if self.is_wanted(finding):
-                found[fault.site][fault] = finding
-        return found
 
     def take_automatic_steps(self) -> None:
         """A fix may remove what stood in an option's way, so the options get a second turn."""
@@ -87,7 +90,7 @@ class Search:
     def candidates(self, option: Option) -> list[Line]:
         """Return the sites with a fault that an option is for, and was seen to cure."""
         releases, sites = self.draft.analysis.report.torch, []
-        for site, faults in self.left().items():
+        for site, faults in self.left.items():
             meant = [fault for fault, finding in faults.items() if option.forms_of(finding)]
             failing = option.fails_on([faults[fault] for fault in meant], releases)
             if failing and not option.is_last_resort:
@@ -106,8 +109,8 @@ class Search:
             accepted, after = self.harmless(offers)
             if after is not None:
                 for site, cured in self.cured_by(after).items():
-                    self.record(site, replace(step_of(option, cured), is_automatic=True))
-                self.draft, self.changes = after, self.changes + len(accepted)
+                    self.record(site, replace(remedy_of(option, cured), is_automatic=True))
+                self._go_on_with(after, len(accepted))
 
     def _next_offers(self, option: Option, tried: set[Line]) -> Offers:
         """Offer a flag once in each function, since it may cure the later sites there too."""
@@ -170,7 +173,7 @@ class Search:
 
     def decline(self, site: Line, title: str, after: Draft | None) -> None:
         objections = self.objections(after) if after else {}
-        cured = [one for one in self.left()[site] if after and one not in after.faults]
+        cured = [one for one in self.left.get(site, ()) if after and one not in after.faults]
         if objections:
             reason = objections.get(site) or next(iter(objections.values()))
             self.declined[site][title] = reason, cured
@@ -195,7 +198,7 @@ class Search:
     def cured_by(self, after: Draft) -> dict[Line, tuple[Finding, ...]]:
         cured = {
             site: tuple(fault.finding for fault in faults if fault not in after.faults)
-            for site, faults in self.left().items()
+            for site, faults in self.left.items()
         }
         return {site: findings for site, findings in cured.items() if findings}
 
@@ -217,15 +220,15 @@ class Search:
 
     def _take_fixes(self) -> None:
         for _ in range(MAX_PASSES):
-            left = self.left()
-            fixes = self._fixes_for(self.draft, (f for at in left.values() for f in at.values()))
+            findings = (one for faults in self.left.values() for one in faults.values())
+            fixes = self._fixes_for(self.draft, findings)
             accepted = self.draft.borne_out(fixes) if fixes else []
             after = self.draft.then(accepted) if accepted else None
             if after is None:
                 return
-            for site, faults in left.items():
+            for site, faults in self.left.items():
                 self._record_fixes(site, faults, set(accepted), after)
-            self.draft, self.changes = after, self.changes + len(accepted)
+            self._go_on_with(after, len(accepted))
 
     def _record_fixes(
         self, site: Line, faults: Mapping[Fault, Finding], accepted: set[Offer], after: Draft
