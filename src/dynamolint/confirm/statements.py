@@ -2,13 +2,13 @@
 
 import ast
 import os
-import warnings
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from dynamolint.confirm.recording import Line
 from dynamolint.project.errors import UnreadableSourceError
+from dynamolint.project.python_trees import tree_or_empty
 from dynamolint.project.text import read_text
 
 _real_path = cache(os.path.realpath)
@@ -26,9 +26,8 @@ class _Starts(NamedTuple):
 def _starts(path: str) -> _Starts:
     starts = _Starts({}, {}, {})
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(read_text(Path(path)))
-    except (UnreadableSourceError, SyntaxError, RecursionError, ValueError):
+        tree = tree_or_empty(read_text(Path(path)))
+    except UnreadableSourceError:
         return starts
     for node in ast.walk(tree):  # outer statements first, so that inner ones win
         if isinstance(node, ast.stmt):

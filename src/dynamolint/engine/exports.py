@@ -2,8 +2,9 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
+
+from dynamolint.project.python_trees import tree_or_empty
 
 _EXPORTER = re.compile(
     r"torch\.(?:export|_export|_dynamo|_inductor)\.(?:_trace\.)?"
@@ -14,12 +15,7 @@ _EXPORTER = re.compile(
 
 def exports_in(text: str) -> dict[str, int]:
     """Return the dotted name of each exporter that some code calls, with the first such line."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            nodes = list(ast.walk(ast.parse(text)))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return {}
+    nodes = list(ast.walk(tree_or_empty(text)))
     aliases = dict(pair for node in nodes for pair in _imported(node))
     found: dict[str, int] = {}
     for call in sorted((n for n in nodes if isinstance(n, ast.Call)), key=lambda n: n.lineno):

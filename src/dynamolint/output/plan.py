@@ -23,7 +23,7 @@ _ALL_OF_THEM = "which `--format html` and `--format json` list"
 
 def render(plan: Plan, paint: Painter) -> Iterator[str]:
     alike: dict[object, list[SitePlan]] = {}
-    for site in sorted(plan.sites, key=lambda site: -VERDICTS.index(site.verdict)):
+    for site in plan.worst_first():
         alike.setdefault(_content(site), []).append(site)
     for sites in alike.values():
         body = list(_body(sites[0], paint))

@@ -34,7 +34,7 @@ class Source:
     is_foreign: bool
     """Third-party code: it is followed, but nothing is reported in it."""
     quotations: dict[cst.CSTNode, str] = field(default_factory=dict)
-    used_words: dict[str, bool] = field(default_factory=dict)
+    used_words: dict[tuple[str, bool], bool] = field(default_factory=dict)
 
     @property
     def is_stand_in(self) -> bool:

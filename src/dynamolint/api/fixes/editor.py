@@ -19,6 +19,8 @@ from dynamolint.analysis.syntax.function_facts import FunctionNode
 from dynamolint.analysis.syntax.import_statements import alias_name, imported_aliases, is_import
 from dynamolint.analysis.syntax.nodes import statements_of
 from dynamolint.analysis.syntax.places import Place
+from dynamolint.analysis.syntax.sources import Source
+from dynamolint.analysis.syntax.words import is_used_in
 from dynamolint.api.fixes.callers import callers_of
 from dynamolint.api.fixes.forms import Doubt, Form
 from dynamolint.api.fixes.operands import Operands
@@ -126,7 +128,8 @@ class Editor:
         if raised and (raised is StopIteration or not issubclass(raised, Exception)):
             return True  # Python itself catches these
         on_the_way = {frame.function.node for frame in self._frames() if frame.function}
-        catchers = (one for scopes in self._near() for one in _catchers(scopes, on_the_way))
+        near = (scopes_of(source.syntax) for source in self._near())
+        catchers = (one for scopes in near for one in _catchers(scopes, on_the_way))
         for kind, is_read in catchers:
             for name in filter(None, map(dotted_name, walk(kind))):
                 caught = _built_in_exception(name)
@@ -152,23 +155,20 @@ class Editor:
 
     def caller_uses(self, *words: str) -> bool:
         """Whether this file, or one that the call comes through, has one of these words."""
-        return any(scopes.has(word) for scopes in self._near() for word in words)
+        return any(_has_any(source, words) for source in self._near())
 
     def captures_messages(self) -> bool:
         """Whether the program may read its own messages back, or raise them."""
         return self.caller_uses(*_CAPTURING)
 
-    def _near(self) -> set[Scopes]:
-        return {scopes_of(frame.source.syntax) for frame in self._frames()}
+    def _near(self) -> set[Source]:
+        return {frame.source for frame in self._frames()}
 
     def project_uses(self, *words: str) -> bool:
-        """Whether any file has one of these in a name or a string. A comment does not count."""
+        """Whether any file has one of these as a name or in a string, or is unreadable and may."""
         sources = self._frame.run.sources
-        for path in {path for word in words for path in sources.files_with(word)}:
-            source = sources.parsed(path)
-            if source is None or any(scopes_of(source.syntax).has(word) for word in words):
-                return True
-        return False
+        paths = dict.fromkeys(path for word in words for path in sources.files_with(word))
+        return any(one is None or _has_any(one, words) for one in map(sources.parsed, paths))
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode:
         """Return the node that holds this one."""
@@ -304,6 +304,10 @@ class Editor:
                 require(self._lines[at.line - 1][: at.column - 1].strip() in ("", "@"))
                 return Place(at.path, at.line, 1, at.line, 1)
         raise CannotFixError
+
+
+def _has_any(source: Source, words: Sequence[str]) -> bool:
+    return any(is_used_in(source, word, as_whole_name=True) for word in words)
 
 
 def _between(before: str, text: str, after: str) -> str:

@@ -22,7 +22,7 @@ _LOOKING = frozenset(
     for name in ("len", "str", "repr", "type", "int", "float", "bool", "abs", "round", "isinstance")
 ) | {"torch.finfo", "torch.iinfo"}
 _READING = frozenset({"item", "tolist", "size", "cpu", "format"})
-_DRAWING = ("rand", "normal", "bernoulli", "multinomial", "poisson", "dropout", "gumbel", "rrelu")
+DRAWING = ("rand", "normal", "bernoulli", "multinomial", "poisson", "dropout", "gumbel", "rrelu")
 # These change an argument, though their names do not end in an underscore.
 _WRITING_ARRAYS = ("put", "copyto", "fill_diagonal")
 _CHANGING = ("backward", "retain_grad", "register", "resize", "batch_norm", "instance_norm")
@@ -119,14 +119,14 @@ class Expressions:
         if name in _LOOKING or name.startswith("math."):
             return True
         if name in table.TRACEABLE_NUMPY:
-            return not any(word in name for word in (*_DRAWING, *_WRITING_ARRAYS))
+            return not any(word in name for word in (*DRAWING, *_WRITING_ARRAYS))
         if isinstance(call.func, cst.Attribute) and call.func.attr.value in _READING:
             owner, verb = call.func.value, call.func.attr.value
             return verb == "tolist" or self.is_tensor(owner) or isinstance(owner, cst.BaseString)
         operation = self.operation(call)
         return operation is not None and not (
             operation.verb.endswith("_")
-            or any(word in operation.verb for word in (*_DRAWING, *_CHANGING))
+            or any(word in operation.verb for word in (*DRAWING, *_CHANGING))
         )
 
     @property

@@ -66,11 +66,6 @@ class Scopes:
         elif not isinstance(holder, cst.MatchKeywordElement):  # whose key names an attribute
             self.variables[name.value].append(name)
 
-    def has(self, word: str) -> bool:
-        """Whether it is a name, an attribute, a keyword or a part of a string."""
-        is_name = self.variables.get(word) or self.attributes.get(word) or self.keywords.get(word)
-        return bool(is_name) or any(word in text for text in self.strings)
-
     def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
         """Return the node that holds this one."""
         return self._parents.get(id(node))

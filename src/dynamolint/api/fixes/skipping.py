@@ -11,6 +11,7 @@ from dynamolint.analysis.models.torch.tables.tensors import TENSOR_ONLY_METHODS,
 from dynamolint.api import values
 from dynamolint.api.context import Context
 from dynamolint.api.fixes.editor import Editor, require
+from dynamolint.api.fixes.expressions import DRAWING
 from dynamolint.project.trees import walk
 
 _ONLY_LOOKING = (
@@ -36,7 +37,6 @@ _QUERIES = (
     *("torch.cuda.memory_", "torch.cuda.max_memory_"),
     *("torch.distributed.get_rank", "torch.distributed.get_world_size"),
 )
-_DRAWING = ("rand", "normal", "bernoulli", "multinomial", "poisson", "dropout", "gumbel", "rrelu")
 _CHANGING = ("add", "sort", "backward", "retain_grad", "put", "resize", "rename", "batch_norm")
 _SHOWING = ("__repr__", "__str__", "__format__")
 
@@ -70,7 +70,7 @@ def _is_harmless_call(call: cst.Call, context: Context, editor: Editor) -> bool:
     ):
         return False
     verb = call.func.attr.value
-    if verb.endswith("_") or verb in _CHANGING or any(word in verb for word in _DRAWING):
+    if verb.endswith("_") or verb in _CHANGING or any(word in verb for word in DRAWING):
         return False
     if name:
         return name.startswith(_QUERIES) or bool(operator(name))

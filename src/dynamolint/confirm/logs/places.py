@@ -3,7 +3,6 @@
 import ast
 import os
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache
@@ -15,6 +14,7 @@ from dynamolint.confirm.logs.messages import Place
 from dynamolint.confirm.recording import Line
 from dynamolint.project.errors import UnreadableSourceError
 from dynamolint.project.project import shown_path
+from dynamolint.project.python_trees import tree_or_empty
 from dynamolint.project.text import read_text
 
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/(.+)")
@@ -29,12 +29,10 @@ class _Source:
         self._spans: dict[str, list[range]] = defaultdict(list)
         try:
             text = read_text(path)
-            self._lines = [line.strip() for line in text.split("\n")]
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(text)
-        except (UnreadableSourceError, SyntaxError, RecursionError, ValueError):
+        except UnreadableSourceError:
             return
-        for node in ast.walk(tree):
+        self._lines = [line.strip() for line in text.split("\n")]
+        for node in ast.walk(tree_or_empty(text)):
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 first = min(part.lineno for part in (node, *node.decorator_list))
                 self._spans[node.name].append(range(first, (node.end_lineno or first) + 1))

@@ -53,6 +53,10 @@ class Plan:
     other_steps: tuple[Remedy, ...] = ()
     """Those for code that no known site reaches, as in a library of models."""
 
+    def worst_first(self) -> list[SitePlan]:
+        """Return the sites in the order in which people are shown them."""
+        return sorted(self.sites, key=lambda site: -VERDICTS.index(site.verdict))
+
     def to_json(self) -> dict[str, Any]:
         """Return what `--format json` prints."""
         report = self.report.to_json()

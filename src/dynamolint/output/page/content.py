@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dynamolint.engine import catalog
-from dynamolint.engine.plan.model import VERDICTS, Plan, Remedy, SitePlan
+from dynamolint.engine.plan.model import Plan, Remedy, SitePlan
 from dynamolint.engine.report import Finding, Report, Unchecked, is_in_library
 from dynamolint.output.details import describe_effects
 from dynamolint.output.page import excerpts
@@ -47,8 +47,7 @@ class _Numbering:
 
 def content_of(plan: Plan, lines_of: excerpts.LinesReader) -> Data:
     report, numbers = plan.report, _Numbering()
-    worst_first = sorted(plan.sites, key=lambda site: -VERDICTS.index(site.verdict))
-    sites = [_site(site, numbers) for site in worst_first]
+    sites = [_site(site, numbers) for site in plan.worst_first()]
     at_sites = {numbers.fault_of(finding) for site in plan.sites for finding in site.findings}
     elsewhere = {
         "findings": numbers(f for f in report.findings if numbers.fault_of(f) not in at_sites),

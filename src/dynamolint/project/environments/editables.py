@@ -2,11 +2,10 @@
 
 import ast
 import os
-import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
 from dynamolint.project.environments.layout import names_in, text_of
+from dynamolint.project.python_trees import tree_or_empty
 
 
 class Additions:
@@ -38,7 +37,7 @@ class Additions:
         return is_new
 
     def _add_hooks(self, site: Path, line: str) -> None:
-        for node in _nodes(line):
+        for node in ast.walk(tree_or_empty(line)):
             match node:
                 case ast.Call(ast.Attribute(attr="addsitedir"), [ast.Constant(str(folder)), *_]):
                     self.add_site(site / folder)
@@ -47,7 +46,9 @@ class Additions:
 
     def _add_finder(self, site: Path, text: str) -> None:
         """Read the table of setuptools, or the calls that `editables` writes for hatch and PDM."""
-        for node in _nodes(text) if "MAPPING" in text or "map_module" in text else ():
+        for node in (
+            ast.walk(tree_or_empty(text)) if "MAPPING" in text or "map_module" in text else ()
+        ):
             pairs: list[tuple[ast.expr | None, ast.expr]] = []
             match node:
                 case ast.Assign([ast.Name("MAPPING")], ast.Dict(keys, values)) | ast.AnnAssign(
@@ -66,11 +67,3 @@ class Additions:
 
 def _normal(path: Path) -> Path:
     return Path(os.path.normpath(path))
-
-
-def _nodes(text: str) -> Iterator[ast.AST]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.walk(ast.parse(text))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return iter(())
