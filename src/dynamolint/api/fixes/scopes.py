@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import repeat
 from weakref import WeakKeyDictionary
 
 import libcst as cst
@@ -11,7 +12,7 @@ import libcst as cst
 from dynamolint.analysis.syntax.import_statements import is_import
 from dynamolint.analysis.syntax.nodes import root_name
 from dynamolint.analysis.syntax.trees import Syntax
-from dynamolint.project.trees import children, dotted_name, walk
+from dynamolint.project.trees import children, dotted_name
 
 _SCOPES = (cst.FunctionDef, cst.Lambda, cst.ClassDef, cst.Module)
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
@@ -43,27 +44,31 @@ class Scopes:
         self.keywords: dict[str, list[cst.Arg]] = defaultdict(list)
         self.strings: set[str] = set()
         self.handlers: list[cst.ExceptHandler] = []
-        for node in walk(tree):
-            self._order[id(node)] = len(self._order)
-            self._parents.update((id(child), node) for child in children(node))
-            if isinstance(node, cst.Name):
-                self._add_name(node)
-            elif isinstance(node, cst.SimpleString):
+        # This is most of what fixes cost, so it takes each node once, and by its exact class.
+        pending: list[tuple[cst.CSTNode, cst.CSTNode]] = [(tree, tree)]
+        while pending:
+            node, holder = pending.pop()
+            self._order[id(node)], self._parents[id(node)] = len(self._order), holder
+            if type(node) is cst.Name:
+                self._add_name(node, holder)
+            elif type(node) is cst.SimpleString:
                 self.strings.add(node.raw_value)
-            elif isinstance(node, cst.FormattedStringText):
+            elif type(node) is cst.FormattedStringText:
                 self.strings.add(node.value)
-            elif isinstance(node, cst.ExceptHandler):
-                self.handlers.append(node)
+            else:
+                if type(node) is cst.ExceptHandler:
+                    self.handlers.append(node)
+                pending += zip(reversed(children(node)), repeat(node))
+        del self._parents[id(tree)]
 
-    def _add_name(self, name: cst.Name) -> None:
-        holder = self.parent(name)
-        if isinstance(holder, cst.Attribute) and holder.attr is name:
+    def _add_name(self, name: cst.Name, holder: cst.CSTNode) -> None:
+        if type(holder) is cst.Attribute and holder.attr is name:
             self.attributes[name.value].append(holder)
-        elif isinstance(holder, cst.Arg) and holder.keyword is name:
+        elif type(holder) is cst.Arg and holder.keyword is name:
             self.keywords[name.value].append(holder)
-        elif isinstance(holder, cst.NameItem):  # of `global` or `nonlocal`
+        elif type(holder) is cst.NameItem:  # of `global` or `nonlocal`
             self._shared.add(name.value)
-        elif not isinstance(holder, cst.MatchKeywordElement):  # whose key names an attribute
+        elif type(holder) is not cst.MatchKeywordElement:  # whose key names an attribute
             self.variables[name.value].append(name)
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
