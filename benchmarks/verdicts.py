@@ -32,6 +32,7 @@ with torch.no_grad():  # autograd's threads would not survive a fork
     torch.compile(torch.nn.Linear(1, 1), backend="aot_eager")(torch.ones(1))
 import torch._inductor.pattern_matcher  # as each graph with gradients would, for a second
 torch._dynamo.reset()
+gc.freeze()  # Dynamo collects after each compilation
 for name in sys.argv[1:]:
     if not os.fork():
         try:

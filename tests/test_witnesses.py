@@ -35,8 +35,9 @@ def test_witnesses_do_what_the_tables_say(share, monkeypatch):
 
 
 @pytest.mark.long
-def test_inductor_does_what_the_tables_say():
+def test_inductor_does_what_the_tables_say(monkeypatch):
     """These two show that its cache of graphs is on, and that its random numbers are eager's."""
+    monkeypatch.setenv("TORCHINDUCTOR_VEC_ISA_OK", "0")  # vector code is slow to probe and compile
     bench = open_bench(sys.executable, "cpu", "inductor")
     assert disagreements(bench, resolve(["python-counter", "bypassed-cache"])) == []
 

@@ -31,6 +31,7 @@ def plan(options: Namespace) -> int:
         changes = planner.changes() if options.apply or options.diff else None
         for project in projects if changes and options.apply else ():
             project.buffers = {**project.buffers, **(changes.after if changes else {})}
+        # What is left needs the new lines. The planner reuses the analyses that it has made.
         made = None if options.diff else planner.plan()
     if changes is not None:
         done = f"{counted(changes.count, 'change')} in {counted(len(changes.after), 'file')}"
