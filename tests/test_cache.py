@@ -76,7 +76,7 @@ def test_an_unchanged_project_is_not_parsed_again(workspace):
 def test_a_damaged_cache_is_ignored(damage, workspace):
     workspace.write("main.py", PLAIN_FAULT)
     report = dynamolint.check()
-    stored = workspace.root / ".dynamolint_cache/results.json"
+    stored = workspace.root / ".dynamolint_cache/results.msgpack"
     stored.write_bytes(damage(stored.read_bytes()))
     assert dynamolint.check() == report
 
@@ -88,9 +88,15 @@ def test_a_cache_that_cannot_be_written_or_leads_elsewhere_does_no_harm(workspac
     blocker.unlink()
     blocker.mkdir()
     precious = workspace.write("precious.txt", "keep")
-    (blocker / "results.json").symlink_to(precious)
+    (blocker / "results.msgpack").symlink_to(precious)
     assert len(dynamolint.check().findings) == 1
     assert precious.read_text() == "keep"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_unicode_only_costs_the_cache(workspace):
+    workspace.write("caf\udce9.py", PLAIN_FAULT)
+    assert len(dynamolint.check().findings) == len(dynamolint.check().findings) == 1
 
 
 def test_concurrent_runs_and_any_number_of_jobs_agree(workspace):

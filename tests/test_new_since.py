@@ -191,7 +191,7 @@ def test_nothing_is_written_or_run(repo, tmp_path, monkeypatch):
     assert repo.new() == ["b.py:6"]
     assert state() == before
     assert not (repo.root / "ran").exists()
-    assert "scratch" not in (repo.root / ".dynamolint_cache/results.json").read_text()
+    assert "scratch" not in (repo.root / ".dynamolint_cache/results.msgpack").read_text("latin-1")
 
 
 def test_odd_files_at_the_revision(repo):

@@ -13,11 +13,12 @@ from dynamolint.analysis.syntax.launches import launched_files
 from dynamolint.analysis.syntax.outlines import Outline
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.engine import stand_ins
-from dynamolint.engine.cache import Cache, digest
+from dynamolint.engine.cache import Cache
 from dynamolint.engine.targets import target_of
 from dynamolint.engine.workers import Workers
 from dynamolint.project.limits import collector_paused
 from dynamolint.project.project import Project
+from dynamolint.project.questions import digest
 
 Progress = Callable[[int, int], None]
 """It is told how many roots are done, and how many are known. It may raise to stop the walk."""
@@ -148,7 +149,7 @@ class Surveyor:
         # What is sure to come keeps the workers busy between one wave and the next.
         last = self._last_roots(project, survey, plan.assumed) if wanted == "modules" else None
         coming = self._under_flags(last or ())
-        self._workers.expect([root for root in coming if not self._cache.has_result(root)])
+        self._workers.expect([root for root in coming if self._cache.result(root) is None])
         declared, *waves = plan.waves
         for wave in waves:
             self._walk([root for root in wave if not survey.covers(root)], survey)

@@ -104,20 +104,15 @@ class Walker:
         sources = self.sources
         try:
             observed = with_deep_stack(partial(self._walk, root))
-            observed.read = sorted(map(str, sources.read))
-            observed.skimmed = sorted(map(str, set().union(*sources.skimmed.values())))
-            observed.listed = list(map(str, sources.imports.newly_listed))
-            observed.searched = sorted(sources.searched.items())
             observed.broken_configs = {str(p): why for p, why in sources.configs.broken.items()}
-            return observed
         finally:
-            sources.configs.broken = {}
-            sources.read, sources.searched, sources.imports.newly_listed = set(), {}, []
-            sources.skimmed, sources.answers = {}, {}
+            inputs = sources.take_inputs()
             for recorder in self._recorders:
                 recorder.memory, recorder.marks, recorder.seen = {}, {}, {}
             gc.collect(0)  # the values of a walk do have cycles
             self.sources.trim()
+        observed.inputs = inputs
+        return observed
 
     def _walk(self, root: Root) -> Observations:
         observed = Observations()

@@ -12,8 +12,6 @@ YAML, JSON, TOML = (".yaml", ".yml"), (".json",), (".toml",)
 SCRIPTS = (".sh", ".sbatch", ".slurm")
 """These hold command lines, and are only searched."""
 SUFFIXES = YAML + JSON + TOML + SCRIPTS
-LISTING = "*.yaml"
-"""Among the files that a walk read, this name stands for the list of all such files."""
 
 # A file past one of these holds data and not settings, or was made to exhaust a reader.
 MAX_BYTES = 1_000_000

@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from dynamolint.project.environments.environment import Environment
-from dynamolint.project.root import above_top_package
+from dynamolint.project.environments.layout import MODULE_FILES
+from dynamolint.project.questions import digest
 
 ALWAYS_INSTALLED = sys.stdlib_module_names | {"torch", "functorch", "numpy", "typing_extensions"}
 """A neighbour called math.py or torch.py is far more often a submodule than a replacement."""
@@ -29,7 +30,8 @@ class ImportResolver:
         self._root = root
         self._files = files
         self._search_paths = search_paths
-        self.newly_listed: list[Path] = []
+        self.listed: dict[str, str] = {}
+        """The folders that its answers depend on, with the digests of their listings."""
         self._listings: dict[Path, frozenset[str]] = {}
         self._module_names: dict[Path, list[str]] = {}
         self._bases: dict[tuple[Path, bool], list[Path]] = {}
@@ -158,9 +160,14 @@ class ImportResolver:
                 if above.is_relative_to(self._root)
                 and (may_be_script or "__init__.py" not in self._list(above))
             ]
-            bases = [above_top_package(folder), self._root, self._root / "src", *upward]
+            bases = [self._above_top_package(folder), self._root, self._root / "src", *upward]
             self._bases[key] = list(dict.fromkeys([*bases, *self._search_paths]))
         return self._bases[key]
+
+    def _above_top_package(self, folder: Path) -> Path:
+        while "__init__.py" in self._list(folder) and folder.parent != folder:
+            folder = folder.parent
+        return folder
 
     @cached_property
     def _package_homes(self) -> dict[str, list[Path]]:
@@ -195,12 +202,32 @@ class ImportResolver:
 
     def _list(self, folder: Path) -> frozenset[str]:
         if folder not in self._listings:
-            self._listings[folder] = importable_names(folder)
-            self.newly_listed.append(folder)
+            self.watch(folder)
+            self._listings[folder] = _importable_names(folder)
         return self._listings[folder]
 
+    def watch(self, folder: Path) -> None:
+        """Note a folder before it is looked at, so that no change to it can be missed."""
+        if (name := str(folder)) not in self.listed:
+            self.listed[name] = listing_digest(name)
 
-def importable_names(folder: str | Path) -> frozenset[str]:
+
+def listing_digest(folder: str) -> str:
+    """It changes when a module, an extension or a package comes to a folder or leaves it."""
+    try:
+        with os.scandir(folder) as entries:
+            names = [
+                entry.name + "/" * (entry.name.isidentifier() and entry.is_dir())
+                for entry in entries
+                if entry.name.endswith(MODULE_FILES) or "." not in entry.name
+                if entry.name != "__pycache__"
+            ]
+    except OSError:
+        names = []
+    return digest("\n".join(sorted(names)))
+
+
+def _importable_names(folder: Path) -> frozenset[str]:
     try:
         with os.scandir(folder) as entries:
             return frozenset(

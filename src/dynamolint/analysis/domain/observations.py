@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from dynamolint.analysis.syntax.inputs import Inputs
 from dynamolint.analysis.syntax.places import Place
 
 SKIPS_FRAME = "a break in"
@@ -121,7 +122,7 @@ class SiteVisit(NamedTuple):
     fullgraph: bool
     calls: tuple[tuple[Hop | None, Hop], ...]
     """Each caller and callee in its traced code. The outermost have no caller."""
-    settings: tuple[tuple[str, object], ...] = ()
+    settings: tuple[tuple[str, Any], ...] = ()
     """Its constant options and config flags."""
     unresolved: Unresolved | None = None
     blocks: tuple[tuple[str, str], ...] = ()
@@ -167,60 +168,5 @@ class Observations:
     is_incomplete: bool = False
     failure: str | None = None
     """What went wrong inside dynamolint."""
-    read: list[str] = field(default_factory=list)
-    skimmed: list[str] = field(default_factory=list)
-    """The files of which only the exports were read, for a star import."""
-    listed: list[str] = field(default_factory=list)
-    """The folders in which imports were looked for."""
-    searched: list[tuple[str, int]] = field(default_factory=list)
-    """Each text that the whole project was searched for, and how many files held it."""
-
-    def to_json(self) -> dict[str, Any]:
-        """Return what the cache keeps of it. The files that it read are kept apart."""
-        return {k: v for k, v in vars(self).items() if v and k not in ("read", "skimmed", "listed")}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Observations:
-        """Undo `to_json`."""
-        loaded = cls(**stored)
-        loaded.sightings = list(map(_sighting, loaded.sightings))
-        loaded.visits = list(map(_visit, loaded.visits))
-        loaded.gaps = [_gap(row) for row in loaded.gaps]
-        loaded.entered = [(path, name) for path, name in loaded.entered]
-        loaded.compiled_in = [(path, name) for path, name in loaded.compiled_in]
-        return loaded
-
-
-def _sighting(row: Any) -> Sighting:
-    raw = Sighting(*row)
-    rewrite = Rewrite(*raw.rewrite) if raw.rewrite else None
-    if rewrite is not None:
-        rewrite = rewrite._replace(edits=tuple((Place(*at), text) for at, text in rewrite.edits))
-    trace = tuple(Hop(*hop) for hop in raw.trace)
-    if raw.ban is not None:
-        ban = BreakBan(*raw.ban)
-        raw = raw._replace(ban=ban._replace(only=tuple(ban.only), spared=tuple(ban.spared)))
-    raw = raw._replace(
-        in_sibling=raw.in_sibling and Place(*raw.in_sibling), cause=raw.cause and Cause(*raw.cause)
-    )
-    return raw._replace(
-        place=Place(*raw.place), trace=trace, rewrite=rewrite, conditions=tuple(raw.conditions)
-    )
-
-
-def _gap(row: Any) -> Gap:
-    raw = Gap(*row)
-    return raw._replace(place=Place(*raw.place), site=Place(*raw.site))
-
-
-def _visit(row: Any) -> SiteVisit:
-    raw = SiteVisit(*row)
-    calls = tuple((Hop(*caller) if caller else None, Hop(*callee)) for caller, callee in raw.calls)
-    unresolved = Unresolved(*raw.unresolved) if raw.unresolved else None
-    return raw._replace(
-        place=Place(*raw.place),
-        calls=calls,
-        settings=tuple((name, value) for name, value in raw.settings),
-        blocks=tuple((name, cls) for name, cls in raw.blocks),
-        unresolved=unresolved and unresolved._replace(imported=tuple(unresolved.imported)),
-    )
+    inputs: Inputs | None = None
+    """The cache takes these from a walk that has just ended."""

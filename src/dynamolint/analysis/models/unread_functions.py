@@ -21,7 +21,7 @@ def followed(call: Call) -> Value | None:
     is_known = top in NEVER_READ or not gaps.is_unread(call.name) or has_rule
     if is_known or call.receiver or not any(options_of(v, Data) for v in call.arguments.values()):
         return None
-    path = next(run.sources.imports.installed(top), None)
+    path = run.sources.imports.installed(top)
     found: Value | None = modules.load(run, path) if path else None
     for name in members:
         found = found and call.machine.get(found, name)

@@ -34,6 +34,7 @@ class Callers:
         self._root, self._outlines = project.root, outlines
         self._text_of, self._index_of = text_of, index_of
         self._resolver = resolver_for(project)
+        self.listed = self._resolver.listed
         self._importers = importers_in(outlines)
         self._attributes = cache(lambda path: frozenset(_ATTRIBUTE.findall(text_of(path))))
         self._modules = cache(self._find_modules)

@@ -45,7 +45,8 @@ class Planner:
             climb.add_users(path, ACCELERATOR)
         waves = climb.waves(path for path, one in self._outlines.items() if one.may_compile)
         studied = sorted(map(str, self._studied))
-        return Plan([declared, *waves], self._assumed_roots(), studied, sorted(callers.searched))
+        searches = sorted(callers.searched)
+        return Plan([declared, *waves], self._assumed_roots(), studied, searches, callers.listed)
 
     def _study(self, path: Path) -> Index:
         if path not in self._studied:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from dynamolint.analysis.syntax.outlines import MODULE_BODY
 
@@ -35,27 +35,6 @@ class Root(NamedTuple):
         others = map(str, (*self.companions, *self.flags))
         return "\n".join([self.kind, str(self.path), self.name, *words, *others])
 
-    def to_json(self) -> list[Any]:
-        others = [*map(str, self.companions)]
-        return [
-            self.kind,
-            str(self.path),
-            self.name,
-            sorted(self.words),
-            self.calls_compile,
-            others,
-            sorted(self.onward),
-            self.sites,
-            sorted(self.commands),
-        ]
-
-    @classmethod
-    def from_json(cls, stored: list[Any]) -> Root:
-        kind, path, name, words, calls_compile, others, onward, sites, commands = stored
-        path, companions = Path(path), (*map(Path, others),)
-        words, onward, commands = map(frozenset, (words, onward, commands))
-        return cls(kind, path, name, words, calls_compile, companions, onward, (*sites,), commands)
-
 
 class Plan(NamedTuple):
     waves: list[list[Root]]
@@ -65,18 +44,11 @@ class Plan(NamedTuple):
     """The files whose code it depends on, beyond their outlines."""
     searches: list[str]
     """The names whose users were looked for."""
+    listed: dict[str, str]
+    """The folders in which imports were looked for, with the digests of their listings."""
 
     def outlasts(self, edited: set[Path], text_of: Callable[[Path], str]) -> bool:
         """Whether it holds after edits to these files that left their outlines as they were."""
         return edited.isdisjoint(map(Path, self.studied)) and not any(
             name in text_of(path) for path in edited for name in self.searches
         )
-
-    def to_json(self) -> list[Any]:
-        lists = [[root.to_json() for root in roots] for roots in (*self.waves, self.assumed)]
-        return [lists, self.studied, self.searches]
-
-    @classmethod
-    def from_json(cls, stored: list[Any]) -> Plan:
-        *waves, assumed = ([*map(Root.from_json, rows)] for rows in stored[0])
-        return cls(waves, assumed, *stored[1:])

@@ -54,13 +54,12 @@ def walk_declared(run: Run, name: str, inherited: Mapping[str, object]) -> None:
 def _resolve(run: Run, name: str) -> Value:
     project = run.sources.project
     parts = name.replace(":", ".").split(".")
-    own = (*project.notebooks.written, *project.files)
-    known = {dotted: path for path in own for dotted in run.sources.imports.module_names(path)}
+    imports = run.sources.imports
     for split in range(len(parts) - 1, 0, -1):
         dotted = ".".join(parts[:split])
         paths = (
-            [known[dotted]]
-            if dotted in known
+            [own]
+            if (own := imports.own_module(dotted))
             else run.sources.absolute(dotted, project.root / "-", may_be_script=True)
         )
         module = modules.load(run, paths[0]) if paths else None
@@ -68,7 +67,7 @@ def _resolve(run: Run, name: str) -> Value:
             return _member_path(
                 Frame(run, module, module.source, module.scope), name, parts[split:]
             )
-    hint = nearest(".".join(parts[:-1]), known)
+    hint = nearest(".".join(parts[:-1]), imports.own_by_name)
     raise UsageError(
         f"the entry point `{name}` is in no module of the project"
         + (f"; did you mean `{hint}.{parts[-1]}`?" if hint else "")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 OWN = ""
 """In place of a module: a global of the same file."""
@@ -48,12 +48,3 @@ class Index(NamedTuple):
     """The function that the body is sure to call, with no arguments, when it runs as a script."""
     is_launcher: bool
     """The file does nothing but import that function and call it."""
-
-    @classmethod
-    def from_json(cls, stored: list[Any]) -> Index:
-        """Return the index that was stored as these lists."""
-        units, bindings = (
-            {name: Unit([Use(*use) for use in row[0]], *row[1:]) for name, row in rows.items()}
-            for rows in stored[:2]
-        )
-        return cls(units, bindings, [Use(*use) for use in stored[2]], *stored[3:])

@@ -47,7 +47,7 @@ def launches(configs: Configs) -> list[Launch]:
 def launched_files(project: Project, outlines: Mapping[Path, Outline]) -> list[Path]:
     """Return the files whose accelerators a launcher may make compile. Most projects have none."""
     users = [path for path, outline in outlines.items() if "accelerate" in outline.imported]
-    return users if users and launches(Configs(project, lambda path: None)) else []
+    return users if users and launches(Configs(project)) else []
 
 
 def _launch(path: Path, text: str) -> Launch | None:

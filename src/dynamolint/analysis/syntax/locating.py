@@ -17,7 +17,6 @@ from dynamolint.analysis.syntax.import_statements import (
 )
 from dynamolint.analysis.syntax.search_path import MAY_EDIT_PATH, AddedFolders
 from dynamolint.analysis.syntax.sources import Source, Sources
-from dynamolint.project.environments.layout import modules_in
 from dynamolint.project.imports import ALWAYS_INSTALLED
 from dynamolint.project.trees import dotted_name
 
@@ -61,12 +60,14 @@ def _by_own_path(sources: Sources, importer: Source, name: str) -> list[Path]:
 def run_on_import(sources: Sources, source: Source) -> list[Path]:
     """Return a file, the packages that it is in, and the modules that its top level imports."""
     sources.read.add(source.path)
-    if source.path not in sources.imported:
+
+    def find() -> list[Path]:
         paths = [source.path, *sources.imports.packages_above(source.path)]
         for statement in source.syntax.top_level.imports:
             paths += imported_files(sources, source, statement.node)
-        sources.imported[source.path] = list(dict.fromkeys(paths))
-    return sources.imported[source.path]
+        return list(dict.fromkeys(paths))
+
+    return sources.imports.remembered(("imported", source.path), find)
 
 
 def origins(
@@ -141,7 +142,7 @@ def is_importable(sources: Sources, importer: Source, name: str) -> bool | None:
         return (name == top and top not in sys.stdlib_module_names) or None
     if _likeliest(sources, importer, name):
         return True
-    found = environment.has_module(name)
+    found = sources.imports.is_in_environment(name)
     return None if found is False and _may_be_elsewhere(sources, importer, top) else found
 
 
@@ -152,7 +153,7 @@ def _may_be_elsewhere(sources: Sources, importer: Source, top: str) -> bool:
     if importer.is_foreign:
         return sources.added_folders(importer.path) != AddedFolders()
     homes = (importer.path.parent, sources.project.root)
-    is_built = any(top in modules_in(home) for home in homes)  # an extension has no source
+    is_built = any(sources.imports.holds_module(home, top) for home in homes)  # as an extension
     return is_built or MAY_EDIT_PATH.search(importer.text) is not None
 
 
@@ -196,7 +197,7 @@ def _lacks_unread_member(sources: Sources, importer: Source, node: Any) -> bool:
     is_known = name.partition(".")[0] in ALWAYS_INSTALLED or _likeliest(sources, importer, name)
     if is_known or not hasattr(node, "module"):
         return False
-    path = next(sources.imports.installed(name), None)
+    path = sources.imports.installed(name)
     words = set(re.findall(r"\w+", sources.text(path))) if path and path.suffix == ".py" else ()
     members = (dotted_name(alias.name) or "" for alias in imported_aliases(node))
     return any(

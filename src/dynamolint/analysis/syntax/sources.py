@@ -10,12 +10,13 @@ from typing import Any
 import libcst as cst
 
 from dynamolint.analysis.syntax.configs import Configs
+from dynamolint.analysis.syntax.inputs import Inputs
 from dynamolint.analysis.syntax.outlines import exported_names, likeness, star_imports
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.analysis.syntax.search_path import MAY_EDIT_PATH, AddedFolders, PathReader
 from dynamolint.analysis.syntax.trees import Syntax
 from dynamolint.project.errors import UnreadableSourceError
-from dynamolint.project.notebook_imports import resolver_for
+from dynamolint.project.lookups import Lookups
 from dynamolint.project.parsing import check_syntax, parse
 from dynamolint.project.project import Project
 
@@ -67,20 +68,14 @@ class Sources:
         self.skimmed: dict[Path, set[Path]] = {}
         """For each module that was imported with a star, the files whose exports were read."""
         self.configs = Configs(project, lambda path: self.read.add(path))
-        self.searched: dict[str, int] = {}
+        self.searched: dict[str, list[Path]] = {}
         self.answers: dict[Hashable, Any] = {}
         """The results of searches of the project. Like `read`, they are kept for one root."""
         self._holders: dict[str, list[Path]] = {}
-        self.imports = resolver_for(project)
+        self.imports = Lookups(project)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
-        self.imported: dict[Path, list[Path]] = {}
-        """What importing each file runs directly, once that has been asked."""
-        self._resolved: dict[tuple[str, Path, bool, AddedFolders], list[Path]] = {}
         self._added: dict[Path, AddedFolders] = {}
-        self._own_files = frozenset(project.modules)
-        self._starred: dict[Path, tuple[frozenset[str], set[Path]]] = {}
         self._stars: dict[Path, list[tuple[int, str]]] = {}
-        self._is_library: dict[Path, bool] = {}
         self._texts: dict[Path, str] = {}
         self._parsed: dict[Path, Source] = {}
 
@@ -88,13 +83,7 @@ class Sources:
         self, name: str, importer: Path, *, may_be_script: bool, added: AddedFolders = _NO_FOLDERS
     ) -> list[Path]:
         """Return the modules that `name` may mean in `importer`, the likeliest first."""
-        key = (name, importer, may_be_script, added)
-        if key not in self._resolved:
-            found = self.imports.absolute(
-                name, importer, may_be_script=may_be_script, first=added.first, last=added.last
-            )
-            self._resolved[key] = list(dict.fromkeys(found))
-        return self._resolved[key]
+        return self.imports.absolute(name, importer, may_be_script, added.first, added.last)
 
     def added_folders(self, path: Path) -> AddedFolders:
         """Return what a file puts on `sys.path`."""
@@ -109,26 +98,25 @@ class Sources:
 
     def is_own(self, path: Path) -> bool:
         """Whether this is a module of the project."""
-        return path in self._own_files
+        return self.imports.standing(path).is_own
 
     def is_of_sibling(self, path: Path) -> bool:
         """Whether this file may belong to another project of the repository."""
-        return any(map(path.is_relative_to, self.project.siblings)) and not (
-            self.is_own(path) or self.is_library(path)
-        )
+        return self.imports.standing(path).is_of_sibling
 
     def is_library(self, path: Path) -> bool:
         """Whether this file is from `search-paths` or the environment."""
-        if path not in self._is_library:
-            self._is_library[path] = self.project.library_path(path) is not None
-        return self._is_library[path]
+        return self.imports.standing(path).in_library is not None
 
     def refresh(self, project: Project, is_changed: Callable[[Path, str], bool]) -> None:
         """Go on with a later state of the project, keeping the trees of unchanged files."""
-        kept = {p: source for p, source in self._parsed.items() if not is_changed(p, source.text)}
-        is_same_layout = project.modules == self.project.modules
+        earlier, own = self._parsed, frozenset(project.modules)
         self._begin(project)
-        self._parsed = kept if is_same_layout else {}
+        self._parsed = {
+            path: source
+            for path, source in earlier.items()
+            if source.is_foreign != (path in own) and not is_changed(path, source.text)
+        }
         self._texts = {path: source.text for path, source in self._parsed.items()}
 
     def text(self, path: Path) -> str:
@@ -148,6 +136,7 @@ class Sources:
     def parsed(self, path: Path) -> Source | None:
         """Return a file with its tree, or None if it cannot be read."""
         self.read.add(path)
+        is_foreign = not self.is_own(path)  # a root asks this even if the tree is there
         source = self._parsed.pop(path, None)
         if source is None:
             text = self.text(path)
@@ -158,25 +147,28 @@ class Sources:
             except UnreadableSourceError as error:
                 self.unreadable[path] = error.with_traceback(None)
                 return None
-            source = Source(path, text, syntax, is_foreign=path not in self._own_files)
+            source = Source(path, text, syntax, is_foreign)
         self._parsed[path] = source
         return source
 
     def starred(self, path: Path) -> frozenset[str]:
         """Return what `import *` may take from a module, without parsing a thousand files."""
-        if path not in self._starred:
-            names: set[str] = set()
-            pending, seen = [path], {path}
-            for module in pending:
-                text = self._text(module) if module.suffix == ".py" else ""
-                names |= exported_names(text)
-                for star in star_imports(text):
-                    if (new := self._origin(module, *star)) and new not in seen:
-                        pending.append(new)
-                        seen.add(new)
-            self._starred[path] = (frozenset(names), seen)
-        exported, self.skimmed[path] = self._starred[path]
+        exported, self.skimmed[path] = self.imports.remembered(
+            ("starred", path), lambda: self._behind_stars(path)
+        )
         return exported
+
+    def _behind_stars(self, path: Path) -> tuple[frozenset[str], set[Path]]:
+        names: set[str] = set()
+        pending, seen = [path], {path}
+        for module in pending:
+            text = self._text(module) if module.suffix == ".py" else ""
+            names |= exported_names(text)
+            for star in star_imports(text):
+                if (new := self._origin(module, *star)) and new not in seen:
+                    pending.append(new)
+                    seen.add(new)
+        return frozenset(names), seen
 
     def may_export(self, path: Path, name: str) -> bool:
         """Answer the same for one name. Of a library's thousand files, this mostly reads a few."""
@@ -215,8 +207,22 @@ class Sources:
             self._holders[text] = [
                 path for path in self.project.modules if text in self._text(path)
             ]
-        self.searched[text] = len(self._holders[text])
+        self.searched[text] = self._holders[text]
         return self._holders[text]
+
+    def take_inputs(self) -> Inputs:
+        """Return all that was read and asked since the last call, and begin a new record."""
+        inputs = Inputs(
+            sorted(map(str, self.read)),
+            sorted(map(str, set().union(*self.skimmed.values()))),
+            {text: [*map(str, paths)] for text, paths in self.searched.items()},
+            self.imports.asked,
+            self.configs.asked,
+            dict(self.imports.listed) if self.imports.asked else {},
+        )
+        self.read, self.skimmed, self.searched, self.answers = set(), {}, {}, {}
+        self.imports.asked, self.configs.asked, self.configs.broken = {}, {}, {}
+        return inputs
 
     def trim(self) -> None:
         """Drop the trees that were used longest ago. Call it only between roots."""

@@ -56,8 +56,13 @@ class Environment:
     @cached_property
     def stamp(self) -> str:
         """It changes when a package is installed, upgraded or removed."""
+        return repr((self.packages, sorted(self._top_names)))
+
+    @cached_property
+    def packages(self) -> str:
+        """The same, but it stays when a project that is installed as editable gains a file."""
         versions = [(key, one.path.name, one.version) for key, one in self._distributions.items()]
-        return repr((self.folders, self.mapped, versions, sorted(self._top_names)))
+        return repr((self.folders, self.mapped, versions))
 
     @cached_property
     def _distributions(self) -> dict[str, Distribution]:

@@ -8,7 +8,7 @@ from dynamolint.project.errors import UsageError
 
 _EXECUTABLE = re.compile(r"(?:python|pypy)(\d+\.\d+)?\w*(?:\.exe)?", re.IGNORECASE)
 _VERSION = re.compile(r"(\d+)\.(\d+)")
-_MODULE_FILES = (".py", ".pyc", ".so", ".pyd")
+MODULE_FILES = (".py", ".pyc", ".so", ".pyd")
 _POSIX_SITES = ("{lib}/py*/site-packages", "local/{lib}/py*/dist-packages")
 _OTHER_SITES = ("Lib/site-packages", "lib/python3/dist-packages")
 
@@ -31,7 +31,7 @@ def names_in(folder: Path) -> list[str]:
 
 def modules_in(folder: Path) -> set[str]:
     """Return the names that may be imported from a folder, with or without source."""
-    names = (name for name in names_in(folder) if name.endswith(_MODULE_FILES) or "." not in name)
+    names = (name for name in names_in(folder) if name.endswith(MODULE_FILES) or "." not in name)
     return {name.partition(".")[0] for name in names} - {"__pycache__"}
 
 

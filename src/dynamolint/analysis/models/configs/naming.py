@@ -120,9 +120,10 @@ def loaded(call: Call, suffixes: tuple[str, ...], *, may_guess: bool) -> tuple[l
 
 def _names_class(frame: Frame, path: Path) -> bool:
     """Whether a file has a class path that leads into the project."""
-    configs = frame.run.sources.configs
-    found = filter(is_class_path, DOTTED.findall(configs.text(path)))
-    return any(configs.module_names.intersection(re.split(r"\W", one)[:-1]) for one in found)
+    sources = frame.run.sources
+    found = filter(is_class_path, DOTTED.findall(sources.configs.text(path)))
+    words = (word for one in found for word in re.split(r"\W", one)[:-1])
+    return any(map(sources.imports.is_module_name, words))
 
 
 def nearest(frame: Frame, files: list[Path]) -> list[Path]:

@@ -22,7 +22,7 @@ class PythonConfig:
         self.data = self._read(path, ())
 
     def _read(self, path: Path, heirs: tuple[Path, ...]) -> dict[str, object]:
-        if path in heirs or self._left < 0 or path not in self._sources.project.modules:
+        if path in heirs or self._left < 0 or not self._sources.is_own(path):
             return {}
         own: dict[str, object] = {}
         for statement in statements_in(self._sources.text(path)):

@@ -98,9 +98,9 @@ class Builder:
 
     def _names_in(self, data: dict[Any, object]) -> frozenset[tuple[Any, object]]:
         """Return the entries that say what to build. A class may stand apart from its module."""
-        modules = self._frame.run.sources.configs.module_names
+        is_module = self._frame.run.sources.imports.is_module_name
         words = {key: one for key, one in data.items() if isinstance(one, (str, bool))}
-        homes = {key for key, one in words.items() if str(one).rpartition(".")[2] in modules}
+        homes = {key for key, one in words.items() if is_module(str(one).rpartition(".")[2])}
         classes = {key for key, one in words.items() if _CLASS_NAME.fullmatch(str(one))}
         apart = homes | classes if homes - classes and classes - homes else set()
         return frozenset(

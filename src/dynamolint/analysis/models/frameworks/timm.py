@@ -37,7 +37,7 @@ def _stock(call: Call, name: object) -> Value | None:
     """A model's name is that of a function in one of the files of `timm.models`."""
     package = call.machine.imported("timm.models")
     if isinstance(package, Module) and isinstance(name, str):
-        for path in sorted(package.path.parent.glob("*.py")):
+        for path in call.frame.run.sources.imports.files_in(package.path.parent):
             if f"\ndef {name}(" in call.frame.run.sources.text(path):
                 return call.machine.imported(f"timm.models.{path.stem}.{name}")
     return None

@@ -124,6 +124,6 @@ def _mapped(call: Call, name: str) -> list[Value]:
         match configs.data(file):
             case {"auto_map": dict(mapping)} if isinstance(mapping.get(name), str):
                 module, _, cls = mapping[name].rpartition("--")[2].rpartition(".")
-                if (source := file.parent / f"{module}.py") in run.sources.project.modules:
+                if run.sources.is_own(source := file.parent / f"{module}.py"):
                     found.append(call.machine.get(call.machine.module(source), cls))
     return found

@@ -58,7 +58,7 @@ def any_module(frame: Frame, name: cst.BaseExpression, package: object) -> Value
     folder = holder.path.parent if holder.path.suffix else holder.path
     rest = template[len(above) + 1 :]
     pattern = re.compile(r"\w+".join(map(re.escape, rest.split(_HOLE))))
-    below = (p for p in frame.run.sources.project.modules if folder in p.parents)
+    below = frame.run.sources.imports.own_below(folder)
     names = (".".join(p.relative_to(folder).with_suffix("").parts) for p in below)
     fitting = [one for name in names if pattern.fullmatch(one := name.removesuffix(".__init__"))]
     fitting = [one for one in fitting if one != "__init__"]
