@@ -47,6 +47,19 @@ def test_a_namesake_is_no_caller(project_of, other):
     assert roots_of(project) == ["lib.step"]
 
 
+@pytest.mark.parametrize(
+    "user",
+    [
+        "import lib\ndef main(): getattr(lib, 'step', None)(1)",
+        "def main():\n    from torch import compile as quick\n    quick(abs)",
+        "import torch._dynamo as dynamo\ndef main(): dynamo.optimize('eager')(abs)",
+        "from torch import cond as either\ndef main(x): either(x, abs, abs, (x,))",
+    ],
+)
+def test_a_name_counts_under_any_spelling(project_of, user):
+    assert "user.main" in roots_of(project_of(lib=STEP, user=user))
+
+
 def test_newer_syntax_gives_roots(project_of):
     lib = "import torch\n@torch.compile\ndef step[T](x: T):\n    return x\n"
     user = "type A = int\ndef main[T]():\n    from lib import step as go\n    go(1)\n" + SCRIPT

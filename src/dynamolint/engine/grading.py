@@ -140,14 +140,19 @@ def _worst_harms(group: Sequence[Sighting], releases: Iterable[Release]) -> _Har
 
     worst = {}
     for release in releases:
-        harms = ((_harm_of(s, release), s) for s in group)
-        if seen := [(h, s) for h, s in harms if h and (s.has_guards or h.effect != "recompile")]:
-            worst[release] = max(seen, key=weight)
+        if seen := list(_harms_on(release, group)):
+            worst[release] = max(seen, key=weight) if len(seen) > 1 else seen[0]
     return worst
 
 
+def _harms_on(release: Release, group: Sequence[Sighting]) -> Iterator[tuple[Harm, Sighting]]:
+    harms = ((_harm_of(s, release), s) for s in group)
+    return ((h, s) for h, s in harms if h and (s.has_guards or h.effect != "recompile"))
+
+
 def is_harmless(group: Sequence[Sighting]) -> bool:
-    return bool(group[0].witness) and not _worst_harms(group, measured_releases())
+    harms = (harm for release in measured_releases() for harm in _harms_on(release, group))
+    return bool(group[0].witness) and not any(harms)
 
 
 def graded(group: Sequence[Sighting], target: Target, scope: str) -> Finding | None:

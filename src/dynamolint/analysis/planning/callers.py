@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
@@ -17,7 +16,6 @@ Global = tuple[Path, str]
 """A file and a name at its top level, or `MODULE_BODY`."""
 
 _ANYWHERE = Path(ANY)
-_ATTRIBUTE = re.compile(r"""[."'][\s\\]*(\w+)""")
 
 
 class Callers:
@@ -31,12 +29,14 @@ class Callers:
         index_of: Callable[[Path], Index],
     ) -> None:
         self.searched: set[str] = set()
-        self._root, self._outlines = project.root, outlines
+        self._outlines = outlines
         self._text_of, self._index_of = text_of, index_of
         self._resolver = resolver_for(project)
         self.listed = self._resolver.listed
         self._importers = importers_in(outlines)
-        self._attributes = cache(lambda path: frozenset(_ATTRIBUTE.findall(text_of(path))))
+        self._attributes = cache(lambda path: frozenset(outlines[path].attributes.split()))
+        depth = len(project.root.parts) - 1
+        self._ways_to = cache(lambda path: [one.removesuffix(".py") for one in path.parts[depth:]])
         self._modules = cache(self._find_modules)
         self._uses_in = cache(self._sort_uses)
         self.of = cache(self._find_users)
@@ -63,8 +63,7 @@ class Callers:
         importing = {home, *self._importers.get(name, ())}
         starring = set(self._importers.get("*", ()))
         holders = {*importing, *starring, *self._importers.get(home.stem, ())}
-        depth = len(self._root.parts) - 1
-        ways = {part.removesuffix(".py") for path in holders for part in path.parts[depth:]}
+        ways = set[str]().union(*map(self._ways_to, holders))
         near = {path for way in ways | {ANY} for path in self._importers.get(way, ())}
         return {
             *importing,

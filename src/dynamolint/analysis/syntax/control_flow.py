@@ -15,10 +15,8 @@ OPERATOR = (
 """A regular expression for their full names, but for flex attention."""
 
 _COMPILING = re.compile(rf"{OPERATOR}|torch\.nn\.attention\.flex_attention\.flex_attention")
-_HINT = re.compile(
-    r"\.cond\(|while_loop|_higher_order_ops|control_flow|flex_attention"
-    r"|from torch import [^\n]*\bcond\b"
-)
+_HINTS = (".cond(", "while_loop", "_higher_order_ops", "control_flow", "flex_attention")
+_IMPORTED_COND = re.compile(r"from torch import [^\n]*\bcond\b")
 SELF_CONTAINED = frozenset({"cond", "while_loop", "scan", "associative_scan", "map"})
 """These do the same whether or not their caller is compiled."""
 VERBS = SELF_CONTAINED | {"flex_attention"}
@@ -31,4 +29,6 @@ def is_operator(name: str) -> bool:
 
 def may_name_operator(text: str) -> bool:
     """Whether a file may use one. It only selects files, and may select too many."""
-    return "torch" in text and _HINT.search(text) is not None
+    return "torch" in text and (
+        any(hint in text for hint in _HINTS) or _IMPORTED_COND.search(text) is not None
+    )

@@ -34,6 +34,8 @@ _WHOLE_COMPILE = re.compile(r"compile\b(?<!\wcompile)")
 _STAR = re.compile(r"import\s*\*")
 _STAR_IMPORT = re.compile(r"^\s*from\s+(\.*)([\w.]*)\s+import\s*\*", re.MULTILINE)
 _ALL = re.compile(r"""__all__\s*=\s*[\[(]([\s\w"',]*)[\])]\s*\n""")
+_ATTRIBUTE = re.compile(r"""[."'][\s\\]*(\w+)""")
+_EXPORTER = re.compile(r"\b(?:_?export\b|export_for_|draft_export|aoti?_compile)")
 _DICT_HOOK = re.compile(r"__[gs]etattr__\b|__dict__\s*=[^=]")
 
 
@@ -48,7 +50,9 @@ class Outline(NamedTuple):
     may_suppress: bool
     may_export: bool
     shape: str = ""
-    """A digest of the rest."""
+    """A digest of all the above."""
+    attributes: str = ""
+    """The words that follow a dot or a quote, as one text, since only a new plan needs them."""
 
 
 def _imports(code: str) -> Iterator[tuple[str, str]]:
@@ -93,9 +97,14 @@ def outline_of(text: str, compile_words: frozenset[str]) -> Outline:
         may_compile or any(word in code for word in compile_words - {"compile"}),
         "register_forward_" in code or (bool(classes) and _DICT_HOOK.search(code) is not None),
         "DYN" in text or "dynamolint" in text,
-        "torch" in imported and ("export" in code or "aot" in code),
+        "torch" in imported and _may_export(code),
     )
-    return outline._replace(shape=f"{zlib.crc32(ascii(outline).encode()):x}")
+    attributes = " ".join(dict.fromkeys(_ATTRIBUTE.findall(text)))
+    return outline._replace(shape=f"{zlib.crc32(ascii(outline).encode()):x}", attributes=attributes)
+
+
+def _may_export(code: str) -> bool:
+    return ("export" in code or "aot" in code) and _EXPORTER.search(code) is not None
 
 
 def importers_in(outlines: Mapping[Path, Outline]) -> dict[str, list[Path]]:
@@ -113,11 +122,8 @@ def names_compile(text: str) -> bool:
 
 
 def _has_compile(code: str) -> bool:
-    return "compile" in code and bool(_WHOLE_COMPILE.search(_without_other_compiles(code)))
-
-
-def _without_other_compiles(code: str) -> str:
-    return _NOT_TORCHS_COMPILE.sub("", code) if "compile" in code else code
+    has_word = _WHOLE_COMPILE.search(code) is not None  # this mostly spares the slower search
+    return has_word and _WHOLE_COMPILE.search(_NOT_TORCHS_COMPILE.sub("", code)) is not None
 
 
 def star_imports(text: str) -> list[tuple[int, str]]:
