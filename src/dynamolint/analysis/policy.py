@@ -47,7 +47,7 @@ CALLERS_OF_AN_OPERATOR = 2
 REGISTRY_DEPTH = 3
 """Levels of objects and dicts below a global in which a registry's own dict is looked for."""
 REGISTRY_IMPORTS = 100
-"""Files that are parsed to learn whether one that registers is imported. Past it, all count."""
+"""Files that are parsed to learn whether one with a model is imported. Past it, all count."""
 GLOBALS_OF_A_LOOKUP = 200
 """Names of a module among which an unknown one is looked for. More are a whole library's."""
 MODULES_OF_A_PATTERN = 24
@@ -59,10 +59,14 @@ ESCAPE_DEPTH = 3
 
 SUMMARIES_KEPT = 48
 """Summaries of calls whose arguments look alike. It changes no finding, and 0 ends all reuse."""
+COPIES_OF_A_STATEMENT = 4
+"""The objects that a summary copies in the time of one statement. It changes no finding."""
 WRAPPER_WALKS = 6
 """Walks of a decorator's wrapper in the `modules` scope, after which it is stepped over."""
-LIKE_WALKS = 3
-"""Walks there of another file's function with like arguments, whose results stand for more."""
+SETTLING_STATEMENTS = 100
+"""Those of a call that is not walked again, once a walk with like arguments showed nothing new."""
+SHARED_STATEMENTS = 10
+"""The same in the `modules` scope, for another file's function, which hundreds of models call."""
 RECURSION = 8
 """Calls of one function that may be under way around another."""
 DATA_RECURSION = 1
@@ -82,6 +86,8 @@ LOOPS_WALKED_TWICE = 3
 
 STRINGS = 8
 """Known strings that one value may be, before it is any string."""
+TWINS = 2
+"""Lists, dicts or records with the same contents that one value may be."""
 TUPLE_DEPTH = 3
 """Levels of tuples that are merged item by item."""
 ITEMS = 128

@@ -377,6 +377,19 @@ class Context:
         claim.rewrite = None  # the frame has moved on by the time of any replay
 
 
+Check = tuple[Callable[[Any, Context], None], Recorder]
+
+
+class Checks(list[Check]):
+    """The checks of one kind of event. They share one context, as most return at once."""
+
+    def show(self, subject: Any, frame: Frame, node: cst.CSTNode) -> None:
+        """Give each of them a node or an event."""
+        context = Context(frame, node, self[0][1])
+        for check, context._recorder in self:
+            check(subject, context)
+
+
 def _attempt(fix: Callable[[Editor], Rewrite], frame: Frame, site: Site) -> Rewrite | None:
     if site.source is not frame.source:
         frame = Frame(frame.run, modules.load(frame.run, site.source.path), site.source, Scope())

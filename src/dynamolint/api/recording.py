@@ -77,6 +77,7 @@ class Claim:
         known, rank = self.recorder.seen.get(key), plainness(route, self.wrapper)
         if site.source.is_foreign or (known and known.rank <= rank):
             return
+        self.run.calls.news += not known or rank[:3] < known.rank[:3]
         if self.rewrite is not None:
             rewrite = known.sighting.rewrite if known else self.rewrite()
             self.sighting, self.rewrite = self.sighting._replace(rewrite=rewrite), None

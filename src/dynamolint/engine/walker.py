@@ -7,14 +7,13 @@ import importlib
 import re
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from dynamolint.analysis import models, roots
-from dynamolint.analysis.domain.frames import Observer
 from dynamolint.analysis.domain.observations import Observations, Sighting
 from dynamolint.analysis.domain.run import Run
 from dynamolint.analysis.planning.plans import Root
@@ -22,7 +21,7 @@ from dynamolint.analysis.roots import visits
 from dynamolint.analysis.syntax.places import Place
 from dynamolint.analysis.syntax.sources import Sources
 from dynamolint.api import Rule
-from dynamolint.api.context import Context
+from dynamolint.api.context import Check, Checks
 from dynamolint.api.recording import Recorder
 from dynamolint.engine.catalog import UNREADABLE, all_rules
 from dynamolint.project.errors import UnreadableSourceError, UsageError
@@ -30,6 +29,7 @@ from dynamolint.project.limits import collector_paused, with_deep_stack
 from dynamolint.project.notebooks import unreadable_cells
 from dynamolint.project.project import Project
 
+_OBJECTS_BEFORE_COLLECTING = 500_000
 _CELL_HELP = "mend the cell, or make it a raw cell; the other cells were checked"
 _WIDE = re.compile(r"(\w+\.|torch\.Tensor\.|torch\.nn\.Module\.)?(\[.*\])?\*(\[.*\])?_?")
 """A pattern for a whole package, or for all the methods or the in-place methods of a class."""
@@ -37,16 +37,16 @@ _WIDE = re.compile(r"(\w+\.|torch\.Tensor\.|torch\.nn\.Module\.)?(\[.*\])?\*(\[.
 
 class _Observers:
     def __init__(self) -> None:
-        self.by_type: dict[Any, list[Observer]] = defaultdict(list)
-        self.by_pattern: list[tuple[re.Pattern[str], Observer]] = []
-        self.fallbacks: list[tuple[re.Pattern[str], Observer]] = []
+        self.by_type: dict[Any, Checks] = defaultdict(Checks)
+        self.by_pattern: list[tuple[re.Pattern[str], Check]] = []
+        self.fallbacks: list[tuple[re.Pattern[str], Check]] = []
         self.named: list[re.Pattern[str]] = []
         self.of_call = cache(self._match)
 
-    def _match(self, name: str) -> Sequence[Observer]:
+    def _match(self, name: str) -> Checks:
         is_named = any(pattern.match(name) for pattern in self.named)
         watching = self.by_pattern if is_named else self.by_pattern + self.fallbacks
-        return [observer for pattern, observer in watching if pattern.match(name)]
+        return Checks(check for pattern, check in watching if pattern.match(name))
 
 
 def _any_of(calls: Iterable[str]) -> re.Pattern[str]:
@@ -67,10 +67,6 @@ def _makers(run: Run) -> Iterator[tuple[Path, str]]:
             yield frame.source.path, frame.scope.name
 
 
-def _observer(check: Callable[[Any, Context], None], recorder: Recorder) -> Observer:
-    return lambda subject, frame, node: check(subject, Context(frame, node, recorder))
-
-
 class Walker:
     """Keeps the parsed files of one project from root to root."""
 
@@ -88,7 +84,7 @@ class Walker:
         self._recorders.append(recorder)
         for watch in rule.watches:
             observers = self._traced if watch.is_traced else self._eager
-            observer = _observer(watch.check, recorder)
+            observer = (watch.check, recorder)
             if watch.is_fallback:
                 observers.fallbacks.append((_any_of(watch.calls), observer))
             elif watch.calls:
@@ -109,7 +105,8 @@ class Walker:
             inputs = sources.take_inputs()
             for recorder in self._recorders:
                 recorder.memory, recorder.marks, recorder.seen = {}, {}, {}
-            gc.collect(0)  # the values of a walk do have cycles
+            if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
+                gc.collect(0)  # the values of a walk do have cycles
             self.sources.trim()
         observed.inputs = inputs
         return observed

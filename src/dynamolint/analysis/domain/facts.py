@@ -19,11 +19,11 @@ class Facts(dict["Fact[Any]", Any]):
     __slots__ = ()
 
     def __hash__(self) -> int:  # type: ignore[override]
-        return hash(frozenset(self.items()))
+        return hash(frozenset(self.items())) if self else 0
 
     def joined(self, other: Facts) -> Facts:
         """Return what holds of a value that has one of the two."""
-        if self == other:
+        if self is other or self == other:
             return self
         both = ((fact, fact.join(self.get(fact), other.get(fact))) for fact in {**self, **other})
         return Facts({fact: content for fact, content in both if content})

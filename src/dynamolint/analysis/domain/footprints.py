@@ -113,16 +113,16 @@ class Footprint:
     def absorb(self, inner: Footprint) -> None:
         """Take on the footprint of a call that this one has made."""
         self.oldest_untracked = min(self.oldest_untracked, inner.oldest_untracked)
+        self.writes.update((cell, None) for cell in inner.writes if not self.made(cell[0]))
+        for container, before in inner.changed.items():
+            if not self.made(container):
+                self.changed.setdefault(container, before)
         if not self.is_wanted:
             return
         began, ends, reads = self.began, self.ends, self.reads
         for cell in inner.reads:
             if cell not in reads and not began < cell[0].born < ends:
                 reads[cell] = inner.reads[cell]
-        self.writes.update((cell, None) for cell in inner.writes if not self.made(cell[0]))
-        for container, before in inner.changed.items():
-            if not self.made(container):
-                self.changed.setdefault(container, before)
         self.probes |= inner.probes
         self.effects |= inner.effects
         for report in inner.reports.values():

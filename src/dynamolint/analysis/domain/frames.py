@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, Protocol
 
 import libcst as cst
 
@@ -50,6 +50,8 @@ class Entry:
     device: str | None = None
     """The device of the latest call, under CUDA graphs."""
     calls: dict[tuple[Function | None, Function], None] = field(default_factory=dict)
+    covered: set[int] = field(default_factory=set)
+    """The blocks that have been walked under it."""
 
 
 class Region(NamedTuple):
@@ -114,7 +116,13 @@ class Block(NamedTuple):
     """What the callee that `node` calls is taken to be."""
 
 
-Observer = Callable[[Any, "Frame", cst.CSTNode], None]
+class Observer(Protocol):
+    """The checks that want one kind of event or node."""
+
+    def __len__(self) -> int: ...
+
+    def show(self, subject: Any, frame: Frame, node: cst.CSTNode) -> None:
+        """Run them."""
 
 
 class Frame:
@@ -125,6 +133,7 @@ class Frame:
         "breaks",
         "call_node",
         "caller",
+        "covered",
         "depth",
         "discarded",
         "distance",
@@ -170,6 +179,7 @@ class Frame:
         self.distance = 0  # eager calls since one that concerns compiling
         self.entry = run.mode.entry
         self.observers = (run.eager if self.entry is None else run.traced).by_type
+        self.covered = (self.entry or run.calls).covered
         self.horizon = sys.maxsize  # top-level statements from this index on have not run yet
         self.values: dict[int, Value] = {}
         self.blocks: list[Block] = []
@@ -212,13 +222,10 @@ class Frame:
         **named: _Fields.kwargs,
     ) -> None:
         """Tell the rules that ask for this kind of event. It is built only if one does."""
-        observers = self.observers.get(kind)
-        if observers:
-            event = kind(*fields, **named)
-            for observer in observers:
-                observer(event, self, node)
+        if observer := self.observers.get(kind):
+            observer.show(kind(*fields, **named), self, node)
 
     def show(self, node: cst.CSTNode) -> None:
         """Tell the rules that ask for this type of node that it has been walked."""
-        for observer in self.observers.get(type(node), ()):
-            observer(node, self, node)
+        if observer := self.observers.get(type(node)):
+            observer.show(node, self, node)

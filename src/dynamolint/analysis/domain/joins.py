@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar, get_args
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.domain.tensors import Dtype, Tensor
+from dynamolint.analysis.domain.tensors import TENSOR, Dtype, Tensor
 from dynamolint.analysis.domain.values import (
     BOOL,
     COMPILING,
@@ -78,17 +78,55 @@ def _join(values: Iterable[Value], depth: int) -> Value:
         merged = {family: one for family, one in merged.items() if type(family) is not str}
         merged.setdefault(STR, STR)
     options = tuple(merged.values())
+    if len(options) > policy.TWINS:
+        options = _without_twins(options)
     if len(options) > policy.OPTIONS:
         kept = [one for one in options if one.key() is not UNKNOWN][: policy.OPTIONS - 1]
         options = (*kept, Opaque(0, cut=Reason("merge")))
     return options[0] if len(options) == 1 else Either(options)
 
 
+def _without_twins(options: tuple[Value, ...]) -> tuple[Value, ...]:
+    """Of lists, dicts or records that hold the same, keep the last few.
+
+    Each round of a loop may store a new one, and the join would never stop growing.
+    """
+    holders = [one for one in options if _is_holder(one)]
+    if len(holders) <= policy.TWINS:
+        return options
+    groups: dict[Hashable, list[Value]] = {}
+    for one in holders:
+        groups.setdefault(_contents(one), []).append(one)
+    dropped = {one for twins in groups.values() for one in twins[: -policy.TWINS]}
+    return tuple([one for one in options if one not in dropped]) if dropped else options
+
+
+def _is_holder(value: Value) -> bool:
+    kind = type(value)
+    return kind is Table or kind is Series or (kind is Instance and not value.known_base)
+
+
+def _contents(holder: Value) -> Hashable:
+    """One level only: containers that hold each other would take exponential time."""
+    own: Hashable
+    parts: Iterable[Value | None]
+    if isinstance(holder, Series):
+        own, parts = (holder.kind, holder.born > 0), (*holder.items, holder.rest)
+    elif isinstance(holder, Table):
+        own = (holder.owner, holder.born > 0, holder.is_exact, *holder.entries)
+        parts = (*holder.entries.values(), holder.rest)
+    else:
+        assert isinstance(holder, Instance)
+        own = (holder.cls, holder.construct, *holder.attributes)
+        parts = (*holder.attributes.values(), holder.contents)
+    return own, *[part and part.key() for part in parts]
+
+
 def _family(value: Value) -> Hashable:
     """Return what is equal for the values that one can stand for, with little lost."""
     if type(value) is Tensor:
         return Tensor
-    if type(value) is Instance:
+    if type(value) is Instance or value is UNKNOWN:
         return value
     if type(value) is Constant:
         held = value.value
@@ -103,6 +141,8 @@ def _family(value: Value) -> Hashable:
 
 def _merge(old: Value, new: Value, depth: int) -> Value:
     if type(old) is Tensor and type(new) is Tensor:
+        if old.facts is new.facts and old.dtype == new.dtype and old.is_scalar is new.is_scalar:
+            return Tensor(old.dtype, old.facts, old.is_scalar) if old is TENSOR else old
         dtype = old.dtype if old.dtype == new.dtype else _partly_known(old, new)
         return Tensor(dtype, old.facts.joined(new.facts), old.is_scalar and new.is_scalar)
     if type(old) is Series and type(new) is Series:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,17 +12,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.bodies import CustomOperator
-from dynamolint.analysis.domain.footprints import Footprint, Holder
+from dynamolint.analysis.domain.footprints import Footprint, Holder, cells_of
 from dynamolint.analysis.domain.frames import EAGER, Entry, Frame, Mode, Observer
+from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.matches import Matches
 from dynamolint.analysis.domain.observations import Gap
 from dynamolint.analysis.domain.values import (
     BEFORE_ALL,
     Class,
+    Constant,
+    External,
+    Function,
     Instance,
     Loop,
     Module,
     Mutable,
+    Scope,
     Series,
     Switch,
     Switches,
@@ -116,8 +121,15 @@ class Calls:
     """For each function or receiver, when its calls that are under way began."""
     walks: Counter[Hashable] = field(default_factory=Counter)
     """How often each thing that has a limit has been walked."""
-    alike: dict[Hashable, list[Value]] = field(default_factory=dict)
-    """In the `modules` scope, the results of another file's function for like arguments."""
+    long_functions: set[tuple[int, bool]] = field(default_factory=set)
+    """Those whose calls may settle."""
+    settling: dict[Hashable, Any] = field(default_factory=dict)
+    news: int = 0
+    """It grows with each block that is first reached, each new report, and each module built."""
+    covered: set[int] = field(default_factory=set)
+    """The blocks that have been walked as eager code."""
+    settings: int = 0
+    """A checksum of the constants, functions and modules that eager code has stored."""
     spent: Counter[int] = field(default_factory=Counter)
     """The statements that the eager walks of each function have taken."""
     factories: set[int] = field(default_factory=set)
@@ -128,6 +140,10 @@ class Calls:
     """In a test, the functions that a script's walk covers, each as `path:name`."""
     entered: set[tuple[Path, str]] = field(default_factory=set)
     summaries: dict[Hashable, list[Any]] = field(default_factory=dict)
+    described: int = 0
+    """The attributes and objects in the summaries of the calls that those under way have made."""
+    summarised: int = 0
+    """The statements that have been walked under calls that left a summary."""
     matches: Matches = field(default_factory=Matches)
     revisions: Counter[Hashable] = field(default_factory=Counter)
     """How often each part of the state that is no value has changed."""
@@ -148,6 +164,8 @@ class Imports:
     """The lookups through star imports that are under way."""
     registering: set[Path] = field(default_factory=set)
     """The files that were run only for what they may add to a registry."""
+    strangers: dict[Table, dict[Module, int]] = field(default_factory=dict)
+    """For a registry, the modules that do not hold it, with how many names each had then."""
     clock: int = BEFORE_ALL // 2
     """The time of the earlier timeline."""
 
@@ -198,10 +216,10 @@ class Observers(Protocol):
     """The checks of the rules, for traced or for eager code."""
 
     @property
-    def by_type(self) -> Mapping[Any, Sequence[Observer]]:
+    def by_type(self) -> Mapping[Any, Observer]:
         """The checks of each kind of event or node."""
 
-    def of_call(self, name: str) -> Sequence[Observer]:
+    def of_call(self, name: str) -> Observer:
         """Return the checks of a library call."""
 
 
@@ -217,6 +235,26 @@ def _switch(frame: Frame, name: str) -> Hashable:
 def _innermost_loop(frame: Frame, subject: None) -> Hashable:
     timeline = frame.run.timeline
     return tuple((loop, loop.round_began == timeline.branch_began) for loop in timeline.loops[-1:])
+
+
+def _is_lasting(holder: Value) -> bool:
+    return type(holder) is Scope or (type(holder) is Instance and not holder.is_building)
+
+
+def _is_built_module(holder: Value) -> bool:
+    return bool(holder.known_base) and not (type(holder) is Instance and holder.is_building)
+
+
+def _as_setting(value: Value) -> Hashable:
+    """Return what a value decides about the way through a model, if anything."""
+    match underlying(value):
+        case Constant() | Class() | External() as one:
+            return one.key()
+        case Function(node=node):
+            return id(node), value.starts_tracing
+        case Instance(cls=cls) if cls.base:
+            return cls, value.starts_tracing
+    return None
 
 
 class Run:
@@ -252,7 +290,19 @@ class Run:
             self.footprint.change(changed)
         else:
             self.footprint.lose_track(changed.born)
+            if self.mode.entry is None and _is_built_module(changed):  # as by a new hook
+                self.calls.settings ^= hash((changed, self.timeline.tick()))
         return self.timeline.is_certain(changed)
+
+    def note_setting(self, holder: Holder, name: str, new: Value) -> None:
+        """Keep the checksum of the settings, before eager code replaces an attribute or global."""
+        old = cells_of(holder).get(name)
+        if old is new or self.mode.entry is not None:
+            return
+        if _is_built_module(holder) or (old is not None and _is_lasting(holder)):
+            for value in (old, new):
+                held = frozenset(filter(None, map(_as_setting, value.options if value else ())))
+                self.calls.settings ^= hash((holder, name, held)) if held else 0
 
     def write(self, holder: Holder, name: str) -> None:
         """Note that an attribute is about to be set."""

@@ -172,6 +172,9 @@ class Copier:
         self._is_new = is_new
         self._tick = tick
 
+    def __len__(self) -> int:
+        return len(self._copies)
+
     def has_met(self, value: Value) -> bool:
         """Whether a value has a copy or a counterpart."""
         return id(value) in self._copies

@@ -77,6 +77,7 @@ class Summary:
         ]
         self._effects_on_own = [one for one in self._effects if self._made(one[1])]
         self._reports = list(footprint.reports.values())
+        self.size = len(self._reads) + len(copier)
 
     def fit(self, frame: Frame, shapes: Shapes) -> Match | None:
         """Return the match, if a call with arguments of the same shapes would go the same way."""
@@ -123,8 +124,10 @@ class Summary:
             run.footprint.absorb(match.footprint)
         copier = Copier(zip(self._met, met, strict=True), self._made, run.timeline.tick)
         for written, name, value in self._writes:
-            run.write(copier.copy(written), name)
-            cells_of(copier.copy(written))[name] = copier.copy(value)
+            holder, new = copier.copy(written), copier.copy(value)
+            run.write(holder, name)
+            run.note_setting(holder, name, new)
+            cells_of(holder)[name] = new
         for container, contents in self._contents:
             run.change(copier.copy(container))
             copier.fill(copier.copy(container), contents)
@@ -191,26 +194,36 @@ def summarised(
         form_of(arguments),
         *map(shapes.of, (callee, *arguments.values(), arguments.more_positional)),
     )
-    known: list[Summary] = run.calls.summaries.setdefault(key, [])
+    state = run.calls
+    count = len(state.summaries)
+    known: list[Summary] = state.summaries.setdefault(key, [])
+    is_first = len(state.summaries) > count
     given = len(shapes.met)
     for position, summary in enumerate(known):
         if match := summary.fit(frame, shapes):
             known.insert(0, known.pop(position))
             run.budget.allowance -= summary.cost
+            state.described += summary.size
             if run.budget.allowance < 0:
                 raise OutOfBudgetError
             return summary.replay(frame, node, shapes.met, match)
         shapes.forget_from(given)
     outer, switches, allowance = run.footprint, run.switches, run.budget.allowance
     footprint = run.footprint = Footprint(run.timeline.tick())
+    described, unsummarised = state.described, state.summarised + run.budget.left
     try:
         result = walk()
     finally:
         run.footprint = outer
         outer.absorb(footprint)
-    if footprint.is_complete and run.switches == switches:
+    own_statements = unsummarised - state.summarised - run.budget.left
+    # A thin function around a big call would only copy its summary, and so waits for a repeat.
+    is_thin = own_statements * policy.COPIES_OF_A_STATEMENT < state.described - described
+    if footprint.is_complete and run.switches == switches and not (is_first and is_thin):
         with suppress(CannotCopyError):
             cost = allowance - run.budget.allowance
             known.insert(0, Summary(frame, shapes, footprint, result, cost))
             del known[policy.SUMMARIES_KEPT :]
+            state.described = described + known[0].size
+            state.summarised += own_statements
     return result

@@ -210,6 +210,7 @@ def _build(frame: Frame, node: cst.CSTNode, cls: Class, arguments: Arguments) ->
     _initialise(frame, node, instance, arguments)
     if cls.definition is not None and not run.timeline.is_earlier:
         run.imports.instances.append(instance)
+    run.calls.news += bool(cls.base) and frame.entry is None and not run.is_assuming
     return instance
 
 

@@ -104,15 +104,17 @@ def distance_of(caller: Frame, function: Function) -> int:
     return caller.distance + 1
 
 
-def is_too_far(frame: Frame, node: cst.CSTNode, function: Function, distance: int) -> bool:
+def is_too_far(
+    frame: Frame, node: cst.CSTNode, function: Function, arguments: Arguments, distance: int
+) -> bool:
     """Eager code is followed only a few calls away from where modules and wrappers are handled."""
     run = frame.run
-    return (
-        distance > policy.EAGER_DISTANCE
-        or id(function.node) in run.budget.given_up
-        # Deep in an unseen constructor, a call without a result checks or initialises weights.
-        or (run.timeline.is_earlier and distance > 1 and node is frame.discarded)
-    )
+    if distance > policy.EAGER_DISTANCE or id(function.node) in run.budget.given_up:
+        return True
+    # Deep in an import or an unseen constructor, a call without a result checks or initialises
+    # weights, unless it is given the class of a module, which it may register.
+    is_aside = run.timeline.is_earlier and distance > 1 and node is frame.discarded
+    return is_aside and not any(type(one) is Class and one.base for one in arguments.values())
 
 
 def repeats_a_script(
@@ -190,7 +192,7 @@ def _is_assumed(frame: Frame, source: Source) -> bool:
     return source is frame.run.compiling.assumed_source
 
 
-def _is_inherited(frame: Frame, function: Function) -> bool:
+def is_inherited(frame: Frame, function: Function) -> bool:
     """Whether a function is from another file than the one whose modules are assumed."""
     frame.run.footprint.probes[_is_assumed, function.source] = None
     return not _is_assumed(frame, function.source)
@@ -203,7 +205,7 @@ def allowance_for(frame: Frame, node: cst.CSTNode, function: Function, distance:
         return None if frame.distance and frame.source.is_foreign else policy.LIBRARY_STATEMENTS
     if distance != (1 if run.timeline.is_earlier else 2):
         return None
-    if run.is_assuming and node is frame.discarded and _is_inherited(frame, function):
+    if run.is_assuming and node is frame.discarded and is_inherited(frame, function):
         return policy.INHERITED_STATEMENTS
     return policy.STATEMENTS_AT_IMPORT if run.timeline.is_earlier else policy.DISTANT_STATEMENTS
 
@@ -232,39 +234,11 @@ def within(
         budget.allowance = outer - (allowance - budget.allowance)
 
 
-def results_alike(frame: Frame, function: Function, arguments: Arguments) -> list[Value] | None:
-    """In the `modules` scope, return the list of what another file's function gave for such values.
-
-    Hundreds of models call the same helpers, with objects that differ in little but their state.
-    """
-    is_shared = frame.run.is_assuming and frame.entry and _is_inherited(frame, function)
-    if not is_shared or function.name.endswith(".__init__"):
-        return None
-    key = (function, tuple(arguments.keywords), *map(_likeness, arguments.values()))
-    return frame.run.calls.alike.setdefault(key, [])
-
-
-def _likeness(value: Value) -> Hashable:
-    def of(one: Value) -> object:
-        match one:
-            case Instance():
-                return one.cls
-            case Opaque():
-                return Opaque
-            case Series():
-                return Series, *(type(part) for part in (*one.items, one.rest))
-            case Table():
-                return Table, *((name, type(part)) for name, part in one.entries.items())
-        return one.key()
-
-    return frozenset(map(of, value.options))
-
-
 def stepped_over(frame: Frame, function: Function) -> Value | None:
     """In the `modules` scope, return what another file's decorator wraps, if it has been seen."""
     signature = function.node.params
     is_forwarding = signature.star_kwarg is not None and isinstance(signature.star_arg, cst.Param)
-    if not (is_forwarding and function.closure and _is_inherited(frame, function)):
+    if not (is_forwarding and function.closure and is_inherited(frame, function)):
         return None
     # A wrapper may name itself, as to keep a count on its own attribute.
     held = (value for value in functions.captured_by(function).values() if value is not function)

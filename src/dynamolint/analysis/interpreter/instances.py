@@ -8,6 +8,9 @@ from dynamolint.analysis.domain.frames import Frame
 from dynamolint.analysis.domain.joins import doubted, join, join_all, overridable, widened
 from dynamolint.analysis.domain.kinds import defining_class, is_mapping
 from dynamolint.analysis.domain.values import (
+    BOOL,
+    COMPILING,
+    FALSE,
     NONE,
     UNKNOWN,
     Arguments,
@@ -34,6 +37,7 @@ from dynamolint.analysis.interpreter import (
     calls,
     classes,
     exactness,
+    latches,
     records,
     special_methods,
     type_hints,
@@ -49,6 +53,9 @@ def attribute(frame: Frame, node: cst.CSTNode, instance: Instance, name: str) ->
     value = instance.attributes.get(name)
     if value is not None and name not in instance.cls.managed:
         frame.run.footprint.read(instance, name, value)
+        is_flag = frame.entry is not None and (value is FALSE or value is BOOL)
+        if is_flag and latches.records_compiling(frame, instance.cls, name):
+            return COMPILING
         return _as_it_may_be_now(frame, instance, name, value) if type(value) is Constant else value
     owner = defining_class(instance.cls, name)
     if owner is not None:

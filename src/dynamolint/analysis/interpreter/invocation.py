@@ -6,7 +6,6 @@ from functools import partial
 
 import libcst as cst
 
-from dynamolint.analysis import policy
 from dynamolint.analysis.domain.frames import Frame, Region
 from dynamolint.analysis.domain.joins import join_all, usual_of, usually
 from dynamolint.analysis.domain.summaries import summarised
@@ -28,6 +27,7 @@ from dynamolint.analysis.interpreter import (
     expressions,
     generators,
     parameters,
+    settling,
     statements,
     type_hints,
 )
@@ -52,20 +52,13 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
             return UNKNOWN
         relevance = run.models.relevance(function, arguments)
         distance = 0 if relevance else cuts.distance_of(frame, function)
-        if cuts.is_too_far(frame, node, function, distance):
+        if cuts.is_too_far(frame, node, function, arguments, distance):
             return cuts.unfollowed(frame, node, function, arguments)
     allowance = cuts.allowance_for(frame, node, function, distance)
 
     def walk() -> Value:
         if cuts.is_walked_too_often(frame, function, relevance):
             return cuts.unfollowed(frame, node, function, arguments)
-        alike = cuts.results_alike(frame, function, arguments)
-        if alike is not None:
-            if len(alike) >= policy.LIKE_WALKS:
-                return join_all(alike)
-            with cuts.UnderWay(run, marks), run.budget.free_of_charge():
-                alike.append(_walk_body(frame, node, function, arguments, distance))
-            return alike[-1]
         body = partial(_walk_body, frame, node, function, arguments, distance)
         if frame.entry is None:
             run.calls.entered.add((function.source.path, function.name))
@@ -81,7 +74,8 @@ def invoke(frame: Frame, node: cst.CSTNode, function: Function, arguments: Argum
     if function.name.endswith(".__init__"):
         return walk()  # the summary of the whole construction covers it
     setting = (distance, allowance, generators.demand_of_call(frame, node, function))
-    return summarised(frame, node, function, arguments, walk, setting)
+    unsettled = partial(settling.unless_settled, frame, node, function, arguments, walk)
+    return summarised(frame, node, function, arguments, unsettled, setting)
 
 
 def _joined_results(frame: Frame) -> Value:

@@ -37,8 +37,8 @@ def doubts_of(frame: Frame, node: cst.If) -> dict[bool, Doubt] | None:
     instance = receiver if type(receiver) is Instance else None
     guarded = guarded_by(facts, node)
     for side, effects in guarded.arms.items():
-        stored = effects.stored.union(*(_set_by(instance, name) for name in effects.methods))
-        if not guarded.tested.isdisjoint(stored - _present(node.test, side)):
+        stored = effects.stored.union(*[_set_by(instance, name) for name in effects.methods])
+        if (both := guarded.tested & stored) and both - _present(node.test, side):
             held = [_held(frame, instance, name) for name in sorted(stored)]
             return {side: _doubt_of_filling(frame, node, side, held), not side: Doubt.CERTAIN}
     return None

@@ -60,5 +60,5 @@ class At(NamedTuple):
         return classes.unseen(self.frame, cls)
 
     def emit(self, event: Event) -> None:
-        for observer in self.frame.observers.get(type(event), ()):
-            observer(event, self.frame, self.node)
+        if observer := self.frame.observers.get(type(event)):
+            observer.show(event, self.frame, self.node)

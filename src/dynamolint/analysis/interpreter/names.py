@@ -55,7 +55,9 @@ def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False
     scope = scope or frame.module.scope
     frame.emit(node, VariableStore, scope, name, value, scope is frame.module.scope, is_update)
     is_certain = frame.run.timeline.branch_began == BEFORE_ALL
-    scope.variables[name] = value if is_certain else join(load(frame, node), value)
+    new = value if is_certain else join(load(frame, node), value)
+    frame.run.note_setting(scope, name, new)
+    scope.variables[name] = new
     frame.run.footprint.lose_track()
 
 

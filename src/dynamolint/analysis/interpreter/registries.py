@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 
 import libcst as cst
@@ -27,6 +27,8 @@ from dynamolint.analysis.domain.values import (
 from dynamolint.analysis.interpreter import import_effects, modules
 from dynamolint.analysis.syntax import registrations
 from dynamolint.analysis.syntax.dict_writes import may_add_to
+from dynamolint.analysis.syntax.registrations import BASE
+from dynamolint.analysis.syntax.sources import Site, Source
 from dynamolint.project.root import is_test
 
 _HOLDERS = frozenset({Table, Class, Instance, Function})
@@ -37,10 +39,9 @@ def fill(run: Run, table: Table, key: Hashable = UNKNOWN, word: str = "") -> Non
 
     A library's registry has no source, and so is given the word by which code adds to it.
     """
-    is_settings = any(type(held) in (Constant, Scalar) for held in table.entries.values())
     if table.born > 0 or table.owner or key in table.entries or run.is_assuming:
         return
-    if key is UNKNOWN and is_settings:
+    if key is UNKNOWN and any(type(held) in (Constant, Scalar) for held in table.entries.values()):
         return
     # What a statement that registers goes through is its own file's, as in a lazy package.
     is_nested = any(type(other) is Table for other in run.imports.searches)
@@ -80,7 +81,7 @@ def subclasses(run: Run, base: Class) -> Sequence[Value]:
         return [cls for cls in below if below.keys().isdisjoint(cls.ancestors[1:])]
 
     run.footprint.lose_track()
-    is_whole = run.is_assuming or _run_users(run, {base.name}, "", lambda: bool(found()))
+    is_whole = run.is_assuming or _run_users(run, {BASE + base.name}, "", lambda: bool(found()))
     return found() if is_whole else [*found(), _unsearched(run)]
 
 
@@ -92,7 +93,8 @@ def _run_users(run: Run, words: set[str], key: str, is_found: Callable[[], bool]
     sources, root = run.sources, run.sources.project.root
     loaded = [module.source for module in run.imports.modules.values() if module.source]
     # What only one file names, no other can have set up.
-    is_shared = len({path for word in words for path in sources.files_with(word)}) > 1
+    names = {word.removeprefix(BASE) for word in words}
+    is_shared = len({path for name in sorted(names) for path in sources.files_with(name)}) > 1
     for source in loaded if is_shared else ():
         import_effects.change_imported(run, modules.load(run, source.path))
     done: set[str] = set()
@@ -141,14 +143,12 @@ def _run_in(run: Run, module: Module, words: set[str]) -> set[str]:
     syntax, heirs = module.source.syntax, set()
     for statement in registrations.statements_using(syntax, words):
         modules.run_if_reached(run, module, statement)
-        node = statement.node
-        if isinstance(node, cst.ClassDef) and any(
-            words & syntax.identifiers(part) for part in (*node.bases, *node.keywords)
-        ):
-            heirs.add(node.name.value)
+        if registrations.derives_from(syntax, statement.node, words):
+            heirs.add(BASE + statement.binds[0])
     return heirs
 
 
+@lru_cache(maxsize=1024)
 def _letters(text: str) -> str:
     """A key is often made from the name of a class, in another case."""
     return text.lower().replace("_", "").replace("-", "")
@@ -162,9 +162,15 @@ def _globals(module: Module) -> Iterator[tuple[str, Value]]:
 def _ways_to(run: Run, table: Table) -> set[str]:
     """Return the globals that hold a dict, and those beside them that may add to it."""
     words: set[str] = set()
+    strangers = run.imports.strangers.setdefault(table, {})
     for module in run.imports.modules.values():
+        progress = len(module.results) + len(module.scope.variables)
+        if strangers.get(module) == progress:
+            continue
         held = {name: value for name, value in _globals(module) if _holds(value, table)}
         if not held or module.source is None:
+            if None not in module.results.values() and not module.is_main:
+                strangers[module] = progress
             continue
         # What is only a dict, or a class's dict, is changed under that very name.
         plain = {name for name, value in held.items() if type(value) is Table}
@@ -179,8 +185,27 @@ def _ways_to(run: Run, table: Table) -> set[str]:
             if statement.binds and not holders.issuperset(statement.binds):
                 is_way = syntax.uses(node, plain) and may_add_to(syntax, node, plain)
                 holders.update(statement.binds if is_way or syntax.uses(node, holders) else ())
-        words |= holders | plain
+        words |= holders | plain | _bases_among(module.source, held, table, holders, plain)
     return words
+
+
+def _bases_among(
+    source: Source, held: dict[str, Value], table: Table, holders: set[str], plain: set[str]
+) -> set[str]:
+    """Return the words for deriving from those of the holders that may register a subclass."""
+    bases: set[str] = set()
+    for statement in source.syntax.top_level.statements:
+        node = statement.node
+        for name in () if isinstance(node, cst.FunctionDef) else holders & set(statement.binds):
+            sites, names = [Site(source, node)], (holders | plain) - {name}
+            if isinstance(cls := held.get(name), Class):
+                sites = [one.definition for one in cls.ancestors if one.definition]
+                names |= {key for key, value in cls.attributes.items() if _holds(value, table)}
+            is_made = isinstance(node, cst.Assign) and name not in held
+            is_heir = registrations.derives_from(source.syntax, node, bases)
+            if is_made or is_heir or registrations.sees_subclasses(sites, names):
+                bases.add(BASE + name)
+    return bases
 
 
 def _plain_fields(cls: Class, table: Table) -> set[str]:

@@ -45,6 +45,9 @@ _RAISED_IN_TRACING = frozenset({"KeyError", "AttributeError", "IndexError", "Sto
 
 def run_suite(frame: Frame, suite: cst.BaseSuite | cst.Module | cst.SimpleStatementLine) -> bool:
     """Run statements in turn, until one does not go on."""
+    if id(suite) not in frame.covered:
+        frame.covered.add(id(suite))
+        frame.run.calls.news += 1
     for statement in suite.body:  # noqa: SIM110 (a generator would double the cost)
         if not run_statement(frame, statement):
             return False

@@ -75,8 +75,8 @@ def call(
     run = frame.run
     if run.mode.regions:
         event.result = forms.result_of(frame, node, event)
-    for observer in (run.eager if frame.entry is None else run.traced).of_call(name):
-        observer(event, frame, node)
+    if observer := (run.eager if frame.entry is None else run.traced).of_call(name):
+        observer.show(event, frame, node)
     return event.result
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
+from dynamolint.analysis import policy
 from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.observations import Unresolved
 from dynamolint.analysis.domain.run import Run
@@ -31,8 +34,10 @@ def describe(run: Run, wrapper: Compiled) -> Unresolved:
             return Unresolved("checkpoint", maker)
         return Unresolved("stock", "" if is_read else maker)
     loaded = (one.source for one in run.imports.modules.values() if one.source)
-    imported = list(registrations.imported_by(run.sources, loaded))
+    most = len(run.imports.modules) + policy.REGISTRY_IMPORTS
+    imported = list(islice(registrations.imported_by(run.sources, loaded), most))
     is_open = maker.startswith(_LOADERS) or any(map(registrations.has_hidden_imports, imported))
+    is_open |= len(imported) == most
     return Unresolved(cause, maker, tuple(sorted(str(one.path) for one in imported)), is_open)
 
 

@@ -16,16 +16,21 @@ from dynamolint.analysis.syntax.nodes import assigned_targets, statements_of
 from dynamolint.analysis.syntax.sources import Site, Source, Sources
 from dynamolint.analysis.syntax.top_level import TopStatement
 from dynamolint.analysis.syntax.trees import Syntax
+from dynamolint.project.trees import dotted_name
 
 REGISTER = "register"
 """As a word, it stands for every name that begins so, since projects wrap their decorators."""
 
-# A decorator, the head of a class, or the start of a statement that is indented once at most.
-_AT_IMPORT = re.compile(
-    r"^(?:[ \t]*(?:@[\w.]*|class [^:]*)|\w+ = [\w.]*|(?: {0,4}|\t)[\w.]+)", re.MULTILINE
-)
+BASE = "class "
+"""Before a word, it stands for deriving from that class. Most bases register nothing."""
+
+# A decorator, or the start of a statement that is indented once at most.
+_AT_IMPORT = re.compile(r"\n(?:[ \t]*+@[\w.]*+|\w++ = [\w.]*+|(?:\t| {0,4})[\w.]++)")
+_CLASS_HEAD = re.compile(r"class \w[^:]*+")
+_CALLED = re.compile(r"(\w++)\(")
+_METACLASS = re.compile(r"type|[\w.]*Meta\w*")
+_RENAMED_BACKWARDS = re.compile(r" sa (\w+)")  # a pattern is quick if it begins with a literal
 _NEW_DICT = re.compile(r"^(\w+)(?::[^=\n]*)? = (?:\{|[\w.]*[dD]ict\()", re.MULTILINE)
-_RENAMED = re.compile(r"\b(\w+) as ")
 _TEXTS_KEPT = 32_768  # searches go through all files in turn, so a smaller cache would never hit
 
 
@@ -37,10 +42,25 @@ def files_using(sources: Sources, words: Iterable[str], loaded: Container[Path])
     return {
         path
         for word in sorted(words)
-        for path in sources.files_with(word)
-        if word in _words_at_import(text := sources.text(path))
+        for path in sources.files_with(word.removeprefix(BASE))
+        if _is_used(word, text := sources.text(path))
         if path in loaded or word not in _dicts_made(text)
     }
+
+
+def _is_used(word: str, text: str) -> bool:
+    name = word.removeprefix(BASE)
+    return name in (_words_at_import if name == word else _bases)(text) or name in _renamed(text)
+
+
+@lru_cache(maxsize=_TEXTS_KEPT)
+def _renamed(text: str) -> frozenset[str]:
+    return frozenset(word[::-1] for word in _RENAMED_BACKWARDS.findall(text[::-1]))
+
+
+@lru_cache(maxsize=_TEXTS_KEPT)
+def _bases(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", " ".join(_CLASS_HEAD.findall(text))))
 
 
 @lru_cache(maxsize=_TEXTS_KEPT)
@@ -50,7 +70,9 @@ def _dicts_made(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=_TEXTS_KEPT)
 def _words_at_import(text: str) -> frozenset[str]:
-    words = set(re.findall(r"\w+", " ".join(_AT_IMPORT.findall(text) + _RENAMED.findall(text))))
+    words = set(re.findall(r"\w+", " ".join(set(_AT_IMPORT.findall(f"\n{text}")))))
+    heads = (head.partition("(")[2] for head in _CLASS_HEAD.findall(text))
+    words.update(_CALLED.findall(" ".join(heads)))
     has_register = any(word.startswith(REGISTER) for word in words)
     return frozenset(words | {REGISTER} if has_register else words)
 
@@ -65,14 +87,42 @@ def statements_using(syntax: Syntax, words: Collection[str]) -> Iterator[TopStat
 
     for statement in syntax.top_level.statements:
         names = (name for part in _parts(syntax, statement) for name in syntax.identifiers(part))
-        if any(map(is_word, names)) and not is_for_scripts(syntax, statement):
+        is_user = any(map(is_word, names)) or derives_from(syntax, statement.node, words)
+        if is_user and not is_for_scripts(syntax, statement):
             yield statement
+
+
+def derives_from(syntax: Syntax, node: cst.CSTNode, words: Container[str]) -> bool:
+    """Whether this is a class whose head names one of the bases among these words."""
+    aliases = syntax.top_level.aliases
+    return isinstance(node, cst.ClassDef) and any(
+        BASE + aliases.get(name, name).rpartition(".")[2] in words
+        for part in (*node.bases, *node.keywords)
+        for name in syntax.identifiers(part)
+    )
+
+
+def sees_subclasses(classes: Iterable[Site], names: Collection[str]) -> bool:
+    """Whether deriving from a class and its bases may run code that uses one of these names."""
+    methods = []
+    for site in classes:
+        if not isinstance(node := site.node, cst.ClassDef):
+            continue
+        is_metaclass = any(_METACLASS.fullmatch(dotted_name(one.value) or "") for one in node.bases)
+        syntax = site.source.syntax
+        if is_metaclass or node.keywords or any(syntax.uses(one, names) for one in node.decorators):
+            return True
+        methods += [(syntax, m) for m in statements_of(node.body) if isinstance(m, cst.FunctionDef)]
+    hooks = [(syntax, one) for syntax, one in methods if one.name.value == "__init_subclass__"]
+    users = {one.name.value for syntax, one in methods if hooks and syntax.uses(one, names)}
+    return any(syntax.uses(hook, {*names, *users} - {hook.name.value}) for syntax, hook in hooks)
 
 
 def _parts(syntax: Syntax, statement: TopStatement) -> list[cst.CSTNode]:
     match node := statement.node:
         case cst.ClassDef():
-            return [*node.decorators, *node.bases, *node.keywords]
+            heads = (given.value for given in (*node.bases, *node.keywords))
+            return [*node.decorators, *(head for head in heads if type(head) is cst.Call)]
         case cst.FunctionDef():
             return [*node.decorators]
     is_store = any(type(target) is not cst.Name for target in assigned_targets(node))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +24,14 @@ from dynamolint.project.project import Project
 # A tree takes up to fifty times the memory of its text.
 _CHARACTERS_KEPT_PARSED = 5_000_000
 _NO_FOLDERS = AddedFolders()
+_SEARCHES_WORTH_A_VOCABULARY = 24
+_WORD = re.compile(r"\w+", re.ASCII)
+_WORDS_APART = bytes(code if _WORD.match(chr(code)) else ord(" ") for code in range(256))
+
+
+def _vocabulary(text: str) -> bytes:
+    """Return each word of a text once, which is a tenth as much to search."""
+    return b" ".join(set(text.encode(errors="replace").translate(_WORDS_APART).split()))
 
 
 @dataclass(eq=False)
@@ -72,6 +81,7 @@ class Sources:
         self.answers: dict[Hashable, Any] = {}
         """The results of searches of the project. Like `read`, they are kept for one root."""
         self._holders: dict[str, list[Path]] = {}
+        self._vocabularies: list[bytes] = []
         self.imports = Lookups(project)
         self.unreadable: dict[Path, UnreadableSourceError] = {}
         self._added: dict[Path, AddedFolders] = {}
@@ -204,9 +214,15 @@ class Sources:
     def files_with(self, text: str) -> list[Path]:
         """Return the files whose text holds this, which are all that can use it, and more."""
         if text not in self._holders:
-            self._holders[text] = [
-                path for path in self.project.modules if text in self._text(path)
-            ]
+            paths = self.project.modules
+            if len(self._holders) >= _SEARCHES_WORTH_A_VOCABULARY and _WORD.fullmatch(text):
+                self._vocabularies = self._vocabularies or [
+                    _vocabulary(self._text(path)) for path in paths
+                ]
+                word, pairs = text.encode(), zip(paths, self._vocabularies, strict=True)
+                self._holders[text] = [path for path, words in pairs if word in words]
+            else:
+                self._holders[text] = [path for path in paths if text in self._text(path)]
         self.searched[text] = self._holders[text]
         return self._holders[text]
 

@@ -72,6 +72,7 @@ def make_wrapper(
         wrapper.is_discarded = frame.discarded is node
         if is_new:
             run.compiling.wrappers.append(wrapper)
+            run.calls.news += 1
             run.compiling.pending += [] if run.timeline.is_earlier else [wrapper]
         frame.emit(node, Compilation, wrapper)
     return wrapper

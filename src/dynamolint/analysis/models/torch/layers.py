@@ -231,6 +231,7 @@ def _register_hook(call: Call) -> Value:
         attributes.mark_written(call.frame, module)
     if not is_on_wrapper:  # the wrapper's own hooks run outside the compiled code
         frame.run.compiling.hooks.append(hook)
+        frame.run.calls.news += frame.entry is None
         frame.run.footprint.lose_track()
         frame.emit(call.node, HookRegistration, hook)
     return HookHandle(hook)
