@@ -12,22 +12,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from dynamolint.analysis import policy
 from dynamolint.analysis.domain.bodies import CustomOperator
-from dynamolint.analysis.domain.footprints import Footprint, Holder, cells_of
+from dynamolint.analysis.domain.footprints import Footprint, Holder
 from dynamolint.analysis.domain.frames import EAGER, Entry, Frame, Mode, Observer
-from dynamolint.analysis.domain.kinds import underlying
 from dynamolint.analysis.domain.matches import Matches
 from dynamolint.analysis.domain.observations import Gap
+from dynamolint.analysis.domain.state_checksum import StateChecksum
 from dynamolint.analysis.domain.values import (
     BEFORE_ALL,
     Class,
-    Constant,
-    External,
-    Function,
     Instance,
     Loop,
     Module,
     Mutable,
-    Scope,
     Series,
     Switch,
     Switches,
@@ -128,8 +124,7 @@ class Calls:
     """It grows with each block that is first reached, each new report, and each module built."""
     covered: set[int] = field(default_factory=set)
     """The blocks that have been walked as eager code."""
-    settings: int = 0
-    """A checksum of the constants, functions and modules that eager code has stored."""
+    state: StateChecksum = field(default_factory=StateChecksum)
     spent: Counter[int] = field(default_factory=Counter)
     """The statements that the eager walks of each function have taken."""
     factories: set[int] = field(default_factory=set)
@@ -237,26 +232,6 @@ def _innermost_loop(frame: Frame, subject: None) -> Hashable:
     return tuple((loop, loop.round_began == timeline.branch_began) for loop in timeline.loops[-1:])
 
 
-def _is_lasting(holder: Value) -> bool:
-    return type(holder) is Scope or (type(holder) is Instance and not holder.is_building)
-
-
-def _is_built_module(holder: Value) -> bool:
-    return bool(holder.known_base) and not (type(holder) is Instance and holder.is_building)
-
-
-def _as_setting(value: Value) -> Hashable:
-    """Return what a value decides about the way through a model, if anything."""
-    match underlying(value):
-        case Constant() | Class() | External() as one:
-            return one.key()
-        case Function(node=node):
-            return id(node), value.starts_tracing
-        case Instance(cls=cls) if cls.base:
-            return cls, value.starts_tracing
-    return None
-
-
 class Run:
     """One root's walk."""
 
@@ -290,19 +265,14 @@ class Run:
             self.footprint.change(changed)
         else:
             self.footprint.lose_track(changed.born)
-            if self.mode.entry is None and _is_built_module(changed):  # as by a new hook
-                self.calls.settings ^= hash((changed, self.timeline.tick()))
+            if self.mode.entry is None:
+                self.calls.state.note_change(changed)
         return self.timeline.is_certain(changed)
 
     def note_setting(self, holder: Holder, name: str, new: Value) -> None:
-        """Keep the checksum of the settings, before eager code replaces an attribute or global."""
-        old = cells_of(holder).get(name)
-        if old is new or self.mode.entry is not None:
-            return
-        if _is_built_module(holder) or (old is not None and _is_lasting(holder)):
-            for value in (old, new):
-                held = frozenset(filter(None, map(_as_setting, value.options if value else ())))
-                self.calls.settings ^= hash((holder, name, held)) if held else 0
+        """Note the value that an attribute or a global is about to get."""
+        if self.mode.entry is None:
+            self.calls.state.note_write(holder, name, new)
 
     def write(self, holder: Holder, name: str) -> None:
         """Note that an attribute is about to be set."""
