@@ -116,6 +116,9 @@ def _call_any(frame: Frame, node: cst.CSTNode, callee: Either, arguments: Argume
         for one in callee.options
         if not (one in originals or is_none(one) or parameters.is_mismatch(one, arguments))
     ]
+    # What `*` or `**` adds may not be there on every path, and so rules nothing out.
+    if type(node) is cst.Call and not any(argument.star for argument in node.args):
+        options = [one for one in options if not parameters.is_refused(one, arguments)] or options
     results: list[Value] = []
     for option, choice in zip(options, doubts.choices(node, callee, options), strict=True):
         marks = cuts.marks_of_choice(option, options)

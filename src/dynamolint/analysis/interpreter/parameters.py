@@ -14,13 +14,16 @@ from dynamolint.analysis.domain.joins import (
     usually,
     widened,
 )
+from dynamolint.analysis.domain.kinds import defines, defining_class
 from dynamolint.analysis.domain.values import (
     BOOL,
     UNKNOWN,
     Arguments,
+    Bound,
     Constant,
     Data,
     Function,
+    Instance,
     Opaque,
     Series,
     Table,
@@ -122,6 +125,25 @@ def _refined(frame: Frame, parameter: cst.Param, position: int, value: Value) ->
 
 def _is_blank(value: Value) -> bool:
     return value is UNKNOWN or (isinstance(value, Opaque) and value.key() is UNKNOWN)
+
+
+def is_refused(callee: Value, arguments: Arguments) -> bool:
+    """Whether a call would raise, since the signature has no place for one of its arguments."""
+    given = len(arguments.positional)
+    if type(callee) is Instance and not defines(callee, "__call__") and not callee.facts:
+        name = callee.cls.main_method
+        owner = None if name in callee.attributes else defining_class(callee.cls, name)
+        callee, given = owner.attributes[name] if owner else UNKNOWN, given + 1
+    elif type(callee) is Bound:
+        callee, given = callee.function, given + 1
+    if type(callee) is not Function or (
+        type(callee.node) is cst.FunctionDef and callee.node.decorators
+    ):
+        return False
+    facts, signature = callee.source.syntax.function(callee.node), callee.node.params
+    if given > len(facts.positional) and not isinstance(signature.star_arg, cst.Param):
+        return True
+    return signature.star_kwarg is None and not facts.keyword_names.issuperset(arguments.keywords)
 
 
 def is_mismatch(callee: Value, arguments: Arguments) -> bool:
