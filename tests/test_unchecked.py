@@ -250,12 +250,11 @@ def test_a_costly_call_that_loops_reach_too_often_is_listed(callers, is_cut, wor
     body = "".join(f"        x = x + {n}\n" for n in range(120))
     workspace.write(
         "main.py",
-        "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x):\n"
+        "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x, top):\n"
         f"        self.seen.append(x)\n{body}        return x.item()\n"
         "net = Net()\nnet.seen = []\nfast = torch.compile(net)\n"
-        "def run(batches):\n    for x in batches:\n        fast(torch.ones(1))\n"
-        + "run(input())\n"
-        * callers,
+        "def run(batches, top):\n    for x in batches:\n        fast(torch.ones(1), top)\n"
+        + "".join(f"run(input(), {top})\n" for top in range(callers)),
     )
     report = dynamolint.check(torch_version="2.13")
     assert "DYN202" in {finding.code for finding in report.findings}

@@ -269,15 +269,12 @@ class Run:
                 self.calls.state.note_change(changed)
         return self.timeline.is_certain(changed)
 
-    def note_setting(self, holder: Holder, name: str, new: Value) -> None:
-        """Note the value that an attribute or a global is about to get."""
-        if self.mode.entry is None:
-            self.calls.state.note_write(holder, name, new)
-
     def write(self, holder: Holder, name: str) -> None:
         """Note that an attribute is about to be set."""
         self.calls.matches.forget(holder)
         self.footprint.write(holder, name)
+        if self.mode.entry is None:
+            self.calls.state.note_write(holder, name)
 
     def consult(self, part: Hashable) -> None:
         """Note that the walk depends on a part of the state that is no value."""

@@ -124,10 +124,8 @@ class Summary:
             run.footprint.absorb(match.footprint)
         copier = Copier(zip(self._met, met, strict=True), self._made, run.timeline.tick)
         for written, name, value in self._writes:
-            holder, new = copier.copy(written), copier.copy(value)
-            run.write(holder, name)
-            run.note_setting(holder, name, new)
-            cells_of(holder)[name] = new
+            run.write(copier.copy(written), name)
+            cells_of(copier.copy(written))[name] = copier.copy(value)
         for container, contents in self._contents:
             run.change(copier.copy(container))
             copier.fill(copier.copy(container), contents)

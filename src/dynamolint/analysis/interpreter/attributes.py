@@ -191,9 +191,7 @@ def write(frame: Frame, owner: Value, name: str, value: Value, *, is_only: bool 
         is_certain = run.timeline.is_certain(owner) and is_only
         old = owner.attributes.get(name) or (None if is_certain else _class_default(owner, name))
         value = frame.unknown(owner, name) if value is UNKNOWN else value
-        new = value if is_certain or old is None else join(old, value)
-        run.note_setting(owner, name, new)
-        owner.attributes[name] = new
+        owner.attributes[name] = value if is_certain or old is None else join(old, value)
         if isinstance(owner, Opaque) and any(one.starts_tracing for one in value.options):
             mark_written(frame, owner)
     elif isinstance(owner, Function):
@@ -202,7 +200,7 @@ def write(frame: Frame, owner: Value, name: str, value: Value, *, is_only: bool 
         is_certain = is_only and run.timeline.branch_began == BEFORE_ALL
         if type(value) is Constant and not is_certain:
             value = join_all([modules.global_value(run, owner, name), value])
-        run.note_setting(owner.scope, name, value)
+        run.write(owner.scope, name)
         owner.scope.variables[name] = value
         run.footprint.lose_track()
     else:

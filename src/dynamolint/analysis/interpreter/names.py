@@ -56,7 +56,7 @@ def store(frame: Frame, node: cst.Name, value: Value, *, is_update: bool = False
     frame.emit(node, VariableStore, scope, name, value, scope is frame.module.scope, is_update)
     is_certain = frame.run.timeline.branch_began == BEFORE_ALL
     new = value if is_certain else join(load(frame, node), value)
-    frame.run.note_setting(scope, name, new)
+    frame.run.write(scope, name)
     scope.variables[name] = new
     frame.run.footprint.lose_track()
 

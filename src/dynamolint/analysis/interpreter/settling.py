@@ -94,7 +94,7 @@ def _setting(frame: Frame, node: cst.CSTNode) -> Hashable:
     return (
         id(node),
         run.mode.key(),
-        run.calls.state.number,
+        run.calls.state.number(),
         run.calls.revisions[DEFINITIONS],
         run.timeline.loops[-1].site if run.timeline.loops else None,
         *[(name, switch.value.key(), switch.is_sure) for name, switch in run.switches.items()],
