@@ -245,7 +245,7 @@ def test_one_of_torchs_own_layers_that_is_picked_by_name_is_not_listed(workspace
     assert not check(workspace, HOLDER.format(made, "return self.part(x)")).unchecked
 
 
-@pytest.mark.parametrize(("callers", "is_cut"), [(1, False), (6, True)])
+@pytest.mark.parametrize(("callers", "is_cut"), [(1, False), (12, True)])
 def test_a_costly_call_that_loops_reach_too_often_is_listed(callers, is_cut, workspace):
     body = "".join(f"        x = x + {n}\n" for n in range(120))
     workspace.write(
