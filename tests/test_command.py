@@ -130,6 +130,7 @@ def test_rules_and_explain(workspace):
     assert "DYN103 hook-closure" in workspace.run("rules").stdout
     page = workspace.run("explain", "hook-closure").stdout
     assert page.startswith("# DYN103 hook-closure")
+    assert "<!--" not in page
     assert page == workspace.run("explain", "dyn103").stdout
 
 

@@ -1,10 +1,12 @@
 """What could not be followed is said, once for each cause, and the help clears it."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 import dynamolint
+from dynamolint.analysis import policy
 from dynamolint.frontends.cli import main
 
 PRELUDE = "import torch, hub, vendor\nfrom torch import nn\n"
@@ -260,3 +262,9 @@ def test_a_costly_call_that_loops_reach_too_often_is_listed(callers, is_cut, wor
     assert "DYN202" in {finding.code for finding in report.findings}
     expected = ["`Net` is called in more different ways than are followed"] * is_cut
     assert [item.reason for item in report.unchecked] == expected
+
+
+def test_the_manual_names_every_limit_that_can_change_a_finding():
+    page = (Path(__file__).parent.parent / "docs/limits.md").read_text()
+    missing = {name for name in vars(policy) if name.isupper() and f"`{name}`" not in page}
+    assert missing == {"SUMMARIES_KEPT", "COPIES_OF_A_STATEMENT", "MAKER"}

@@ -41,6 +41,7 @@ def explain(options: Namespace) -> int:
         text = _registry_entry(int(entry[1]))
     else:
         text = "\n".join(rule.text for rule in catalog.resolve([options.rule]))
+    text = re.sub(r"(?m)^<!--.*-->\n", "", text)
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         from rich.console import Console
         from rich.markdown import Markdown
