@@ -157,7 +157,7 @@ def attribute(frame: Frame, cls: Class, name: str) -> Value:
     if name == "__members__" and cls.members:
         return Table(frame.run.timeline.tick(), dict(cls.members.items()), is_exact=True)
     if owner is not None:
-        node = cls.definition.node if cls.definition else cst.Name(name)
+        node = cls.definition.node if cls.definition else cst.Name("_")
         return instances.bind(frame, node, declared(frame, owner, name), cls)
     if name in ("__name__", "__qualname__"):
         return Constant(cls.name.rpartition(".")[2])

@@ -13,16 +13,18 @@ from dynamolint.analysis.domain.values import Constant, Instance, Scalar, Series
 from dynamolint.analysis.models.torch.tables import arrays as table
 
 
-def form_of(value: Value) -> Form:
-    """Return the form that NumPy would give a value."""
+def form_of(value: Value, depth: int = 2) -> Form:
+    """Return the form that NumPy would give a value. A list may seem to hold itself."""
     if type(value) is Array:
         return ARRAY_FORM.of(value) or Form()
-    if type(value) is Series:
-        parts = [form_of(part) for part in (*value.items, value.rest) if part is not None]
+    if type(value) is Series and depth:
+        parts = [
+            form_of(part, depth - 1) for part in (*value.items, value.rest) if part is not None
+        ]
         inner = _broadcast(parts)
         return Form(1 if parts and inner.dimensions == 0 else None, inner.kind)
     if len(value.options) > 1:
-        return _broadcast(list(map(form_of, value.options)))
+        return _broadcast([form_of(one, depth) for one in value.options])
     kind = number_kind(value) if isinstance(value, Constant | Scalar) else None
     return Form(0, kind) if kind in ("int", "float") else Form()
 

@@ -208,7 +208,7 @@ def _combine_masks(call: Call) -> Value:
 
 
 def _mask_functions(mask: Value) -> list[Value]:
-    if isinstance(mask, Series):
+    if isinstance(mask, Series) and mask.kind == "tuple":
         return [function for part in mask.items for function in _mask_functions(part)]
     return [mask]
 

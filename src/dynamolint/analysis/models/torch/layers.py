@@ -238,8 +238,9 @@ def _register_hook(call: Call) -> Value:
 
 
 @models("hook", "remove")
-def _remove_hook(call: Call) -> Value:
-    assert isinstance(call.receiver, HookHandle)
+def _remove_hook(call: Call) -> Value | None:
+    if not isinstance(call.receiver, HookHandle):
+        return None  # a package may have this name
     call.receiver.hook.is_removed = True
     call.frame.run.revise(HOOKS)
     return NONE
