@@ -27,11 +27,14 @@ _PLAIN = frozenset({values.Constant, values.Scalar})
 
 
 def _is_numpy_data(value: values.Value, witness: str) -> bool:
-    """It may share its place with Python's numbers, as it does among the sizes of a shape.
+    """It may share its place with constants, and with the sizes of a shape.
+
+    Beside any other number, it tends to be a value that the program has since converted.
 
     What traced code made from Python's numbers serves as a size, and as nothing else.
     """
-    if not all(type(one) in (*_PLAIN, values.Array) for one in value.options):
+    others = (one for one in value.options if type(one) not in (values.Constant, values.Array))
+    if not all(type(one) is values.Scalar and one.origin == "shape" for one in others):
         return False
     arrays = options_of(value, values.Array)
     return any(witness != "size" or not facts.REMEMBERED.of(array) for array in arrays)
