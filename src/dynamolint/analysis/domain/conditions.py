@@ -66,16 +66,6 @@ def doubts_at(frame: Frame, node: cst.CSTNode) -> tuple[Condition, ...]:
     return tuple(one for one in _conditions_on(route_to(frame, node)) if one.block.doubt)
 
 
-def doubt_at(frame: Frame) -> tuple[int, int]:
-    """Return how many unlikely and how many conditional outcomes lead to where a frame is."""
-    doubts: list[Doubt] = []
-    outer: Frame | None = frame
-    while outer is not None:
-        doubts += [block.doubt for block in outer.blocks]
-        outer = outer.caller
-    return doubts.count(Doubt.UNLIKELY), doubts.count(Doubt.CONDITIONAL)
-
-
 def conditions_of(route: Route, wrapper: Compiled | None) -> list[Condition]:
     """Return all the tests of traced code on a route, and those before it that may fail."""
     entry = route[-1].entry

@@ -169,12 +169,13 @@ def charged(frame: Frame, function: Function, walk: Callable[[], Value]) -> Valu
     allowance = run.budget.allowance
     result = walk()
     run.calls.spent[id(function.node)] += allowance - run.budget.allowance
-    if any(map(_is_part_of_model, result.options)):
+    if any(map(is_part_of_model, result.options)):
         run.calls.factories.add(id(function.node))
     return result
 
 
-def _is_part_of_model(value: Value) -> bool:
+def is_part_of_model(value: Value) -> bool:
+    """Whether it is a module, the class of one, or a compiled object."""
     return bool(value.known_base or value.starts_tracing or (type(value) is Class and value.base))
 
 

@@ -12,15 +12,14 @@ from dataclasses import dataclass, field
 import libcst as cst
 
 from dynamolint.analysis import policy
-from dynamolint.analysis.domain.conditions import doubt_at
-from dynamolint.analysis.domain.frames import Frame
+from dynamolint.analysis.domain.conditions import doubts_at
+from dynamolint.analysis.domain.frames import Doubt, Frame
 from dynamolint.analysis.domain.joins import join_all
 from dynamolint.analysis.domain.likeness import kind_of, likeness, timeless_result
 from dynamolint.analysis.domain.run import DEFINITIONS
 from dynamolint.analysis.domain.values import (
     BEFORE_ALL,
     Arguments,
-    Class,
     Function,
     Instance,
     Mutable,
@@ -55,7 +54,7 @@ def unless_settled(
     if (id(function.node), is_shared) not in state.long_functions:
         left, result = run.budget.left, walk()
         least = policy.SHARED_STATEMENTS if is_shared else policy.SETTLING_STATEMENTS
-        if left - run.budget.left > least and not function.name.endswith(".__init__"):
+        if left - run.budget.left > least:
             state.long_functions.add((id(function.node), is_shared))
         return result
     captured = functions.captured_by(function) if function.closure else {}
@@ -64,7 +63,7 @@ def unless_settled(
     place = frame.entry if run.is_assuming else _setting(frame, node)
     key = (describe(function), place, *arguments.keywords, *map(describe, given))
     walks: _Walks = state.settling.get(key) or state.settling.setdefault(key, _Walks())
-    doubt = (0, 0) if run.is_assuming else doubt_at(frame)
+    doubt = (0, 0) if run.is_assuming else _count_doubts(frame, node)
     objects = {
         one
         for value in given
@@ -83,6 +82,11 @@ def unless_settled(
             walks.changed = objects.intersection([*written, *run.footprint.changed])
             walks.settled_under = doubt
     return result
+
+
+def _count_doubts(frame: Frame, node: cst.CSTNode) -> tuple[int, int]:
+    doubts = [condition.block.doubt for condition in doubts_at(frame, node)]
+    return doubts.count(Doubt.UNLIKELY), doubts.count(Doubt.CONDITIONAL)
 
 
 def _is_building(value: Value) -> bool:
@@ -117,6 +121,6 @@ def _can_stand_for_others(
             is_own = site is not None and site.source is frame.run.compiling.assumed_source
             if is_own or ((one.is_unseen or one.known_base) and not frame.run.footprint.made(one)):
                 return False
-        elif one.known_base or one.starts_tracing or (type(one) is Class and one.base):
+        elif cuts.is_part_of_model(one):
             return False
     return True
